@@ -49,12 +49,22 @@ type Field struct {
 	Path  string
 	Cause string
 	Fix   string
+	// Assumes names the other inputs that the finding rests on. While one of them is not known
+	// yet, the finding does not stand.
+	Assumes []string
 }
 
 // Fields collects faults, so that a user learns of all of them at once.
 type Fields []Field
 
 // Add records a fault. Neither text may quote the input's value, which can be a secret.
-func (f *Fields) Add(path, cause, fix string) {
-	*f = append(*f, Field{Path: path, Cause: cause, Fix: fix})
+func (f *Fields) Add(path, cause, fix string, assumes ...string) {
+	*f = append(*f, Field{Path: path, Cause: cause, Fix: fix, Assumes: assumes})
+}
+
+// AddError records err, if it is not nil, as a fault at path, with its hint as the fix.
+func (f *Fields) AddError(path string, err error, assumes ...string) {
+	if err != nil {
+		f.Add(path, err.Error(), Hint(err), assumes...)
+	}
 }

@@ -1,0 +1,53 @@
+package signer
+
+import (
+	"encoding/base64"
+	"errors"
+	"net/url"
+	"strings"
+	"time"
+)
+
+const (
+	// TokenPrefix starts every EKS token. The rest is a presigned STS URL in unpadded base64url.
+	TokenPrefix = "k8s-aws-v1."
+	// TokenLifetime is how long a cluster accepts a token after signing, whatever its X-Amz-Expires says.
+	TokenLifetime = 15 * time.Minute
+)
+
+// Claims is what a token says of its own signing. None of it is verified, and none of it is secret.
+type Claims struct {
+	// Host is the STS host that the cluster asks about the token.
+	Host        string
+	Region      string
+	AccessKeyID string
+	SignedAt    time.Time
+}
+
+// ReadToken reads the claims of an EKS token. Its errors never quote the token.
+func ReadToken(token string) (Claims, error) {
+	encoded, ok := strings.CutPrefix(token, TokenPrefix)
+	if !ok {
+		return Claims{}, errors.New("not an EKS token")
+	}
+	damaged := errors.New("a damaged EKS token")
+	decoded, err := base64.RawURLEncoding.DecodeString(strings.TrimRight(encoded, "="))
+	if err != nil {
+		return Claims{}, damaged
+	}
+	presigned, err := url.Parse(string(decoded))
+	if err != nil {
+		return Claims{}, damaged
+	}
+	query := presigned.Query()
+	signedAt, err := time.Parse("20060102T150405Z", query.Get("X-Amz-Date"))
+	if err != nil {
+		return Claims{}, damaged
+	}
+	claims := Claims{Host: presigned.Host, SignedAt: signedAt}
+	// The scope is key/date/region/service/aws4_request.
+	if scope := strings.Split(query.Get("X-Amz-Credential"), "/"); len(scope) == 5 {
+		claims.AccessKeyID, claims.Region = scope[0], scope[2]
+	}
+	return claims, nil
+}
