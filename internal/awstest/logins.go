@@ -1,0 +1,131 @@
+package awstest
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"net/http"
+	"path"
+	"strings"
+	"time"
+)
+
+// logins holds the ways to get credentials without having any: SSO, a container's endpoint and the metadata service.
+type logins struct {
+	sso          map[string]string // role ARN by access token
+	ssoRefresh   map[string]string // role ARN by refresh token
+	containers   map[string]string // role ARN by authorization token
+	instanceRole string
+}
+
+const (
+	containerPath     = "/container-credentials"
+	instanceRolesPath = "/latest/meta-data/iam/security-credentials/"
+	metadataToken     = "metadata-session"
+)
+
+// AddSSOLogin returns the tokens that `aws sso login` would store for someone who may use the role. A profile names
+// the role by its account and the last part of its ARN.
+func (s *Server) AddSSOLogin(roleARN string) (accessToken, refreshToken string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return grant(&s.logins.sso, roleARN), grant(&s.logins.ssoRefresh, roleARN)
+}
+
+// AddContainer returns the address and the authorization token at which a pod or task gets sessions of the role.
+func (s *Server) AddContainer(roleARN string) (url, authorization string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.URL + containerPath, grant(&s.logins.containers, roleARN)
+}
+
+// SetInstanceRole makes the stand-in's metadata service, at URL, give out sessions of the role.
+func (s *Server) SetInstanceRole(roleARN string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.logins.instanceRole = roleARN
+}
+
+func grant(tokens *map[string]string, roleARN string) string {
+	if *tokens == nil {
+		*tokens = map[string]string{}
+	}
+	token := rand.Text()
+	(*tokens)[token] = roleARN
+	return token
+}
+
+func (s *Server) routeLogins(req *request) (operation, bool) {
+	op := operation{refuse: refuseJSON}
+	switch p := req.URL.Path; {
+	case p == "/federation/credentials":
+		op.action, op.answer = "GetRoleCredentials", s.getRoleCredentials
+	case p == "/token":
+		op.action, op.answer = "CreateToken", s.createToken
+	case p == containerPath:
+		op.action, op.answer = "ContainerCredentials", s.containerCredentials
+	case strings.HasPrefix(p, "/latest/"):
+		op.action, op.answer = "InstanceMetadata", s.instanceMetadata
+	}
+	return op, op.answer != nil
+}
+
+func (s *Server) getRoleCredentials(req *request) reply {
+	role, signedIn := s.logins.sso[req.Header.Get("X-Amz-Sso_bearer_token")]
+	if !signedIn {
+		return refuseJSON(refusal{http.StatusUnauthorized, "UnauthorizedException", "Session token not found or invalid"})
+	}
+	if !strings.Contains(role, "::"+req.call.Params.Get("account_id")+":") || path.Base(role) != req.call.Params.Get("role_name") {
+		return refuseJSON(refusal{http.StatusForbidden, "ForbiddenException", "No access"})
+	}
+	p := s.newSession(role, "sso-user", time.Hour)
+	return replyJSON(object{"roleCredentials": object{
+		"accessKeyId": p.AccessKeyID, "secretAccessKey": p.SecretAccessKey, "sessionToken": p.SessionToken,
+		"expiration": p.Expires.UnixMilli(),
+	}})
+}
+
+func (s *Server) createToken(req *request) reply {
+	var in struct {
+		RefreshToken string `json:"refreshToken"`
+	}
+	err := json.Unmarshal(req.body, &in)
+	role, signedIn := s.logins.ssoRefresh[in.RefreshToken]
+	if err != nil || !signedIn {
+		return refuseJSON(refusal{http.StatusBadRequest, "InvalidGrantException", "Invalid refresh token provided"})
+	}
+	return replyJSON(object{
+		"accessToken": grant(&s.logins.sso, role), "refreshToken": in.RefreshToken, "tokenType": "Bearer", "expiresIn": 3600,
+	})
+}
+
+func (s *Server) containerCredentials(req *request) reply {
+	role, known := s.logins.containers[req.Header.Get("Authorization")]
+	if !known {
+		return refuseJSON(refusal{http.StatusUnauthorized, "AccessDenied", "the authorization token is not valid"})
+	}
+	return s.endpointCredentials(role, "container")
+}
+
+func (s *Server) instanceMetadata(req *request) reply {
+	role := s.logins.instanceRole
+	switch p := req.URL.Path; {
+	case p == "/latest/api/token" && req.Method == http.MethodPut:
+		const ttl = "X-Aws-Ec2-Metadata-Token-Ttl-Seconds"
+		return reply{status: http.StatusOK, header: map[string]string{ttl: req.Header.Get(ttl)}, body: []byte(metadataToken)}
+	case req.Header.Get("X-Aws-Ec2-Metadata-Token") != metadataToken:
+		return reply{status: http.StatusUnauthorized, code: "Unauthorized"}
+	case role != "" && p == instanceRolesPath:
+		return reply{status: http.StatusOK, body: []byte(path.Base(role))}
+	case role != "" && p == instanceRolesPath+path.Base(role):
+		return s.endpointCredentials(role, "i-0a1b2c3d")
+	}
+	return reply{status: http.StatusNotFound, code: "NotFound"}
+}
+
+func (s *Server) endpointCredentials(role, sessionName string) reply {
+	p := s.newSession(role, sessionName, 6*time.Hour)
+	return replyJSON(object{
+		"Code": "Success", "AccessKeyId": p.AccessKeyID, "SecretAccessKey": p.SecretAccessKey, "Token": p.SessionToken,
+		"Expiration": p.Expires.Format(time.RFC3339),
+	})
+}
