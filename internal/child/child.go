@@ -1,0 +1,46 @@
+// Package child runs a program that cannot be trusted to end, to stay quiet or to leave the terminal alone.
+package child
+
+import (
+	"context"
+	"errors"
+	"os/exec"
+	"time"
+)
+
+// outputLimit is how much of each stream is kept. The largest honest output, a client certificate, is a few KiB.
+const outputLimit = 1 << 20
+
+// Output is what a program wrote. Either stream may hold secrets.
+type Output struct {
+	Stdout, Stderr []byte
+}
+
+// Run runs a program with exactly env, no stdin and no terminal. When ctx ends, the program and its
+// descendants are killed and ctx's error is returned. The output is returned whatever the error.
+func Run(ctx context.Context, path string, args, env []string) (Output, error) {
+	var stdout, stderr capped
+	cmd := exec.CommandContext(ctx, path, args...) //nolint:gosec // Running the user's own program is the job.
+	cmd.Env = append([]string{}, env...)           // Never nil, which would mean ours.
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	// A daemon that the program started may hold the pipes open for ever.
+	cmd.WaitDelay = time.Second
+	isolate(cmd)
+
+	err := cmd.Run()
+	switch {
+	case errors.Is(err, exec.ErrWaitDelay):
+		err = nil
+	case err != nil && ctx.Err() != nil:
+		err = ctx.Err()
+	}
+	return Output{Stdout: stdout, Stderr: stderr}, err
+}
+
+// capped keeps the first outputLimit bytes written to it and drops the rest.
+type capped []byte
+
+func (c *capped) Write(p []byte) (int, error) {
+	*c = append(*c, p[:min(len(p), outputLimit-len(*c))]...)
+	return len(p), nil
+}
