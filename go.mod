@@ -2,6 +2,8 @@ module github.com/pulumieksauth/pulumi-eksauth
 
 go 1.26.8
 
+ignore node_modules
+
 require (
 	github.com/BurntSushi/toml v1.6.0 // indirect
 	github.com/Microsoft/go-winio v0.6.2 // indirect

@@ -1,0 +1,81 @@
+package cli
+
+import (
+	"errors"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/token"
+)
+
+func newTokenCommand() *cobra.Command {
+	cmd := tokenCommand(false)
+	cmd.Use = "token"
+	cmd.Example = `  eksauth token --cluster-name orchid --region eu-west-1
+  eksauth token --cluster-name orchid --region eu-west-1 --profile ops --role-arn arn:aws:iam::111122223333:role/deployer`
+	return cmd
+}
+
+// newEKSCommand is the AWS CLI's spelling of token.
+func newEKSCommand() *cobra.Command {
+	getToken := tokenCommand(true)
+	getToken.Use = "get-token"
+	getToken.Example = "  eksauth --region eu-west-1 eks get-token --cluster-name orchid"
+	cmd := &cobra.Command{Use: "eks", Short: "Answer to the AWS CLI's `eks get-token`"}
+	acceptAWSCLISwitches(cmd)
+	cmd.AddCommand(getToken)
+	return cmd
+}
+
+func tokenCommand(asAWSCLI bool) *cobra.Command {
+	flags := &tokenFlags{options: token.Options{AWSCLIOrder: asAWSCLI}}
+	cmd := &cobra.Command{
+		Short: "Print a token for an EKS cluster, as kubectl's credential plugin",
+		Long: `Print a token for an EKS cluster, as the ExecCredential that kubectl, Helm and client-go expect.
+
+Credentials come from --profile, or else from where the AWS SDKs look. Role, MFA and SSO
+sessions are cached on disk. The arguments of "aws eks get-token" and of
+"aws-iam-authenticator token" work as they are.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return runToken(cmd, flags) },
+	}
+	flags.register(cmd)
+	return cmd
+}
+
+func runToken(cmd *cobra.Command, flags *tokenFlags) error {
+	clusterID, opts, err := flags.resolve(cmd)
+	if err != nil {
+		return usage(err)
+	}
+	info := os.Getenv(token.ExecInfoVariable)
+	request, err := token.ParseExecRequest(info)
+	if err != nil {
+		return err
+	}
+	// The client's word counts for more than what stdin looks like: `pulumi plugin run` hides the terminal.
+	opts.Stderr = cmd.ErrOrStderr()
+	if request.Interactive == nil {
+		opts.Stdin = promptInput(cmd)
+	} else if *request.Interactive {
+		opts.Stdin = cmd.InOrStdin()
+	}
+
+	tok, err := token.Get(cmd.Context(), clusterID, opts)
+	if errors.Is(err, token.ErrNoRegion) {
+		// A kubeconfig that names no region works on EC2 with either of the other token programs.
+		if opts.Region = token.InstanceRegion(cmd.Context(), opts); opts.Region != "" {
+			tok, err = token.Get(cmd.Context(), clusterID, opts)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	out := []byte(tok.Value + "\n")
+	if !flags.tokenOnly {
+		out = request.Answer(tok)
+	}
+	_, err = cmd.OutOrStdout().Write(out)
+	return err
+}

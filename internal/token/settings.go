@@ -1,0 +1,83 @@
+package token
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/config"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/awsfile"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
+)
+
+// ErrNoRegion is the cause when neither the options, the environment nor the profile has a region.
+var ErrNoRegion = errors.New("no AWS region is set")
+
+// settings is the options together with the environment and the profile, read once.
+type settings struct {
+	Options
+	env     config.EnvConfig
+	files   awsfile.Files
+	profile config.SharedConfig // zero if none was named and there is no default one
+	region  string
+	cache   cache
+}
+
+func loadSettings(ctx context.Context, opts Options) (*settings, error) {
+	if faults := opts.Faults(); len(faults) > 0 {
+		return nil, problem.New(faults[0].Path+" "+faults[0].Cause, faults[0].Fix)
+	}
+	env, err := config.NewEnvConfig()
+	if err != nil {
+		return nil, problem.WithHint(err, "correct or unset that variable")
+	}
+	files, err := awsfile.Read(env.SharedConfigFile, env.SharedCredentialsFile)
+	if err != nil {
+		return nil, err
+	}
+	s := &settings{Options: opts, env: env, files: files, cache: cache{off: opts.NoCache, warn: opts.warn}}
+	if s.profile, err = files.Profile(ctx, cmp.Or(opts.Profile, env.SharedConfigProfile)); err != nil {
+		return nil, err
+	}
+	s.region = cmp.Or(opts.Region, env.Region, s.profile.Region)
+	return s, nil
+}
+
+func (s *settings) requireRegion() error {
+	if s.region == "" {
+		return problem.WithHint(ErrNoRegion, "pass the cluster's region as --region; `eksauth repair` adds it to a kubeconfig")
+	}
+	if err := CheckRegion(s.region); err != nil {
+		return fmt.Errorf("the region %q %w", s.region, err)
+	}
+	return nil
+}
+
+// CheckRegion refuses what cannot be a region. There is no list of them, as AWS keeps adding more.
+func CheckRegion(region string) error {
+	parts := strings.Split(region, "-")
+	valid := len(parts) >= 3
+	for i, part := range parts {
+		allowed := "abcdefghijklmnopqrstuvwxyz"
+		if i == len(parts)-1 {
+			allowed = "0123456789"
+		}
+		valid = valid && part != "" && strings.Trim(part, allowed) == ""
+	}
+	if !valid {
+		return problem.New("is not an AWS region", "use a name such as eu-west-1")
+	}
+	return nil
+}
+
+func (s *settings) endpoint() endpoint {
+	return endpoint{
+		region:    s.region,
+		fips:      cmp.Or(s.env.UseFIPSEndpoint, s.profile.UseFIPSEndpoint) == aws.FIPSEndpointStateEnabled,
+		dualStack: cmp.Or(s.env.UseDualStackEndpoint, s.profile.UseDualStackEndpoint) == aws.DualStackEndpointStateEnabled,
+	}
+}
