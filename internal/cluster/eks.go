@@ -7,6 +7,7 @@ package cluster
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -84,6 +85,21 @@ func (i Info) Reachable() error {
 			fmt.Sprintf("cluster %q has no endpoint yet: its status is %s", i.Name, i.Status),
 			"try again once the cluster is ACTIVE")
 	}
+}
+
+// DualStackIssuer returns the OIDC issuer on its dual-stack host, or "" where none is known.
+func (i Info) DualStackIssuer() string {
+	if strings.HasPrefix(i.OIDCIssuer, "https://oidc-eks.") {
+		return i.OIDCIssuer
+	}
+	rest, ok := strings.CutPrefix(i.OIDCIssuer, "https://oidc.eks.")
+	host, path, _ := strings.Cut(rest, "/")
+	region, domain, _ := strings.Cut(host, ".")
+	dualStack := map[string]string{"amazonaws.com": "api.aws", "amazonaws.com.cn": "api.amazonwebservices.com.cn"}[domain]
+	if !ok || dualStack == "" {
+		return ""
+	}
+	return "https://oidc-eks." + region + "." + dualStack + "/" + path
 }
 
 // Describe looks up a cluster by name. A cluster with no endpoint is not an error: see Info.Reachable.

@@ -67,6 +67,18 @@ func TestDescribe(t *testing.T) {
 	assert.NoError(t, info.Reachable())
 }
 
+func TestDualStackIssuer(t *testing.T) {
+	for issuer, want := range map[string]string{
+		"https://oidc.eks.us-gov-west-1.amazonaws.com/id/0A": "https://oidc-eks.us-gov-west-1.api.aws/id/0A",
+		"https://oidc.eks.cn-north-1.amazonaws.com.cn/id/0A": "https://oidc-eks.cn-north-1.api.amazonwebservices.com.cn/id/0A",
+		"https://oidc-eks.eu-west-1.api.aws/id/0A":           "https://oidc-eks.eu-west-1.api.aws/id/0A",
+		"https://oidc.eks.us-iso-east-1.c2s.ic.gov/id/0A":    "",
+		"": "",
+	} {
+		assert.Equal(t, want, cluster.Info{OIDCIssuer: issuer}.DualStackIssuer())
+	}
+}
+
 func TestOnlyLocalOutpostsClustersSignTheirID(t *testing.T) {
 	for config, want := range map[string]string{`{}`: "4f2a", `{"etcdInstanceType": "m5.large"}`: "", `null`: ""} {
 		client, _ := scripted(t, reply(`{"cluster": {"id": "4f2a", "outpostConfig": `+config+`}}`))

@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptrace"
+	"net/netip"
 	"net/url"
 	"os"
 	"slices"
@@ -116,7 +117,9 @@ const (
 type ReachError struct {
 	// Stage is how far the request got.
 	Stage Stage
-	Err   error
+	// Address is where the server's name led, if connecting to it failed.
+	Address netip.Addr
+	Err     error
 }
 
 func (e *ReachError) Error() string { return e.Err.Error() }
@@ -140,6 +143,7 @@ type reply struct {
 // request makes one request on a connection of its own. A failure is a *ReachError.
 func (s *Server) request(ctx context.Context, as Credential, method, path, body string) (reply, error) {
 	var stage atomic.Int32
+	var dialled atomic.Value
 	advance := func(to Stage) { stage.Store(int32(to)) }
 	advance(Connecting)
 	transport := s.transport(as)
@@ -163,7 +167,10 @@ func (s *Server) request(ctx context.Context, as Credential, method, path, body 
 	}
 	if s.Proxy == nil {
 		trace.DNSStart = func(httptrace.DNSStartInfo) { advance(Resolving) }
-		trace.ConnectStart = func(string, string) { advance(Connecting) }
+		trace.ConnectStart = func(_, address string) {
+			advance(Connecting)
+			dialled.Store(address)
+		}
 	}
 
 	request, err := http.NewRequestWithContext(httptrace.WithClientTrace(ctx, trace), method, s.URL.JoinPath(path).String(), strings.NewReader(body))
@@ -182,7 +189,12 @@ func (s *Server) request(ctx context.Context, as Credential, method, path, body 
 		if _, ok := errors.AsType[*net.DNSError](err); ok && s.Proxy == nil {
 			advance(Resolving)
 		}
-		return reply{}, &ReachError{Stage: Stage(stage.Load()), Err: err}
+		unreached := &ReachError{Stage: Stage(stage.Load()), Err: err}
+		if address, ok := dialled.Load().(string); ok && unreached.Stage == Connecting {
+			parsed, _ := netip.ParseAddrPort(address) // The dialer gives a numeric address.
+			unreached.Address = parsed.Addr()
+		}
+		return reply{}, unreached
 	}
 	defer response.Body.Close()
 	got := reply{status: response.StatusCode, date: response.Header.Get("Date"), at: time.Now(), chain: response.TLS.PeerCertificates}

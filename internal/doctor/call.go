@@ -1,0 +1,72 @@
+package doctor
+
+import (
+	"cmp"
+	"maps"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/signer"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/token"
+)
+
+// call is what an exec block's words ask for. The zero value is a block that cannot be read, such as a script.
+type call struct {
+	known bool
+	// ours and awsCLI say which authenticator it is, and wrapped that another program runs it.
+	ours, awsCLI, wrapped bool
+	// name is what the token is signed for. With byID, that may be a local Outposts cluster's id.
+	name   string
+	byID   bool
+	region string
+
+	identity signer.Identity
+	// setsCredentials is set when the block's env does more to choose credentials than name a profile.
+	setsCredentials bool
+	// rewritable is set when update-kubeconfig's flags can say all that the block does about who signs.
+	rewritable bool
+}
+
+func readCall(block kubeconfig.Exec) call {
+	parsed, err := kubeconfig.ParseExec(block)
+	if err != nil {
+		return call{}
+	}
+	others := kubeconfig.Login{Env: maps.Clone(parsed.Env)}
+	delete(others.Env, "AWS_PROFILE")
+	return call{
+		known:           true,
+		ours:            parsed.Authenticator == kubeconfig.EKSAuth || parsed.Authenticator == kubeconfig.PulumiPlugin,
+		awsCLI:          parsed.Authenticator == kubeconfig.AWSCLI,
+		wrapped:         len(parsed.Wrapper) > 0,
+		name:            cmp.Or(parsed.OutpostClusterID, parsed.ClusterName),
+		byID:            parsed.OutpostClusterID != "",
+		region:          cmp.Or(parsed.Region, parsed.EnvRegion()),
+		identity:        parsed.Identity,
+		setsCredentials: others.ChoosesCredentials(),
+		rewritable:      !parsed.ChoosesCredentials() && len(parsed.RoleOptions()) == 0 && !parsed.ForwardSessionName,
+	}
+}
+
+// opaque reports whether the block gets its credentials in a way that cannot be followed.
+func (c call) opaque() bool { return !c.known || c.wrapped }
+
+// identity is the exec block's, as nearly as it can be followed, for reading from AWS.
+func (e *exam) identity(region string) token.Options {
+	// Our own plugin has just used the cache, which is how an MFA session gets here. Any other's user gets none.
+	options := token.Options{Identity: e.call.identity, Region: region, NoCache: !e.call.ours, AWSCLIOrder: e.call.awsCLI}
+	switch {
+	case e.block == nil || options.Profile != "":
+	case e.blockVariable("AWS_ACCESS_KEY_ID") != "":
+		env := e.environ()
+		options.Keys = &aws.Credentials{
+			AccessKeyID:     variable(env, "AWS_ACCESS_KEY_ID"),
+			SecretAccessKey: variable(env, "AWS_SECRET_ACCESS_KEY"),
+			SessionToken:    variable(env, "AWS_SESSION_TOKEN"),
+		}
+	case !e.exportedKeysWin():
+		options.Profile = e.blockVariable("AWS_PROFILE")
+	}
+	return options
+}

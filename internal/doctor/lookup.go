@@ -1,0 +1,131 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/cluster"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/token"
+)
+
+// listing is EKS's record of the cluster that the kubeconfig is for.
+type listing struct {
+	cluster.Info
+	eks    *cluster.EKS
+	region string
+	// elsewhere means that the cluster has the kubeconfig's name, but is not the server that it dials.
+	elsewhere bool
+}
+
+// lookUp finds the cluster in EKS. A name is no proof, since another account can have the same one and
+// the token may be for the wrong one, so the cluster with the server's endpoint is preferred.
+func (e *exam) lookUp() (listing, error) {
+	return e.listing.get(func() (listing, error) {
+		if _, err := e.credential(); err != nil {
+			return listing{}, errors.New("the exec block gives no credentials to ask with")
+		}
+		claims, _ := e.claims()
+		region := cmp.Or(e.statedRegion(), e.call.region, claims.Region)
+		if region == "" {
+			return listing{}, errors.New("the kubeconfig does not say which region the cluster is in")
+		}
+		ctx, cancel := e.briefly()
+		defer cancel()
+		config, err := token.LoadConfig(ctx, e.identity(region))
+		if err != nil {
+			return listing{}, err
+		}
+		listed := listing{eks: cluster.NewEKS(config), region: region}
+
+		named, namedErr := cluster.Info{}, fmt.Errorf("a cluster with this endpoint was %w in %s", cluster.ErrNotFound, region)
+		if name := cmp.Or(e.arn.Name, e.call.name); name != "" {
+			named, namedErr = listed.eks.Describe(ctx, name)
+		}
+		if namedErr == nil && e.serves(named) {
+			listed.Info = named
+			return listed, nil
+		}
+		if info, ok := e.search(ctx, listed.eks); ok {
+			listed.Info = info
+			return listed, nil
+		}
+		switch {
+		case namedErr != nil:
+			return listing{}, namedErr
+		case e.arn.ARN != "" && named.ARN != e.arn.ARN:
+			return listing{}, fmt.Errorf("these credentials see %s, not %s", named.ARN, e.arn.ARN)
+		case e.arn.ARN == "" && (e.call.opaque() || e.call.setsCredentials):
+			return listing{}, errors.New("the exec block chooses its own credentials, so the cluster's account is not known")
+		}
+		listed.Info, listed.elsewhere = named, !e.isAlias(named)
+		return listed, nil
+	})
+}
+
+// serves reports whether the cluster entry names this cluster's endpoint, directly or through a tunnel.
+func (e *exam) serves(info cluster.Info) bool {
+	endpoint, err := kubeconfig.ParseEndpoint(info.Endpoint)
+	return err == nil && (kubeconfig.SameEndpoint(info.Endpoint, e.entry.Server) || strings.EqualFold(endpoint.Host, e.entry.TLSServerName))
+}
+
+// isAlias reports whether the server is a working name of the user's own in front of the cluster.
+func (e *exam) isAlias(info cluster.Info) bool {
+	if _, err := e.greet(); err != nil || e.hostRegion() != "" {
+		return false
+	}
+	ours, theirs := e.authorities(info)
+	return len(ours.Certificates) == 0 || ours.Overlaps(theirs)
+}
+
+// authorities returns the entry's CA and EKS's. One that is absent or unreadable has no certificates.
+func (e *exam) authorities(info cluster.Info) (ours, theirs kubeconfig.Authority) {
+	ours, _ = kubeconfig.ParseAuthority(string(e.server.Authority()))
+	theirs, _ = kubeconfig.ParseAuthority(info.CertificateAuthorityData)
+	return ours, theirs
+}
+
+// search looks through the region for the server's endpoint, for as long as ctx allows.
+func (e *exam) search(ctx context.Context, eks *cluster.EKS) (cluster.Info, bool) {
+	names, _ := eks.List(ctx) // Without permission to list, the name is all there is to go by.
+	infos := make([]cluster.Info, len(names))
+	var group errgroup.Group
+	group.SetLimit(8)
+	for i, name := range names {
+		group.Go(func() (err error) {
+			infos[i], err = eks.Describe(ctx, name)
+			return err
+		})
+	}
+	_ = group.Wait() // A cluster that cannot be described is no match.
+	if i := slices.IndexFunc(infos, e.serves); i >= 0 {
+		return infos[i], true
+	}
+	return cluster.Info{}, false
+}
+
+// expectedName is what the server wants tokens signed for, or "" if that is not known.
+func (e *exam) expectedName() string {
+	if listed, err := e.lookUp(); err == nil && !listed.elsewhere {
+		return cmp.Or(listed.OutpostClusterID, listed.Name)
+	}
+	if e.call.byID {
+		return ""
+	}
+	return e.arn.Name
+}
+
+// clusterRegion is the region that the cluster is known to be in, or "". It is never a guess.
+func (e *exam) clusterRegion() string {
+	if region := e.statedRegion(); region != "" {
+		return region
+	}
+	listed, _ := e.lookUp()
+	return listed.region
+}

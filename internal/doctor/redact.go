@@ -1,0 +1,83 @@
+package doctor
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+const hidden = "[hidden]"
+
+// redactor cleans text that others wrote, such as a plugin's stderr or a server's message. It hides
+// the secrets it was told of and whatever has the shape of one.
+type redactor struct {
+	secrets []string
+	shapes  []shape
+}
+
+type shape struct {
+	pattern     *regexp.Regexp
+	replacement string
+}
+
+func newRedactor() *redactor {
+	return &redactor{shapes: []shape{
+		{regexp.MustCompile(`k8s-aws-v1\.[\w=-]+|\beyJ[\w-]{8,}\.[\w.-]+`), hidden},
+		{regexp.MustCompile(`(?i)((?:secret_?(?:access_?)?key|session_?token|security-token|password|x-amz-signature)["']?\s*[=:]\s*["']?)[^\s"'&,]+`), "$1" + hidden},
+		{regexp.MustCompile(`(://[^\s/:@]*):[^\s/]*@`), "$1:" + hidden + "@"},
+		{regexp.MustCompile(`\b(AKIA|ASIA)[A-Z0-9]{12,}\b`), hidden},
+		// A secret key is 40 base64 characters and a session token is hundreds.
+		{regexp.MustCompile(`[A-Za-z0-9/+]{120,}=*`), hidden},
+	}}
+}
+
+// learn adds secrets. One too short to tell from ordinary words is left to the shapes.
+func (r *redactor) learn(secrets ...string) {
+	for _, secret := range secrets {
+		if len(secret) >= 6 {
+			r.secrets = append(r.secrets, secret)
+		}
+	}
+	// A secret that holds another must go first, or the rest of it would show.
+	slices.SortFunc(r.secrets, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+}
+
+// learnEnv adds the values of those NAME=value pairs whose names suggest a secret.
+func (r *redactor) learnEnv(pairs []string) {
+	for _, pair := range pairs {
+		name, value, _ := strings.Cut(pair, "=")
+		for _, ending := range []string{"TOKEN", "SECRET", "_KEY", "_KEY_ID", "PASSWORD", "PASSPHRASE"} {
+			if strings.HasSuffix(strings.ToUpper(name), ending) {
+				r.learn(value)
+			}
+		}
+	}
+}
+
+// clean hides secrets and drops control characters, which could rewrite a terminal's screen.
+func (r *redactor) clean(text string) string {
+	for _, secret := range r.secrets {
+		text = strings.ReplaceAll(text, secret, hidden)
+	}
+	for _, s := range r.shapes {
+		text = s.pattern.ReplaceAllString(text, s.replacement)
+	}
+	return strings.Map(func(c rune) rune {
+		if unicode.IsControl(c) && c != '\n' {
+			return ' '
+		}
+		return c
+	}, text)
+}
+
+// excerpt returns the end of a program's stderr, where its error is, as one clean line.
+func (r *redactor) excerpt(stderr []byte) string {
+	const most = 400
+	text := []rune(strings.Join(strings.Fields(r.clean(string(stderr))), " "))
+	if len(text) > most {
+		return "…" + string(text[len(text)-most:])
+	}
+	return string(text)
+}

@@ -1,0 +1,125 @@
+package doctor
+
+import (
+	"context"
+	"debug/buildinfo"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/child"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/cluster"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+)
+
+// serverRelease asks the server, which may tell only a signed-in user, and failing that EKS.
+func (e *exam) serverRelease() (cluster.Release, error) {
+	return e.release.get(func() (cluster.Release, error) {
+		greeting, _ := e.greet()
+		if greeting.Version == "" && e.accepted() {
+			ctx, cancel := e.briefly()
+			defer cancel()
+			credential, _ := e.credential()
+			greeting, _ = e.server.Greet(ctx, credential) // A failure leaves the version empty.
+		}
+		if greeting.Version != "" {
+			return cluster.ParseRelease(greeting.Version)
+		}
+		if listed, err := e.lookUp(); err == nil && !listed.elsewhere {
+			return cluster.ParseRelease(listed.Version)
+		}
+		return cluster.Release{}, errors.New("neither the server nor EKS would tell it")
+	})
+}
+
+// compare reads a tool's Kubernetes release and the server's, and lets judge decide.
+func (e *exam) compare(tool string, read func(path string) (cluster.Release, error), judge func(tool, server cluster.Release) Check) Check {
+	path, err := exec.LookPath(tool)
+	if err != nil {
+		return found(Skip, "%s is not on PATH", tool)
+	}
+	server, err := e.serverRelease()
+	if err != nil {
+		return found(Skip, "the server's version is not known: %v", err)
+	}
+	release, err := read(path)
+	if err != nil {
+		return found(Skip, "the Kubernetes version of %s could not be read: %v", path, err)
+	}
+	return judge(release, server)
+}
+
+func (e *exam) ask(path string, args ...string) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(e.ctx, e.programTimeout())
+	defer cancel()
+	out, err := child.Run(ctx, path, args, os.Environ())
+	return out.Stdout, err
+}
+
+func (e *exam) checkKubectl() Check {
+	return e.compare("kubectl", e.kubectlRelease, func(kubectl, server cluster.Release) Check {
+		span := cluster.KubectlSpan(server)
+		install := fmt.Sprintf("install a kubectl from %s, best %s", span, server)
+		switch {
+		case e.block != nil && e.block.APIVersion == kubeconfig.ExecV1 && kubectl.Major == 1 && kubectl.Minor < 22:
+			return found(Fail, "kubectl %s cannot run an exec block that asks for %s, which came with 1.22", kubectl, kubeconfig.ExecV1).fix(install)
+		case !span.Has(kubectl):
+			return found(Warn, "kubectl %s is more than one minor version from the server's %s", kubectl, server).fix(install)
+		default:
+			return found(OK, "kubectl %s fits the server's %s, which takes %s", kubectl, server, span)
+		}
+	})
+}
+
+func (e *exam) kubectlRelease(path string) (cluster.Release, error) {
+	out, err := e.ask(path, "version", "--client", "--output=json")
+	if err != nil {
+		return cluster.Release{}, err
+	}
+	var answer struct{ ClientVersion struct{ GitVersion string } }
+	if json.Unmarshal(out, &answer) != nil {
+		return cluster.Release{}, errors.New("its version is not JSON")
+	}
+	return cluster.ParseRelease(answer.ClientVersion.GitVersion)
+}
+
+func (e *exam) checkHelm() Check {
+	return e.compare("helm", e.helmRelease, func(client, server cluster.Release) Check {
+		span := cluster.HelmSpan(client)
+		if span.Has(server) {
+			return found(OK, "Helm supports Kubernetes %s, and the server is %s", span, server)
+		}
+		age := "a newer"
+		if server.Major == client.Major && server.Minor < client.Minor {
+			age = "an older"
+		}
+		return found(Warn, "Helm supports Kubernetes %s, but the server is %s", span, server).
+			fix(fmt.Sprintf("install %s Helm, one built against Kubernetes %s to %s", age, server, server.Add(3)))
+	})
+}
+
+// helmRelease reads which Kubernetes client Helm was built with.
+func (e *exam) helmRelease(path string) (cluster.Release, error) {
+	// Go records the dependencies in the binary. client-go v0.34 belongs to Kubernetes 1.34.
+	if info, err := buildinfo.ReadFile(path); err == nil && strings.HasPrefix(info.Main.Path, "helm.sh/helm") {
+		for _, module := range info.Deps {
+			if minor, ok := strings.CutPrefix(module.Version, "v0."); ok && module.Path == "k8s.io/client-go" {
+				return cluster.ParseRelease("1." + minor)
+			}
+		}
+	}
+	// Behind a version manager's shim there is only Helm's own word, which Helm 3 does not give.
+	out, err := e.ask(path, "version")
+	if err != nil {
+		return cluster.Release{}, err
+	}
+	_, rest, told := strings.Cut(string(out), `KubeClientVersion:"`)
+	if !told {
+		return cluster.Release{}, errors.New("it is not Helm's own binary, and its version names no Kubernetes client")
+	}
+	version, _, _ := strings.Cut(rest, `"`)
+	return cluster.ParseRelease(version)
+}

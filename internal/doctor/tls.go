@@ -1,0 +1,88 @@
+package doctor
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+func (e *exam) checkTLS() Check {
+	greeting, err := e.greet()
+	if err != nil {
+		return e.tlsFault(err)
+	}
+	if e.entry.InsecureSkipTLSVerify {
+		return found(Warn, "insecure-skip-tls-verify is set, so anyone on the way can pose as the cluster and take the token").
+			fix("remove it and trust the cluster's CA: " + e.refreshFix())
+	}
+	until := greeting.Certificate.NotAfter.Format(time.DateOnly)
+	if e.server.Authority() == nil {
+		return found(OK, "the system's roots trust the certificate, which is valid until %s", until)
+	}
+	if listed, err := e.lookUp(); err == nil && !listed.elsewhere {
+		ours, theirs := e.authorities(listed.Info)
+		for _, certificate := range theirs.Certificates {
+			if len(ours.Certificates) > 0 && !slices.ContainsFunc(ours.Certificates, certificate.Equal) {
+				return found(Warn, "the certificate is trusted today, but EKS has a CA that the kubeconfig lacks: it goes stale when the rotation ends").
+					fix(e.refreshFix())
+			}
+		}
+	}
+	return found(OK, "the kubeconfig's CA trusts the certificate, which is valid until %s", until)
+}
+
+func (e *exam) tlsFault(err error) Check {
+	if wrong, ok := errors.AsType[x509.HostnameError](err); ok {
+		name := "HOST"
+		if listed, err := e.lookUp(); err == nil {
+			name = strings.TrimPrefix(listed.Endpoint, "https://")
+			name, _, _ = strings.Cut(name, ":")
+		}
+		check := found(Fail, "the certificate is for %s, not for %s", some(wrong.Certificate.DNSNames), wrong.Host)
+		if e.fromResource() {
+			return check.fix("give the Kubeconfig the cluster's own endpoint, and put an alias or a tunnel in connectVia")
+		}
+		return check.fix("through an alias or a tunnel, name the cluster's own host:",
+			"kubectl config set-cluster "+quote(e.clusterName)+flag("--tls-server-name", name)+kubeconfigFlag(e.clusterFile))
+	}
+	if invalid, ok := errors.AsType[x509.CertificateInvalidError](err); ok && invalid.Reason == x509.Expired {
+		return found(Fail, "a certificate is outside its dates: %s", invalid.Detail).
+			fix("if this machine's clock is wrong, "+clockFix(), "otherwise "+e.refreshFix())
+	}
+	unverified, ok := errors.AsType[*tls.CertificateVerificationError](err)
+	if !ok {
+		return found(Fail, "the TLS handshake failed: %v", err).fix("check that the server's address and port are those of the API server")
+	}
+
+	check := found(Fail, "the certificate, issued by %q, is signed by an unknown authority", unverified.UnverifiedCertificates[0].Issuer)
+	listed, lookUpErr := e.lookUp()
+	_, current := e.authorities(listed.Info)
+	switch {
+	case e.server.Authority() == nil:
+		check.Detail += "; the cluster entry has no CA"
+	case lookUpErr != nil:
+		check.Detail += fmt.Sprintf("; the kubeconfig's CA may be stale, but EKS could not be asked: %v", lookUpErr)
+	case trusts(current.Certificates, unverified.UnverifiedCertificates):
+		check.Detail += "; the kubeconfig's CA is stale, and the one that EKS has now trusts it"
+	default:
+		check.Detail += "; the CA that EKS has does not trust it either, so something else answers in the cluster's place"
+		return check.fix("have any proxy or firewall that inspects TLS let " + e.server.URL.Hostname() + " pass untouched")
+	}
+	return check.fix(e.refreshFix())
+}
+
+func trusts(roots, chain []*x509.Certificate) bool {
+	options := x509.VerifyOptions{Roots: x509.NewCertPool(), Intermediates: x509.NewCertPool()}
+	for _, root := range roots {
+		options.Roots.AddCert(root)
+	}
+	for _, intermediate := range chain[1:] {
+		options.Intermediates.AddCert(intermediate)
+	}
+	_, err := chain[0].Verify(options)
+	return err == nil
+}

@@ -1,0 +1,215 @@
+//go:build unix
+
+package doctor_test
+
+import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/x509"
+	"encoding/base64"
+	"encoding/json"
+	"encoding/pem"
+	"fmt"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/awstest"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/signer"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/token"
+)
+
+const viewPolicy = "arn:aws:eks::aws:cluster-access-policy/AmazonEKSViewPolicy"
+
+// world is a healthy cluster "orchid" and a kubeconfig for it, ready to have one thing broken.
+// Its API server and its `aws` are small fakes; the end-to-end tests use the real ones.
+type world struct {
+	t    *testing.T
+	aws  *awstest.Server
+	home string
+	keys awstest.Keys
+
+	cluster awstest.Cluster
+	config  kubeconfig.Config
+	entry   *kubeconfig.Cluster
+	user    *kubeconfig.User
+	options doctor.Options
+
+	// refuse makes the API server answer 401 to every token, and lag sets its clock back.
+	refuse atomic.Bool
+	lag    atomic.Int64
+	// secrets must appear in no report.
+	secrets []string
+}
+
+func newWorld(t *testing.T) *world {
+	t.Helper()
+	w := &world{t: t, aws: awstest.New(t)}
+	w.home = w.aws.Isolate(t)
+	t.Setenv("PATH", w.home)
+
+	server := httptest.NewUnstartedServer(http.HandlerFunc(w.serve))
+	server.Config.ErrorLog = log.New(io.Discard, "", 0)
+	server.StartTLS()
+	t.Cleanup(server.Close)
+
+	w.signAs(w.aws.AddUser(awstest.User{Name: "ann"}))
+	w.cluster = awstest.Cluster{
+		Name: "orchid", Endpoint: server.URL, CA: encodeCA(server.Certificate().Raw),
+		AccessEntries: []awstest.AccessEntry{{PrincipalARN: w.keys.ARN, Policies: []awstest.AccessPolicy{{ARN: viewPolicy}}}},
+	}
+	w.config = kubeconfig.Settings{
+		Target:     kubeconfig.Target{ClusterName: "orchid", Region: awstest.Region},
+		Connection: kubeconfig.Connection{Endpoint: server.URL, CertificateAuthorityData: w.cluster.CA},
+	}.Config()
+	w.entry, w.user = &w.config.Clusters[0].Cluster, &w.config.Users[0].User
+	return w
+}
+
+func (w *world) serve(out http.ResponseWriter, r *http.Request) {
+	out.Header().Set("Date", time.Now().Add(-time.Duration(w.lag.Load())).UTC().Format(http.TimeFormat))
+	if r.URL.Path == "/version" {
+		_, _ = io.WriteString(out, `{"gitVersion": "v1.34.3-eks-113cf36"}`)
+		return
+	}
+	presigned, _ := base64.RawURLEncoding.DecodeString(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "+signer.TokenPrefix))
+	verify, err := http.NewRequestWithContext(r.Context(), http.MethodGet, string(presigned), nil)
+	if err != nil || w.refuse.Load() {
+		out.WriteHeader(http.StatusUnauthorized)
+		return
+	}
+	verify.Header.Set("X-K8s-Aws-Id", "orchid")
+	verdict, err := w.aws.Transport().RoundTrip(verify)
+	if err != nil || verdict.Body.Close() != nil || verdict.StatusCode != http.StatusOK {
+		out.WriteHeader(http.StatusUnauthorized)
+		return
+	}
+	_, _ = io.WriteString(out, `{"kind": "SelfSubjectReview", "status": {"userInfo": {"username": "ann", "groups": ["ops"]}}}`)
+}
+
+// signAs exports the keys, and has `aws` print a token that they signed.
+func (w *world) signAs(keys awstest.Keys) {
+	w.keys = keys
+	w.secrets = append(w.secrets, keys.AccessKeyID, keys.SecretAccessKey, signer.TokenPrefix)
+	awstest.Setenv(w.t, keys.Env()...)
+	w.program("aws", w.printToken("orchid"))
+}
+
+func (w *world) token(name string) string {
+	credentials := w.keys.Credentials()
+	signed, err := token.Get(w.t.Context(), name, token.Options{Region: awstest.Region, Keys: &credentials})
+	require.NoError(w.t, err)
+	return signed.Value
+}
+
+func (w *world) printToken(name string) string {
+	return printCredential(kubeconfig.ExecV1Beta1, w.token(name))
+}
+
+func printCredential(apiVersion, token string) string {
+	return fmt.Sprintf(`echo '{"kind": "ExecCredential", "apiVersion": %q, "status": {"token": %q}}'`, apiVersion, token)
+}
+
+// forged is a token that says it was signed at that time, for that host. Its signature is no good.
+func forged(host string, at time.Time) string {
+	return signer.TokenPrefix + base64.RawURLEncoding.EncodeToString(fmt.Appendf(nil,
+		"https://%s/?Action=GetCallerIdentity&X-Amz-Credential=AKID/day/eu-west-1/sts/aws4_request&X-Amz-Date=%s",
+		host, at.UTC().Format("20060102T150405Z")))
+}
+
+// program puts a shell script on PATH.
+func (w *world) program(name, script string) {
+	require.NoError(w.t, os.WriteFile(filepath.Join(w.home, name), []byte("#!/bin/sh\n"+script+"\n"), 0o700)) //nolint:gosec // It must run.
+}
+
+func (w *world) save(name string, config kubeconfig.Config) string {
+	text, err := config.YAML()
+	require.NoError(w.t, err)
+	path := filepath.Join(w.home, name)
+	require.NoError(w.t, os.WriteFile(path, []byte(text), 0o600))
+	return path
+}
+
+// examine runs doctor, and holds the report to the rules that every report keeps.
+func (w *world) examine() doctor.Report {
+	w.t.Helper()
+	if w.cluster.Name != "" {
+		w.aws.PutCluster(w.cluster)
+	}
+	if os.Getenv("KUBECONFIG") == "" && w.options.Kubeconfig == "" {
+		w.options.Kubeconfig = w.save("config", w.config)
+	}
+	report, err := doctor.Run(w.t.Context(), w.options)
+	require.NoError(w.t, err)
+
+	text, err := json.Marshal(report)
+	require.NoError(w.t, err)
+	for _, secret := range w.secrets {
+		assert.NotContains(w.t, string(text), secret)
+	}
+	var ids []string
+	for _, check := range report.Checks {
+		ids = append(ids, check.ID)
+		assert.NotEmpty(w.t, check.Detail, check.ID)
+		if check.Status == doctor.Fail || check.Status == doctor.Warn {
+			assert.NotEmpty(w.t, check.Fix, check.ID)
+		}
+	}
+	assert.Equal(w.t, "config command api-version region credentials endpoint tls clock authentication access-entry kubectl-skew helm-skew",
+		strings.Join(ids, " "))
+	return report
+}
+
+func firstFault(report doctor.Report) doctor.Check {
+	for _, check := range report.Checks {
+		if check.Status == doctor.Fail || check.Status == doctor.Warn {
+			return check
+		}
+	}
+	return doctor.Check{}
+}
+
+func pick(report doctor.Report, id string) doctor.Check {
+	for _, check := range report.Checks {
+		if check.ID == id {
+			return check
+		}
+	}
+	return doctor.Check{}
+}
+
+// line renders a check for matching: "fail tls: detail => fix".
+func line(check doctor.Check) string {
+	return fmt.Sprintf("%s %s: %s => %s", check.Status, check.ID, check.Detail, strings.ReplaceAll(check.Fix, "\n", " "))
+}
+
+func encodeCA(certificates ...[]byte) string {
+	var text []byte
+	for _, der := range certificates {
+		text = append(text, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})...)
+	}
+	return base64.StdEncoding.EncodeToString(text)
+}
+
+// otherCA is a CA that has signed nothing.
+func (w *world) otherCA() string {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	require.NoError(w.t, err)
+	template := &x509.Certificate{IsCA: true, BasicConstraintsValid: true, NotAfter: time.Now().Add(time.Hour)}
+	der, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
+	require.NoError(w.t, err)
+	return encodeCA(der)
+}
