@@ -56,7 +56,7 @@ func expandHome(path string) string {
 
 func read(path string) (File, error) {
 	file := File{Path: path}
-	data, err := os.ReadFile(path) //nolint:gosec // The user names the file.
+	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return file, nil
 	} else if err != nil {

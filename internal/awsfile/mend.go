@@ -43,14 +43,36 @@ func mend(data []byte) (string, error) {
 			fault, fix = "comes before any heading", "put [default] or [profile name] above it, or start it with #"
 		case !indented && !strings.ContainsAny(content, "=:"):
 			fault, fix = "is not a setting", "write it as name = value, or start it with #"
-		case strings.ContainsAny(content, "“”‘’") && !strings.HasPrefix(content, "credential_process"):
-			fault, fix = "has typographic quotes", "remove them"
+		default:
+			fault, fix = quoteFault(content)
+			lines[i] = mendCommand(line)
 		}
 		if fault != "" {
 			return "", problem.New(fmt.Sprintf("line %d %s", i+1, fault), fix)
 		}
 	}
 	return strings.Join(lines, "\n"), nil
+}
+
+func quoteFault(setting string) (fault, fix string) {
+	value := settingValue(setting[strings.IndexAny(setting, "=:")+1:])
+	switch {
+	case value == `"` || value == "'": // The SDK would panic.
+		return "has a lone quote for a value", "give it a value, or remove the line"
+	case strings.HasPrefix(value, "“") || strings.HasPrefix(value, "‘"):
+		return "has typographic quotes around its value", "remove them"
+	}
+	return "", ""
+}
+
+// mendCommand protects a command whose first and last words are quoted, as the SDK strips a pair from around a value.
+func mendCommand(line string) string {
+	name, value, _ := strings.Cut(line, "=")
+	value = strings.TrimSpace(value)
+	if bare := unquote(value); strings.TrimSpace(name) == "credential_process" && bare != value && strings.Contains(bare, value[:1]) {
+		return name + "= '" + value + "'"
+	}
+	return line
 }
 
 // mendHeading removes the quotes that the AWS CLI puts around a name with a space in it.

@@ -15,6 +15,7 @@ type logins struct {
 	ssoRefresh   map[string]string // role ARN by refresh token
 	containers   map[string]string // role ARN by authorization token
 	instanceRole string
+	current      map[string]*principal // what an endpoint is giving out, by role ARN and session name
 }
 
 const (
@@ -28,14 +29,14 @@ const (
 func (s *Server) AddSSOLogin(roleARN string) (accessToken, refreshToken string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return grant(&s.logins.sso, roleARN), grant(&s.logins.ssoRefresh, roleARN)
+	return grant(s.logins.sso, roleARN), grant(s.logins.ssoRefresh, roleARN)
 }
 
 // AddContainer returns the address and the authorization token at which a pod or task gets sessions of the role.
 func (s *Server) AddContainer(roleARN string) (url, authorization string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.URL + containerPath, grant(&s.logins.containers, roleARN)
+	return s.URL + containerPath, grant(s.logins.containers, roleARN)
 }
 
 // SetInstanceRole makes the stand-in's metadata service, at URL, give out sessions of the role.
@@ -45,12 +46,15 @@ func (s *Server) SetInstanceRole(roleARN string) {
 	s.logins.instanceRole = roleARN
 }
 
-func grant(tokens *map[string]string, roleARN string) string {
-	if *tokens == nil {
-		*tokens = map[string]string{}
+func newLogins() logins {
+	return logins{
+		sso: map[string]string{}, ssoRefresh: map[string]string{}, containers: map[string]string{}, current: map[string]*principal{},
 	}
+}
+
+func grant(tokens map[string]string, roleARN string) string {
 	token := rand.Text()
-	(*tokens)[token] = roleARN
+	tokens[token] = roleARN
 	return token
 }
 
@@ -94,7 +98,7 @@ func (s *Server) createToken(req *request) reply {
 		return refuseJSON(refusal{http.StatusBadRequest, "InvalidGrantException", "Invalid refresh token provided"})
 	}
 	return replyJSON(object{
-		"accessToken": grant(&s.logins.sso, role), "refreshToken": in.RefreshToken, "tokenType": "Bearer", "expiresIn": 3600,
+		"accessToken": grant(s.logins.sso, role), "refreshToken": in.RefreshToken, "tokenType": "Bearer", "expiresIn": 3600,
 	})
 }
 
@@ -122,8 +126,13 @@ func (s *Server) instanceMetadata(req *request) reply {
 	return reply{status: http.StatusNotFound, code: "NotFound"}
 }
 
+// endpointCredentials gives out the same session until it ends, as the real agents do.
 func (s *Server) endpointCredentials(role, sessionName string) reply {
-	p := s.newSession(role, sessionName, 6*time.Hour)
+	p := s.logins.current[role+sessionName]
+	if p == nil || time.Now().After(p.Expires) {
+		p = s.newSession(role, sessionName, 6*time.Hour)
+		s.logins.current[role+sessionName] = p
+	}
 	return replyJSON(object{
 		"Code": "Success", "AccessKeyId": p.AccessKeyID, "SecretAccessKey": p.SecretAccessKey, "Token": p.SessionToken,
 		"Expiration": p.Expires.Format(time.RFC3339),

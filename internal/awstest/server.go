@@ -59,6 +59,7 @@ func Start() (*Server, error) {
 		roles:    map[string]Role{},
 		clusters: map[string]Cluster{},
 		pageSize: 2,
+		logins:   newLogins(),
 		faults:   map[string]*injection{},
 	}
 	s.http = serve(listener, s)

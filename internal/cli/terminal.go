@@ -11,7 +11,7 @@ import (
 // isTerminal reports whether one of a command's streams is a terminal.
 func isTerminal(stream any) bool {
 	file, ok := stream.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd())) //nolint:gosec // A descriptor fits an int.
+	return ok && term.IsTerminal(int(file.Fd()))
 }
 
 // promptInput returns the command's stdin if a person is at it, and otherwise nil.

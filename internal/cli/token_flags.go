@@ -9,10 +9,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws/arn"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/signer"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/token"
@@ -123,21 +123,21 @@ func (f *tokenFlags) cluster() (id, region string, err error) {
 		return "", "", errors.New("give one of --cluster-name and --cluster-id")
 	}
 	id, region = cmp.Or(f.clusterName, f.clusterID), f.options.Region
-	if parsed, err := arn.Parse(f.clusterName); err == nil {
-		name, isCluster := strings.CutPrefix(parsed.Resource, "cluster/")
-		if parsed.Service != "eks" || !isCluster {
-			return "", "", errors.New("--cluster-name is an ARN, but not that of an EKS cluster")
+	if strings.HasPrefix(f.clusterName, "arn:") {
+		parsed, err := kubeconfig.ParseClusterRef(f.clusterName)
+		if err != nil {
+			return "", "", fmt.Errorf("--cluster-name %w", err)
 		}
 		if cmp.Or(region, parsed.Region) != parsed.Region {
 			return "", "", problem.New("--region is not the region in the cluster's ARN", "leave --region out")
 		}
-		id, region = name, parsed.Region
+		id, region = parsed.Name, parsed.Region
 	}
 	if err := token.CheckClusterID(id); err != nil {
 		return "", "", fmt.Errorf("the cluster's name %w", err)
 	}
 	if region != "" {
-		if err := token.CheckRegion(region); err != nil {
+		if err := kubeconfig.CheckRegion(region); err != nil {
 			return "", "", fmt.Errorf("--region %w", err)
 		}
 	}

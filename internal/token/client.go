@@ -56,7 +56,7 @@ func newRetryer(attempts int) aws.Retryer {
 		o.RateLimiter = ratelimit.None
 		o.Backoff = retry.BackoffDelayerFunc(func(attempt int, _ error) (time.Duration, error) {
 			pause := firstPause << min(attempt-1, 5)
-			return pause/2 + rand.N(pause), nil //nolint:gosec // Jitter need not be unpredictable.
+			return pause/2 + rand.N(pause), nil
 		})
 		o.Retryables = append(o.Retryables, retry.IsErrorRetryableFunc(func(err error) aws.Ternary {
 			if _, broken := errors.AsType[*smithy.DeserializationError](err); broken || errors.Is(err, io.ErrUnexpectedEOF) {

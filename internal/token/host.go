@@ -46,7 +46,7 @@ func (s *settings) container() (source, error) {
 	return source{name, func(ctx context.Context) (aws.Credentials, error) {
 		authorization := s.env.ContainerAuthorizationToken
 		if path := os.Getenv("AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE"); path != "" {
-			content, err := os.ReadFile(path) //nolint:gosec // The user names the file.
+			content, err := os.ReadFile(path)
 			if err != nil {
 				return aws.Credentials{}, problem.WithHint(fmt.Errorf("reading the container's authorization token: %w", err),
 					"check AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE")

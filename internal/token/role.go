@@ -45,7 +45,7 @@ func (r role) input() *sts.AssumeRoleInput {
 	in := &sts.AssumeRoleInput{
 		RoleArn: &r.RoleARN, RoleSessionName: new(cmp.Or(r.SessionName, signer.DefaultSessionName)),
 		ExternalId: optional(r.ExternalID), SourceIdentity: optional(r.SourceIdentity), SerialNumber: optional(r.mfaSerial),
-		DurationSeconds: optional(int32(min(r.DurationSeconds, math.MaxInt32))), //nolint:gosec // STS refuses what is out of range.
+		DurationSeconds: optional(int32(min(r.DurationSeconds, math.MaxInt32))),
 	}
 	for _, key := range slices.Sorted(maps.Keys(r.SessionTags)) {
 		in.Tags = append(in.Tags, types.Tag{Key: &key, Value: new(r.SessionTags[key])})
@@ -163,7 +163,7 @@ func (s *settings) whoIs(ctx context.Context, caller aws.Credentials) (*sts.GetC
 func (s *settings) webIdentity(tokenFile string, r role) source {
 	name := fmt.Sprintf("role %s, assumed with the web identity in %s", r.RoleARN, tokenFile)
 	return source{name, func(ctx context.Context) (aws.Credentials, error) {
-		content, err := os.ReadFile(tokenFile) //nolint:gosec // The user names the file.
+		content, err := os.ReadFile(tokenFile)
 		if err != nil {
 			return aws.Credentials{}, problem.WithHint(fmt.Errorf("reading the web identity token: %w", err),
 				"check AWS_WEB_IDENTITY_TOKEN_FILE, or the profile's web_identity_token_file")

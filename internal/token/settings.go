@@ -5,12 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/config"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/awsfile"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
@@ -51,25 +51,8 @@ func (s *settings) requireRegion() error {
 	if s.region == "" {
 		return problem.WithHint(ErrNoRegion, "pass the cluster's region as --region; `eksauth repair` adds it to a kubeconfig")
 	}
-	if err := CheckRegion(s.region); err != nil {
+	if err := kubeconfig.CheckRegion(s.region); err != nil {
 		return fmt.Errorf("the region %q %w", s.region, err)
-	}
-	return nil
-}
-
-// CheckRegion refuses what cannot be a region. There is no list of them, as AWS keeps adding more.
-func CheckRegion(region string) error {
-	parts := strings.Split(region, "-")
-	valid := len(parts) >= 3
-	for i, part := range parts {
-		allowed := "abcdefghijklmnopqrstuvwxyz"
-		if i == len(parts)-1 {
-			allowed = "0123456789"
-		}
-		valid = valid && part != "" && strings.Trim(part, allowed) == ""
-	}
-	if !valid {
-		return problem.New("is not an AWS region", "use a name such as eu-west-1")
 	}
 	return nil
 }
