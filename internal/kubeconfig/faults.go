@@ -1,7 +1,6 @@
 package kubeconfig
 
 import (
-	"fmt"
 	"maps"
 	"net/url"
 	"slices"
@@ -89,15 +88,14 @@ func (l Login) Faults() problem.Fields {
 		faults.AddError("command", checkProgram(l.Command))
 	}
 	for i, word := range l.Wrapper {
-		path := fmt.Sprintf("wrapper[%d]", i)
 		if i == 0 {
-			faults.AddError(path, checkProgram(word))
+			faults.AddError("wrapper", checkProgram(word))
 		} else if strings.ContainsRune(word, 0) {
-			faults.Add(path, "has a NUL character, which no argument can hold", "remove it")
+			faults.Add("wrapper", "has a NUL character, which no argument can hold", "remove it")
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(l.Env)) {
-		// A name that is not valid stays out of the path: it is often NAME=secret.
+		// A name that is not valid is not quoted: it is often NAME=secret.
 		if name == "" || strings.ContainsFunc(name, func(r rune) bool { return r == '=' || r == ' ' || unicode.IsControl(r) }) {
 			faults.Add("env", `has a name that is empty, or has a space, "=" or a control character`, "map each variable's name to its value")
 		} else if strings.ContainsRune(l.Env[name], 0) {

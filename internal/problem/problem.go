@@ -45,7 +45,7 @@ func Text(err error) string {
 
 // Field is a fault in one named input.
 type Field struct {
-	// Path names the input as the schema does: "roleArn", "wrapper[0]", "env.AWS_PROFILE".
+	// Path names the input as the schema does, such as "roleArn".
 	Path  string
 	Cause string
 	Fix   string

@@ -1,0 +1,84 @@
+package provider
+
+import (
+	"context"
+	"encoding/json"
+	"reflect"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+)
+
+// Diff replaces only for another name or endpoint. It makes no call, and does not count on a Check
+// before it: the engine also asks with unknowns in place of a resource that it is about to delete.
+func (r *kubeconfigResource) Diff(ctx context.Context, old storedKubeconfig, news values[kubeconfigInputs]) (changes, error) {
+	in, faults := r.access.settle(news)
+	if len(faults) > 0 {
+		return nil, invalid(faults)
+	}
+	last := lastValues(old)
+	in = keepLast(in, last)
+
+	found := inputChanges(last, withPendingUnknown(in))
+	delete(found, lookedUpARN)
+	if !in.given("outpostClusterId") && !last.given("outpostClusterId") {
+		delete(found, "outpostClusterId") // A pending look-up may fill it in, but for few clusters.
+	}
+	if in.V.ClusterName != "" && in.V.Name() != last.V.Name() {
+		found["clusterName"] = change{replace: true}
+	}
+	if !kubeconfig.SameEndpoint(in.V.Endpoint, last.V.Endpoint) { // An unknown one is never the same.
+		found["endpoint"] = change{replace: true}
+		warnOfSameCluster(ctx, in, last)
+	} else {
+		warnOfEntryChange(ctx, in, old.state.V.KubeconfigJSON)
+	}
+	if len(found) > 0 {
+		return found, nil
+	}
+	return outputChanges(old.state, in)
+}
+
+// outputChanges finds what this release renders differently from the one that wrote the state.
+// Secretness is left out, as additionalSecretOutputs adds to it.
+func outputChanges(state values[kubeconfigState], in values[kubeconfigInputs]) (changes, error) {
+	outputs, err := render(in)
+	found := changes{}
+	for _, name := range fieldNames[kubeconfigOutputs]() {
+		if !sameValue(decode[kubeconfigOutputs](state.raw), outputs, name) {
+			found[name] = change{output: true}
+		}
+	}
+	return found, err
+}
+
+func warnOfSameCluster(ctx context.Context, in, last values[kubeconfigInputs]) {
+	if in.V.Endpoint == "" {
+		return
+	}
+	before, _ := kubeconfig.ParseAuthority(last.V.CertificateAuthorityData)
+	now, _ := kubeconfig.ParseAuthority(in.V.CertificateAuthorityData)
+	const consequence = " Replacing a Kubernetes provider on the same cluster means that its objects would be deleted, even with " +
+		"clusterIdentifier. To reach one cluster at another address, keep endpoint as it was and set connectVia"
+	switch {
+	case before.Overlaps(now):
+		warn(ctx, "the endpoint changes, but the old and new CA share a certificate, so this looks like the same cluster."+consequence)
+	case (in.V.SystemTrust || last.V.SystemTrust) && in.V.Name() == last.V.Name():
+		warn(ctx, "the endpoint changes under the same name, and there is no CA to compare, so this may be the same cluster."+consequence)
+	}
+}
+
+func warnOfEntryChange(ctx context.Context, in values[kubeconfigInputs], oldJSON string) {
+	var old kubeconfig.Config
+	if json.Unmarshal([]byte(oldJSON), &old) != nil || len(old.Clusters) == 0 {
+		return
+	}
+	verb := "changes"
+	if withPendingUnknown(in).unknown(fieldNames[kubeconfig.Connection]()...) {
+		verb = "may change"
+	} else if reflect.DeepEqual(old.Clusters[0].Cluster, in.V.Entry()) {
+		return
+	}
+	warn(ctx, "this update %s the kubeconfig's cluster entry (its address, CA, TLS name or proxy). The workloads under a Kubernetes "+
+		"provider that uses it are deleted, unless that provider got clusterIdentifier in an earlier update and keeps it in this one. "+
+		"If the preview shows that provider being replaced, stop, and give it clusterIdentifier in an update of its own first", verb)
+}

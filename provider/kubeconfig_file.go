@@ -1,0 +1,9 @@
+package provider
+
+type kubeconfigFileInputs struct{}
+
+type kubeconfigFileState struct{}
+
+type kubeconfigFileResource struct {
+	resource[kubeconfigFileInputs, kubeconfigFileState]
+}

@@ -1,0 +1,98 @@
+package provider
+
+import (
+	"slices"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+)
+
+type kubeconfigOutputs struct {
+	Kubeconfig               string     `json:"kubeconfig"`
+	KubeconfigJSON           string     `json:"kubeconfigJson"`
+	ClusterIdentifier        string     `json:"clusterIdentifier"`
+	Exec                     execOutput `json:"exec"`
+	ClusterName              string     `json:"clusterName"`
+	Endpoint                 string     `json:"endpoint"`
+	CertificateAuthorityData string     `json:"certificateAuthorityData"`
+	Region                   string     `json:"region"`
+	ContextName              string     `json:"contextName"`
+}
+
+type execOutput struct {
+	APIVersion string            `json:"apiVersion"`
+	Command    string            `json:"command"`
+	Args       []string          `json:"args"`
+	Env        map[string]string `json:"env"`
+}
+
+type kubeconfigState struct {
+	kubeconfigOutputs
+	lateLookup
+}
+
+// lateLookup is what a look-up in Create or Update found and no output holds. It comes too late
+// for the checked inputs, so the state keeps it for the next Check.
+type lateLookup struct {
+	LookedUpARN      string `json:"lookedUpArn"`
+	OutpostClusterID string `json:"outpostClusterId"`
+}
+
+// render makes the outputs from inputs that have no faults. Each output is unknown, or secret,
+// exactly when something that it is made from is.
+func render(in values[kubeconfigInputs]) (values[kubeconfigOutputs], error) {
+	in = withPendingUnknown(in)
+	config := in.V.Config()
+	exec := config.Users[0].User.Exec
+	endpoint, _ := kubeconfig.ParseEndpoint(in.V.Endpoint)
+	outputs := kubeconfigOutputs{
+		ClusterIdentifier:        endpoint.Identifier(),
+		Exec:                     execOutput{APIVersion: exec.APIVersion, Command: exec.Command, Args: exec.Args, Env: map[string]string{}},
+		ClusterName:              in.V.Name(),
+		Endpoint:                 endpoint.URL,
+		CertificateAuthorityData: config.Clusters[0].Cluster.CertificateAuthorityData,
+		Region:                   in.V.Region,
+		ContextName:              config.CurrentContext,
+	}
+	for _, variable := range exec.Env {
+		outputs.Exec.Env[variable.Name] = variable.Value
+	}
+	var err error
+	if outputs.Kubeconfig, err = config.YAML(); err != nil {
+		return values[kubeconfigOutputs]{}, err
+	}
+	if outputs.KubeconfigJSON, err = config.JSON(); err != nil {
+		return values[kubeconfigOutputs]{}, err
+	}
+	contextSources := []string{"clusterName", "region"}
+	if in.given("contextName") {
+		contextSources = []string{"contextName"}
+		if in.unknown("contextName") { // It may yet turn out to be absent.
+			contextSources = append(contextSources, "clusterName", "region")
+		}
+	}
+	return derive(outputs, in, map[string][]string{
+		"kubeconfig":        fieldNames[kubeconfig.Settings](),
+		"kubeconfigJson":    fieldNames[kubeconfig.Settings](),
+		"exec":              slices.Concat(fieldNames[kubeconfig.Target](), fieldNames[kubeconfig.Login]()),
+		"clusterIdentifier": {"endpoint"},
+		"endpoint":          {"endpoint"},
+		"clusterName":       {"clusterName"},
+		caData:              {caData},
+		"region":            {"region"},
+		"contextName":       contextSources,
+	}), nil
+}
+
+// withPendingUnknown makes unknown what is left out now but will be filled in during the update.
+func withPendingUnknown(in values[kubeconfigInputs]) values[kubeconfigInputs] {
+	pending := append(missing(in), "region")
+	if needsLookup(in) {
+		pending = append(pending, "outpostClusterId")
+	}
+	for _, name := range pending {
+		if !in.given(name) {
+			in = in.withUnknown(name)
+		}
+	}
+	return in
+}

@@ -1,0 +1,37 @@
+package provider
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
+)
+
+// withRegion fills in a missing region from the cluster's ARN, the endpoint's host or the provider's
+// configuration, in that order. While a source that comes first is unknown, it leaves the region out.
+func withRegion[T any](in values[T], config values[providerConfig]) (values[T], problem.Fields) {
+	if in.given("region") || in.unknown("clusterName") {
+		return in, nil
+	}
+	name, _ := plain(in.raw.Get("clusterName")).(string)
+	if ref, _ := kubeconfig.ParseClusterRef(name); ref.Region != "" {
+		return in.withText("region", ref.Region, in.secret("clusterName")), nil
+	}
+	if in.unknown("endpoint") {
+		return in, nil
+	}
+	address, _ := plain(in.raw.Get("endpoint")).(string)
+	if endpoint, _ := kubeconfig.ParseEndpoint(address); endpoint.Region() != "" {
+		return in.withText("region", endpoint.Region(), in.secret("endpoint")), nil
+	}
+	if config.given("region") {
+		return in.with("region", config.raw.Get("region")), nil
+	}
+	fix := "set region here or in the provider's configuration, or give the cluster's ARN as clusterName"
+	if ambient := cmp.Or(os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION")); kubeconfig.CheckRegion(ambient) == nil {
+		fix += fmt.Sprintf(" (this machine's environment says %q, which is not used because the next machine's may differ)", ambient)
+	}
+	return in, problem.Fields{{Path: "region", Cause: "is not given, and nothing else names it", Fix: fix}}
+}

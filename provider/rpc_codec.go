@@ -1,0 +1,190 @@
+package provider
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"reflect"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/property"
+
+)
+
+// decode reads properties into T. It never fails: what does not fit is recorded as malformed.
+func decode[T any](raw property.Map) values[T] {
+	v := values[T]{raw: raw}
+	target := reflect.ValueOf(&v.V).Elem()
+	names := fieldNames[T]()
+	for _, field := range reflect.VisibleFields(target.Type()) {
+		name := propertyName(field)
+		value := raw.Get(name)
+		if name == "" || value.IsNull() {
+			continue
+		}
+		decoded, err := decodeValue(value, field.Type)
+		switch {
+		case err != nil:
+			v.malformed.Add(name, "has the wrong type", err.Error())
+		case value.HasComputed():
+		case decoded.IsZero() && (field.Type.Kind() == reflect.String || field.Type.Kind() == reflect.Int):
+			// In V this would pass for an input that was left out. An empty roleArn, say from a
+			// missing stack output, must not sign as somebody else.
+			v.malformed.Add(name, "is empty or zero", "give it a value, or leave it out")
+		default:
+			target.FieldByIndex(field.Index).Set(decoded)
+		}
+	}
+	for name, value := range raw.AllStable {
+		if !slices.Contains(names, name) && !strings.HasPrefix(name, "__") && !value.IsNull() {
+			v.malformed.Add(name, "is not an input here", suggestName(name, names))
+		}
+	}
+	return v
+}
+
+func suggestName(wrong string, names []string) string {
+	if i := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, wrong) }); i >= 0 {
+		return "spell it " + names[i]
+	}
+	if wrong == "namespace" {
+		return "set the namespace on the Kubernetes provider"
+	}
+	return "remove it, or check its spelling against the reference"
+}
+
+// decodeValue converts a value to a Go type. Its errors say what to give, and never quote the value.
+func decodeValue(value property.Value, to reflect.Type) (reflect.Value, error) {
+	out := reflect.New(to).Elem()
+	if value.IsComputed() {
+		return out, nil
+	}
+	switch kind := to.Kind(); {
+	case kind == reflect.String && value.IsString() && utf8.ValidString(value.AsString()):
+		out.SetString(value.AsString())
+	case kind == reflect.Bool && value.IsBool():
+		out.SetBool(value.AsBool())
+	case kind == reflect.Int && value.IsNumber() && isWhole(value.AsNumber()):
+		out.SetInt(int64(value.AsNumber()))
+	case kind == reflect.Interface && !value.IsNull():
+		if data := plain(value); data != nil {
+			out.Set(reflect.ValueOf(data))
+		} else {
+			return out, errors.New("give text or an object, not an asset or a resource")
+		}
+	case kind == reflect.Slice && value.IsArray():
+		for _, item := range value.AsArray().All {
+			decoded, err := decodeValue(item, to.Elem())
+			if err != nil {
+				return out, fmt.Errorf("for each item, %w", err)
+			}
+			out = reflect.Append(out, decoded)
+		}
+	case kind == reflect.Map && value.IsMap():
+		out = reflect.MakeMap(to)
+		for key, item := range value.AsMap().All {
+			decoded, err := decodeValue(item, to.Elem())
+			if err != nil {
+				return out, fmt.Errorf("for each key, %w", err)
+			}
+			out.SetMapIndex(reflect.ValueOf(key), decoded)
+		}
+	case kind == reflect.Struct && value.IsMap():
+		for _, field := range reflect.VisibleFields(to) {
+			if item := value.AsMap().Get(propertyName(field)); propertyName(field) != "" && !item.IsNull() {
+				decoded, err := decodeValue(item, field.Type)
+				if err != nil {
+					return out, err
+				}
+				out.FieldByIndex(field.Index).Set(decoded)
+			}
+		}
+	default:
+		return out, errors.New("give " + describeKind(kind))
+	}
+	return out, nil
+}
+
+func isWhole(number float64) bool {
+	return number == math.Trunc(number) && math.Abs(number) <= math.MaxInt32
+}
+
+func describeKind(kind reflect.Kind) string {
+	switch kind {
+	case reflect.String:
+		return "a string"
+	case reflect.Bool:
+		return "true or false"
+	case reflect.Int:
+		return "a whole number"
+	case reflect.Slice:
+		return "a list"
+	default:
+		return "a map"
+	}
+}
+
+// plain returns a value as encoding/json would hold it, with nil for what JSON cannot hold.
+func plain(value property.Value) any {
+	switch {
+	case value.IsString():
+		return value.AsString()
+	case value.IsBool():
+		return value.AsBool()
+	case value.IsNumber():
+		return value.AsNumber()
+	case value.IsArray():
+		items := make([]any, 0, value.AsArray().Len())
+		for _, item := range value.AsArray().All {
+			items = append(items, plain(item))
+		}
+		return items
+	case value.IsMap():
+		items := make(map[string]any, value.AsMap().Len())
+		for key, item := range value.AsMap().All {
+			items[key] = plain(item)
+		}
+		return items
+	}
+	return nil
+}
+
+// encode turns a struct into plain, known properties. A zero field tagged omitempty is left out.
+func encode[T any](v T) values[T] {
+	return values[T]{V: v, raw: encodeValue(reflect.ValueOf(v)).AsMap()}
+}
+
+func encodeValue(v reflect.Value) property.Value {
+	items := map[string]property.Value{}
+	switch v.Kind() {
+	case reflect.String:
+		return property.New(v.String())
+	case reflect.Bool:
+		return property.New(v.Bool())
+	case reflect.Int:
+		return property.New(float64(v.Int()))
+	case reflect.Slice:
+		list := make([]property.Value, v.Len())
+		for i := range list {
+			list[i] = encodeValue(v.Index(i))
+		}
+		return property.New(property.NewArray(list))
+	case reflect.Map:
+		for key, item := range v.Seq2() {
+			items[key.String()] = encodeValue(item)
+		}
+	case reflect.Struct:
+		for _, field := range reflect.VisibleFields(v.Type()) {
+			item := v.FieldByIndex(field.Index)
+			omitted := item.IsZero() && strings.HasSuffix(field.Tag.Get("json"), ",omitempty")
+			if name := propertyName(field); name != "" && !omitted {
+				items[name] = encodeValue(item)
+			}
+		}
+	default:
+		panic("no Pulumi type for " + v.Type().String())
+	}
+	return property.New(property.NewMap(items))
+}

@@ -1,0 +1,112 @@
+package provider
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/property"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
+)
+
+// values is a set of Pulumi properties, seen as the struct T. T's json tags name the properties.
+// It is immutable: the methods that change it return a copy.
+type values[T any] struct {
+	// V holds the properties that are wholly known and well typed. The others are zero.
+	V T
+
+	raw       property.Map
+	malformed problem.Fields
+}
+
+// given reports whether a property is there, known or not.
+func (v values[T]) given(name string) bool {
+	return !v.raw.Get(name).IsNull()
+}
+
+// unknown reports whether any of the properties is given but is not in V: it is not known yet, in
+// whole or in part, or it is malformed.
+func (v values[T]) unknown(names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool {
+		return v.raw.Get(name).HasComputed() || v.isMalformed(name)
+	})
+}
+
+func (v values[T]) isMalformed(name string) bool {
+	return slices.ContainsFunc(v.malformed, func(fault problem.Field) bool { return fault.Path == name })
+}
+
+// secret reports whether any of the properties is secret, in whole or in part.
+func (v values[T]) secret(names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return v.raw.Get(name).HasSecrets() })
+}
+
+// faults returns the malformed properties, and those of found that do not rest on an unknown one.
+func (v values[T]) faults(found problem.Fields) problem.Fields {
+	standing := slices.Clone(v.malformed)
+	for _, fault := range found {
+		if !v.unknown(fault.Path) && !v.unknown(fault.Assumes...) {
+			standing = append(standing, fault)
+		}
+	}
+	return standing
+}
+
+// with sets a property.
+func (v values[T]) with(name string, value property.Value) values[T] {
+	return decode[T](v.raw.Set(name, value))
+}
+
+// withText sets a string property.
+func (v values[T]) withText(name, text string, secret bool) values[T] {
+	return v.with(name, property.New(text).WithSecret(secret))
+}
+
+// withSecret marks a property secret.
+func (v values[T]) withSecret(name string) values[T] {
+	return v.with(name, v.raw.Get(name).WithSecret(true))
+}
+
+// withUnknown makes a property unknown, which only a preview allows.
+func (v values[T]) withUnknown(name string) values[T] {
+	return v.with(name, property.New(property.Computed))
+}
+
+// without removes a property.
+func (v values[T]) without(name string) values[T] {
+	return decode[T](v.raw.Delete(name))
+}
+
+// derive marks each output unknown or secret if one of the inputs that it is made from is.
+func derive[O, I any](outputs O, inputs values[I], sources map[string][]string) values[O] {
+	marked := encode(outputs).raw.AsMap()
+	for name, from := range sources {
+		if inputs.unknown(from...) {
+			marked[name] = property.New(property.Computed)
+		}
+		marked[name] = marked[name].WithSecret(inputs.secret(from...))
+	}
+	return decode[O](property.NewMap(marked))
+}
+
+// sameValue reports whether a property is equal in both, secretness apart.
+func sameValue[T any](a, b values[T], name string) bool {
+	return reflect.DeepEqual(plain(a.raw.Get(name)), plain(b.raw.Get(name)))
+}
+
+// fieldNames lists the properties of the struct T, those of embedded structs included.
+func fieldNames[T any]() []string {
+	var names []string
+	for _, field := range reflect.VisibleFields(reflect.TypeFor[T]()) {
+		if name := propertyName(field); name != "" {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func propertyName(field reflect.StructField) string {
+	name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+	return name
+}
