@@ -2,7 +2,10 @@ module github.com/pulumieksauth/pulumi-eksauth/e2e
 
 go 1.26.8
 
-require github.com/pulumieksauth/pulumi-eksauth v0.0.0
+require (
+	github.com/pulumieksauth/pulumi-eksauth v0.0.0
+	k8s.io/api v0.36.2
+)
 
 require (
 	github.com/BurntSushi/toml v1.6.0 // indirect
@@ -29,7 +32,7 @@ require (
 	github.com/aws/smithy-go v1.31.2 // indirect
 	github.com/aymanbagabas/go-osc52/v2 v2.0.1 // indirect
 	github.com/beorn7/perks v1.0.1 // indirect
-	github.com/blang/semver v3.5.1+incompatible // indirect
+	github.com/blang/semver v3.5.1+incompatible
 	github.com/cenkalti/backoff/v5 v5.0.3 // indirect
 	github.com/cespare/xxhash/v2 v2.3.0 // indirect
 	github.com/charmbracelet/bubbles v1.0.0 // indirect
@@ -58,7 +61,7 @@ require (
 	github.com/go-logr/logr v1.4.4 // indirect
 	github.com/go-logr/stdr v1.2.2 // indirect
 	github.com/godbus/dbus/v5 v5.2.2 // indirect
-	github.com/gofrs/flock v0.13.2 // indirect
+	github.com/gofrs/flock v0.13.2
 	github.com/gogo/protobuf v1.3.2 // indirect
 	github.com/golang/glog v1.2.5 // indirect
 	github.com/google/go-tpm v0.9.8 // indirect
@@ -99,11 +102,13 @@ require (
 	github.com/prometheus/procfs v0.20.1 // indirect
 	github.com/pulumi/appdash v0.0.0-20231130102222-75f619a67231 // indirect
 	github.com/pulumi/pulumi-cloud-sdk/go v1.20261104.0 // indirect
-	github.com/pulumi/pulumi-kubernetes/sdk/v4 v4.24.0 // indirect
-	github.com/pulumi/pulumi/sdk/v3 v3.277.0 // indirect
+	github.com/pulumi/pulumi-kubernetes/sdk/v4 v4.24.1 // indirect
+	github.com/pulumi/pulumi/sdk/v3 v3.277.0
 	github.com/rivo/uniseg v0.4.7 // indirect
 	github.com/rogpeppe/go-internal v1.16.0 // indirect
 	github.com/santhosh-tekuri/jsonschema/v5 v5.0.0 // indirect
+	github.com/pulumieksauth/pulumi-eksauth/examples/go v0.0.0
+	github.com/pulumieksauth/pulumi-eksauth/sdk/go v0.0.0
 	github.com/sergi/go-diff v1.4.0 // indirect
 	github.com/sirupsen/logrus v1.9.4 // indirect
 	github.com/spf13/afero v1.15.0 // indirect
@@ -160,7 +165,7 @@ require (
 	k8s.io/kube-openapi v0.0.0-20260317180543-43fb72c5454a // indirect
 	k8s.io/utils v0.0.0-20260210185600-b8788abfbbc2 // indirect
 	lukechampine.com/frand v1.4.2 // indirect
-	sigs.k8s.io/aws-iam-authenticator v0.7.20 // indirect
+	sigs.k8s.io/aws-iam-authenticator v0.7.20
 	sigs.k8s.io/json v0.0.0-20250730193827-2d320260d730 // indirect
 	sigs.k8s.io/randfill v1.0.0 // indirect
 	sigs.k8s.io/structured-merge-diff/v6 v6.3.2 // indirect
@@ -168,3 +173,7 @@ require (
 )
 
 replace github.com/pulumieksauth/pulumi-eksauth => ../
+
+replace github.com/pulumieksauth/pulumi-eksauth/sdk/go => ../sdk/go
+
+replace github.com/pulumieksauth/pulumi-eksauth/examples/go => ../examples/go

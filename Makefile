@@ -1,0 +1,71 @@
+SHELL := bash
+.SHELLFLAGS := -eu -o pipefail -c
+
+# The shipped binaries are static. Building everything that way lets all builds share one cache.
+export CGO_ENABLED := 0
+
+MODULE := github.com/pulumieksauth/pulumi-eksauth
+# TOOL prints the path of a test tool, and installs it first if it is missing.
+TOOL := $(CURDIR)/e2e/tools/install.sh
+WITH_NODE := node=$$($(TOOL) node) && PATH=$$(dirname "$$node"):$(CURDIR)/node_modules/.bin:$$PATH &&
+GO_MODULES := . e2e examples/go e2e/tools/pulumi e2e/tools/kubernetes
+FUZZ_TIME := 60s
+
+.PHONY: build generate check-generated sdk-nodejs typescript lint test-unit test-race test demo bench fuzz
+
+build: ## Put the plugin and the CLI in bin/
+	go build -ldflags '-s -w $(if $(VERSION),-X $(MODULE)/internal/version.stamped=$(VERSION))' -o bin/ ./cmd/...
+
+generate: ## Write the SDKs and the reference from schema.json and the CLI
+	go -C e2e/tools/pulumi run ./gensdk -schema $(CURDIR)/schema.json -out $(CURDIR)/sdk
+	go -C e2e run ./genreference $(CURDIR)/docs
+
+check-generated: generate ## Fail if what is committed differs from what `generate` writes
+	@changed=$$(git status --porcelain -- sdk 'docs/reference*'); \
+	[ -z "$$changed" ] || { echo "$$changed"; echo "run 'make generate' and commit the result"; exit 1; }
+
+node_modules/.package-lock.json: package-lock.json
+	$(WITH_NODE) npm ci --ignore-scripts --no-audit --no-fund
+
+sdk/nodejs/bin/package.json: node_modules/.package-lock.json $(wildcard sdk/nodejs/*.* sdk/nodejs/config/* sdk/nodejs/types/*)
+	$(WITH_NODE) tsc --project sdk/nodejs
+	mkdir -p node_modules/@pulumieksauth
+	ln -sfn ../../sdk/nodejs/bin node_modules/@pulumieksauth/eksauth
+	cp sdk/nodejs/package.json sdk/nodejs/README.md LICENSE sdk/nodejs/bin/
+
+sdk-nodejs: sdk/nodejs/bin/package.json ## Compile the TypeScript SDK into sdk/nodejs/bin
+
+bin/js/.compiled: sdk/nodejs/bin/package.json tsconfig.json $(wildcard examples/*/*.ts e2e/rig/*.ts)
+	$(WITH_NODE) tsc
+	touch $@
+
+typescript: bin/js/.compiled ## Compile the TypeScript examples, and the rig's runner for them, into bin/js
+
+lint: sdk-nodejs ## Run the linters and the type checker
+	linter=$$($(TOOL) golangci-lint); for module in $(GO_MODULES); do \
+		(cd $$module && go mod tidy -diff && go vet ./... && "$$linter" run --allow-serial-runners ./...); done
+	for os in windows darwin; do GOOS=$$os go vet ./...; done
+	$(WITH_NODE) tsc --noEmit && eslint .
+	"$$($(TOOL) actionlint)"
+
+test-unit: ## Run the tests that need no rig
+	go test ./...
+
+test-race: ## The same under the race detector, which needs a C compiler
+	CGO_ENABLED=1 go test -race ./...
+
+test: test-unit build typescript ## Run every test, installing what it needs
+	$(TOOL) >/dev/null
+	go -C e2e test -count=1 -p 2 -timeout 40m ./...
+
+demo: ## Show an update and a replacement, with no AWS account or cluster
+	go -C e2e run ./demo
+
+bench: ## Measure against the peers; SECTIONS picks some of the benchmarks
+	go -C e2e run ./bench $(SECTIONS)
+
+fuzz: ## Run each fuzz target for FUZZ_TIME
+	for package in $$(go list ./internal/...); do for target in $$(go test -list '^Fuzz' $$package | grep '^Fuzz' || true); do \
+		go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZ_TIME) $$package; done; done
+
+-include release.mk

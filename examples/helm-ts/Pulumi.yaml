@@ -1,0 +1,3 @@
+name: eksauth-helm
+description: A Helm release on an EKS cluster, with no AWS CLI installed
+runtime: nodejs

@@ -1,0 +1,3 @@
+name: eksauth-typescript
+description: A workload on an EKS cluster, through an eksauth kubeconfig
+runtime: nodejs

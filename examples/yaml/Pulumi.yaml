@@ -1,0 +1,37 @@
+name: eksauth-yaml
+description: A workload on an EKS cluster, through an eksauth kubeconfig
+runtime: yaml
+
+config:
+  clusterName:
+    type: string
+  region:
+    type: string
+  roleArn:
+    type: string
+
+resources:
+  # The endpoint and CA are looked up, as for any cluster made elsewhere.
+  kc:
+    type: eksauth:Kubeconfig
+    properties:
+      clusterName: ${clusterName}
+      region: ${region}
+      roleArn: ${roleArn}
+  provider:
+    type: pulumi:providers:kubernetes
+    properties:
+      kubeconfig: ${kc.kubeconfig}
+      clusterIdentifier: ${kc.clusterIdentifier}
+  greeting:
+    type: kubernetes:core/v1:ConfigMap
+    properties:
+      metadata:
+        name: hello-yaml
+      data:
+        greeting: hello
+    options:
+      provider: ${provider}
+
+outputs:
+  kubeconfig: ${kc.kubeconfig}
