@@ -71,8 +71,12 @@ func findProgram(words []string) (int, Authenticator) {
 	if authenticator := recognise(words); authenticator != "" {
 		return 0, authenticator
 	}
-	for i := max(1, slices.Index(words, "--")+1); i < len(words); i++ {
-		if authenticator := recognise(words[i:]); authenticator != "" {
+	if !mentionsEKS(words) { // To another program, "aws" may be just a value.
+		return -1, ""
+	}
+	dashes := slices.Index(words, "--")
+	for i := 1; i < len(words); i++ {
+		if authenticator := recognise(words[i:]); authenticator != "" && i > dashes || authenticator == PulumiPlugin {
 			return i, authenticator
 		}
 	}
@@ -82,6 +86,7 @@ func findProgram(words []string) (int, Authenticator) {
 // recognise returns the authenticator that words start with, or "".
 func recognise(words []string) Authenticator {
 	switch name := programName(words[0]); {
+	case strings.Contains(name, " "): // a whole command line
 	case name == "aws" || name == "aws2":
 		return AWSCLI
 	case strings.HasPrefix(name, IAMAuthenticator.Program()), strings.HasPrefix(name, heptioProgram):
@@ -117,9 +122,9 @@ func pluginArgsStart(args []string) int {
 }
 
 func mentionsEKS(words []string) bool {
-	line := strings.Join(strings.Fields(strings.Join(words, " ")), " ")
-	return slices.ContainsFunc([]string{"eks get-token", IAMAuthenticator.Program(), heptioProgram, "eksauth", "k8s-aws-v1"},
-		func(sign string) bool { return strings.Contains(line, sign) })
+	line := strings.ToLower(strings.Join(words, " "))
+	has := func(sign string) bool { return strings.Contains(line, sign) }
+	return has(" eks ") && has(" get-token") || slices.ContainsFunc([]string{IAMAuthenticator.Program(), heptioProgram, "eksauth", "k8s-aws-v1"}, has)
 }
 
 func (inv *Invocation) parseArgs() error {

@@ -127,6 +127,17 @@ func (d *Document) EndsWithNewline() bool {
 	return len(d.text) == 0 || isBreak(d.text[len(d.text)-1])
 }
 
+// Comments returns what follows a # on each line, so also some text that only looks like a comment.
+func (d *Document) Comments() []string {
+	var comments []string
+	for line := range bytes.Lines(d.text) {
+		if at := bytes.IndexByte(line, '#'); at == 0 || at > 0 && isBlank(line[at-1]) {
+			comments = append(comments, string(line[at+1:]))
+		}
+	}
+	return comments
+}
+
 // Bytes returns the document with its edits, in the encoding and line ends that it came in.
 func (d *Document) Bytes() ([]byte, error) {
 	if !d.Changed() {
