@@ -13,11 +13,11 @@ import (
 
 // Read returns a file's bytes, within the size limit. For a missing file its error matches fs.ErrNotExist.
 func Read(path string) ([]byte, error) {
-	file, err := os.Open(path) //nolint:gosec // The user names the file.
+	file, err := os.Open(path)
 	if err != nil {
 		return nil, cannot("read", path, err, "check the path and the file's permissions")
 	}
-	defer file.Close() //nolint:errcheck // It was only read.
+	defer file.Close()
 	data, err := yamledit.ReadAll(file)
 	if errors.Is(err, yamledit.ErrLimit) {
 		return nil, fmt.Errorf("%s: %w", path, err)

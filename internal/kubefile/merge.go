@@ -1,0 +1,195 @@
+package kubefile
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/yamledit"
+)
+
+// Merge writes every entry of from into doc, over any entry of the same name. What was added to
+// such an entry by hand stays, unless it would fight what is written. It returns a note for each
+// thing that a user might miss.
+func Merge(doc, from *kubeconfig.Document) (notes []string) {
+	startIfEmpty(doc)
+	for _, section := range kubeconfig.Sections() {
+		for _, entry := range from.Entries(section) {
+			m := mergeEntry(doc, section, nameOf(entry), entry.Get(string(section)), nil)
+			notes = append(notes, m.notes...)
+		}
+	}
+	return notes
+}
+
+// SetCurrentContext makes kubectl use the named context.
+func SetCurrentContext(doc *kubeconfig.Document, name string) {
+	doc.Root.Set(currentContext, yamledit.NewString(name))
+}
+
+// CurrentContext returns the context that kubectl uses, or "".
+func CurrentContext(doc *kubeconfig.Document) string { return doc.Root.Get(currentContext).Text() }
+
+// CheckNamespace refuses a name that Kubernetes would not give a namespace.
+func CheckNamespace(name string) error {
+	if name == "" || len(name) > 63 || strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789-") != "" || strings.Trim(name, "-") != name {
+		return problem.New("is not a namespace's name", `use up to 63 lower-case letters, digits and "-", with no "-" at either end`)
+	}
+	return nil
+}
+
+const currentContext = "current-context"
+
+func nameOf(entry *yamledit.Node) string { return entry.Get("name").Text() }
+
+func startIfEmpty(doc *kubeconfig.Document) {
+	if len(doc.Root.Children()) == 0 {
+		doc.Root.Set("apiVersion", yamledit.NewString("v1")).Set("kind", yamledit.NewString("Config"))
+	}
+}
+
+// entryMerge writes one entry. A field goes by its path, such as cluster.proxy-url or
+// user.exec.env.HTTPS_PROXY.
+type entryMerge struct {
+	// earlier lists the fields that the same writer set last time. It may remove those.
+	earlier []string
+	// written lists the fields set now that could not otherwise be told from ones added by hand.
+	written []string
+	notes   []string
+}
+
+func mergeEntry(doc *kubeconfig.Document, section kubeconfig.Section, name string, want *yamledit.Node, earlier []string) entryMerge {
+	m := entryMerge{earlier: earlier}
+	have := doc.EnsureBody(section, name)
+	before := have.Clone()
+	if section == kubeconfig.Clusters && have.Get("server").Text() != want.Get("server").Text() {
+		m.earlier = append(slices.Clip(earlier), "cluster.tls-server-name") // it named the old server
+	}
+	m.mergeFields(have, want, string(section))
+
+	for _, field := range before.Children() {
+		if path := string(section) + "." + field.Key(); !isEmpty(field) && have.Get(field.Key()) == nil && !slices.Contains(earlier, path) {
+			m.notes = append(m.notes, fmt.Sprintf("%s %q: removed %s, which does not go with the new settings", section, name, field.Key()))
+		}
+	}
+	if was, now := describeSigner(before), describeSigner(have); was != "" && now != "" && was != now {
+		m.notes = append(m.notes, fmt.Sprintf("%s %q: now signs with %s; it used %s", section, name, now, was))
+	}
+	return m
+}
+
+// decides reports whether a field is part of where to connect, whom to trust or who signs. Such a
+// field is always the writer's: one left over would fight the new ones, or silently win over them.
+func decides(path string) bool {
+	section, field, _ := strings.Cut(path, ".")
+	if variable, ok := strings.CutPrefix(field, "exec.env."); ok {
+		variable = strings.ToUpper(variable)
+		return strings.HasPrefix(variable, "AWS_") || variable == kubeconfig.ExecInfoVariable
+	}
+	return slices.Contains(map[string][]string{
+		"cluster": {"server", "certificate-authority", "certificate-authority-data", "insecure-skip-tls-verify"},
+		"context": {"cluster", "user"},
+		"user": {
+			"exec.apiVersion", "exec.command", "exec.args", "exec.installHint", "token", "tokenFile", "username", "password",
+			"client-certificate", "client-certificate-data", "client-key", "client-key-data", "auth-provider", "exec",
+		},
+	}[section], field)
+}
+
+// isEmpty reports whether kubectl takes a value as not set. It adds and drops such values freely
+// whenever it saves a file, so they count as no difference.
+func isEmpty(n *yamledit.Node) bool {
+	if n.Kind() == yamledit.Bool {
+		return n.Text() == "false"
+	}
+	return n.Text() == "" && len(n.Children()) == 0
+}
+
+func (m *entryMerge) mayRemove(path string) bool {
+	return decides(path) || slices.Contains(m.earlier, path)
+}
+
+func (m *entryMerge) noteWritten(path string) {
+	if !decides(path) {
+		m.written = append(m.written, path)
+	}
+}
+
+func isNamedList(key string) bool { return key == "env" || key == "extensions" }
+
+func (m *entryMerge) mergeFields(have, want *yamledit.Node, path string) {
+	for _, field := range want.Children() {
+		switch key := field.Key(); {
+		case isEmpty(field), isNamedList(key):
+		case path == "user" && key == "exec":
+			m.mergeFields(have.Ensure(key, yamledit.Map), field, "user.exec")
+		default:
+			have.Set(key, field)
+			m.noteWritten(path + "." + key)
+		}
+	}
+	for _, key := range []string{"env", "extensions"} {
+		m.mergeNamed(have, want.Get(key), key, path+"."+key+".")
+	}
+	have.DeleteFunc(func(field *yamledit.Node) bool {
+		return !isEmpty(field) && isEmpty(want.Get(field.Key())) && m.mayRemove(path+"."+field.Key())
+	})
+}
+
+// mergeNamed merges the list at key item by item, going by their names.
+func (m *entryMerge) mergeNamed(have, want *yamledit.Node, key, prefix string) {
+	wanted := map[string]*yamledit.Node{}
+	for _, item := range want.Children() {
+		wanted[nameOf(item)] = item
+	}
+	present := map[string]bool{}
+	for _, item := range have.Get(key).Children() {
+		if with := wanted[nameOf(item)]; with != nil {
+			item.Assign(with)
+			present[nameOf(item)] = true
+		}
+	}
+	for _, item := range want.Children() {
+		if name := nameOf(item); wanted[name] == item {
+			m.noteWritten(prefix + name)
+			if !present[name] {
+				have.Ensure(key, yamledit.List).Append(item)
+			}
+		}
+	}
+	if list := have.Get(key); len(list.Children()) > 0 {
+		list.DeleteFunc(func(item *yamledit.Node) bool { return wanted[nameOf(item)] == nil && m.mayRemove(prefix+nameOf(item)) })
+		if len(list.Children()) == 0 {
+			have.Delete(key)
+		}
+	}
+}
+
+// describeSigner says who a user entry signs as, or returns "" if it is no EKS user.
+func describeSigner(body *yamledit.Node) string {
+	var exec kubeconfig.Exec
+	if body.Get("exec").Decode(&exec) != nil {
+		return ""
+	}
+	inv, err := kubeconfig.ParseExec(exec)
+	if err != nil {
+		return ""
+	}
+	who := "the default credentials"
+	switch {
+	case inv.Profile != "":
+		who = fmt.Sprintf("profile %q", inv.Profile)
+	case inv.Env["AWS_PROFILE"] != "":
+		who = fmt.Sprintf("profile %q", inv.Env["AWS_PROFILE"])
+	case len(inv.Wrapper) > 0:
+		who = "the credentials from " + inv.Wrapper[0]
+	case inv.ChoosesCredentials():
+		who = "the credentials in its env"
+	}
+	if inv.RoleARN != "" {
+		who += " and role " + inv.RoleARN
+	}
+	return who
+}

@@ -1,0 +1,172 @@
+package kubefile
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+)
+
+var (
+	first    = Owner{Stack: "shop/prod", ID: "a1"}
+	sibling  = Owner{Stack: "shop/prod", ID: "b2"}
+	stranger = Owner{Stack: "blog/dev", ID: "c3"}
+)
+
+func tryClaim(t *testing.T, file string, claim Claim, entries string) (string, error) {
+	t.Helper()
+	claim.Entries = parse(t, entries)
+	main, err := CheckEntries(claim.Entries)
+	require.NoError(t, err)
+	doc := parse(t, file)
+	if _, err := claim.Apply(doc, main); err != nil {
+		return "", err
+	}
+	return textOf(t, doc), nil
+}
+
+func claimed(t *testing.T, file string, owner Owner, entries string) string {
+	t.Helper()
+	text, err := tryClaim(t, file, Claim{Owner: owner}, entries)
+	require.NoError(t, err)
+	return text
+}
+
+func released(t *testing.T, file string, owner Owner) string {
+	t.Helper()
+	doc := parse(t, file)
+	owner.Release(doc)
+	return textOf(t, doc)
+}
+
+func withContextNamed(t *testing.T, name string) string {
+	return swap(t, orchid, "- name: orchid\n  context:", "- name: "+name+"\n  context:")
+}
+
+func TestTheMarkersFormatIsFrozen(t *testing.T) {
+	entries := swap(t, orchid, "    user: orchid\n", "    user: orchid\n    namespace: apps\n")
+	assert.Equal(t, swap(t, entries, "    namespace: apps\n", `    namespace: apps
+    extensions:
+    - name: eksauth
+      extension:
+        stack: shop/prod
+        id: a1
+        cluster: orchid
+        user: orchid
+        fields:
+        - context.namespace
+`), claimed(t, "", first, entries))
+}
+
+func TestClaimThenReleaseGivesBackTheFile(t *testing.T) {
+	text := claimed(t, mine, first, orchid)
+	assert.Equal(t, text, claimed(t, text, first, orchid))
+	assert.Equal(t, text, released(t, text, sibling), "another owner removes nothing")
+	assert.Equal(t, mine, released(t, text, first))
+}
+
+func TestEntriesOfOthersNeedOverwrite(t *testing.T) {
+	for want, file := range map[string]string{
+		`context "orchid" is already there`:                       orchid,
+		`context "orchid" belongs to another KubeconfigFile`:      claimed(t, "", stranger, orchid),
+		`cluster "orchid" is already there`:                       "clusters:\n- {name: orchid, cluster: {server: other}}\n",
+		`user "orchid" is already there`:                          "users:\n- {name: orchid, user: {token: t}}\n",
+		`user "orchid" belongs to another KubeconfigFile, in sta`: claimed(t, "", sibling, swap(t, withContextNamed(t, "b"), "eksauth", "aws")),
+	} {
+		_, err := tryClaim(t, file, Claim{Owner: first, Repeat: true}, orchid)
+		require.ErrorContains(t, err, want)
+
+		text, err := tryClaim(t, file, Claim{Owner: first, Overwrite: true}, orchid)
+		require.NoError(t, err)
+		assert.Equal(t, text, claimed(t, text, first, orchid), "they are now its own")
+	}
+}
+
+func TestAnEqualEntryOfTheUsersIsUsedButNotOwned(t *testing.T) {
+	file := withContextNamed(t, "by-hand")
+	assert.Equal(t, file, released(t, claimed(t, file, first, orchid), first))
+}
+
+func TestEntriesLeftByDeleteContextAreTakenBack(t *testing.T) {
+	doc := parse(t, claimed(t, mine, first, orchid))
+	doc.Remove(kubeconfig.Contexts, "orchid")
+	text, err := tryClaim(t, textOf(t, doc), Claim{Owner: first, Repeat: true}, orchid)
+	require.NoError(t, err)
+	assert.Equal(t, mine, released(t, text, first))
+}
+
+func TestNewNamesLeaveNoStraysAndTakeTheCurrentContextAlong(t *testing.T) {
+	renamed := swap(t, orchid, ": orchid\n", ": lily\n")
+	current := func(name string) string { return swap(t, mine, "current-context: kind", "current-context: "+name) }
+	text := claimed(t, claimed(t, current("orchid"), first, orchid), first, renamed)
+	assert.Equal(t, claimed(t, current("lily"), first, renamed), text)
+	assert.Equal(t, current(`""`), released(t, text, first))
+}
+
+// Pulumi renames or replaces a resource by creating the new one, and then deleting the old.
+func TestASuccessorLeavesNeitherStraysNorGaps(t *testing.T) {
+	for name, entries := range map[string]string{
+		"same entries": orchid,
+		"new user":     swap(t, orchid, "user: orchid", "user: admin", "- name: orchid\n  user:", "- name: admin\n  user:"),
+		"new server":   swap(t, orchid, "orchid.example", "new.example"),
+		"new context":  withContextNamed(t, "lily"),
+	} {
+		t.Run(name, func(t *testing.T) {
+			text := released(t, claimed(t, claimed(t, mine, first, orchid), sibling, entries), first)
+			assert.Equal(t, claimed(t, mine, sibling, entries), text)
+			assert.Equal(t, mine, released(t, text, sibling))
+		})
+	}
+}
+
+func TestSharedEntriesGoWithTheLastOwner(t *testing.T) {
+	other := withContextNamed(t, "lily")
+	text := claimed(t, claimed(t, mine, first, orchid), stranger, other)
+
+	_, err := tryClaim(t, text, Claim{Owner: first}, swap(t, orchid, "eksauth", "aws"))
+	require.ErrorContains(t, err, "in stack blog/dev", "one stack may not change who signs for another")
+
+	text = released(t, text, first)
+	assert.Equal(t, claimed(t, mine, stranger, other), text)
+	assert.Equal(t, mine, released(t, text, stranger))
+}
+
+func TestReleaseLeavesWhatTheUserDependsOn(t *testing.T) {
+	text := swap(t, claimed(t, mine, first, orchid),
+		"{cluster: kind, user: kind}", "{cluster: orchid, user: other}",
+		"    cluster: orchid\n    user: orchid\n", "    cluster: orchid\n    user: kind\n")
+	doc := parse(t, text)
+	assert.Equal(t, []string{`cluster "orchid" was left, since another context uses it`}, first.Release(doc))
+	assert.NotNil(t, doc.Entry(kubeconfig.Clusters, "orchid"))
+	assert.NotNil(t, doc.Entry(kubeconfig.Users, "kind"), "our context was pointed at it, but it is not ours")
+	assert.Nil(t, doc.Entry(kubeconfig.Users, "orchid"))
+}
+
+func TestAFieldGoesOnlyIfItsOwnerWroteIt(t *testing.T) {
+	extras := []string{
+		"Q0E=\n", "Q0E=\n    proxy-url: http://proxy\n",
+		"      - orchid\n", "      - orchid\n      env:\n      - name: A\n        value: b\n",
+	}
+	plain := claimed(t, mine, first, orchid)
+	assert.Equal(t, plain, claimed(t, claimed(t, mine, first, swap(t, orchid, extras...)), first, orchid))
+
+	byHand := swap(t, plain, extras...)
+	assert.Equal(t, byHand, claimed(t, byHand, first, orchid))
+}
+
+func TestCheckEntriesRefusesWhatCannotBeOwned(t *testing.T) {
+	second := "- {name: b, context: {cluster: orchid, user: orchid}}\nusers:"
+	for want, text := range map[string]string{
+		"it has no context":                "kind: Config",
+		"names no user that is in it":      swap(t, orchid, "user: orchid", "user: absent"),
+		`user "spare" is used by no`:       orchid + "- {name: spare, user: {}}\n",
+		"current-context names none":       strings.Replace(orchid, "users:", second, 1),
+		"exec.args must be a list, not te": swap(t, orchid, "args:\n      - token\n      - --cluster-name\n      - orchid", "args: token"),
+	} {
+		_, err := CheckEntries(parse(t, text))
+		assert.ErrorContains(t, err, want)
+	}
+}

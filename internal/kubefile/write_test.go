@@ -1,0 +1,162 @@
+//go:build unix
+
+package kubefile
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
+)
+
+func appendX(old []byte) ([]byte, error) { return append(old[:len(old):len(old)], 'x'), nil }
+
+func newFile(t *testing.T, text string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "config")
+	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
+	return path
+}
+
+func contents(t *testing.T, path string) string {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	require.NoError(t, err)
+	return string(data)
+}
+
+func stat(t *testing.T, path string) os.FileInfo {
+	t.Helper()
+	info, err := os.Lstat(path)
+	require.NoError(t, err)
+	return info
+}
+
+func requireAlone(t *testing.T, path string) {
+	t.Helper()
+	entries, err := os.ReadDir(filepath.Dir(path))
+	require.NoError(t, err)
+	require.Len(t, entries, 1, "a lock or a temporary file was left")
+}
+
+func TestANewFileAndItsFolderArePrivate(t *testing.T) {
+	defer syscall.Umask(syscall.Umask(0o022))
+	path := filepath.Join(t.TempDir(), ".kube", "config")
+	require.NoError(t, Rewrite(t.Context(), path, appendX))
+	assert.Equal(t, os.FileMode(0o600), stat(t, path).Mode().Perm())
+	assert.Equal(t, os.FileMode(0o700), stat(t, filepath.Dir(path)).Mode().Perm())
+	requireAlone(t, path)
+}
+
+func TestModeAndOwnerStay(t *testing.T) {
+	path := newFile(t, "a")
+	require.NoError(t, os.Chmod(path, 0o664))
+	if os.Geteuid() == 0 {
+		require.NoError(t, os.Chown(path, 1234, 5678))
+	}
+	before := stat(t, path).Sys().(*syscall.Stat_t)
+	require.NoError(t, Rewrite(t.Context(), path, appendX))
+	after := stat(t, path).Sys().(*syscall.Stat_t)
+	assert.Equal(t, "ax", contents(t, path))
+	assert.Equal(t, []any{before.Mode, before.Uid, before.Gid}, []any{after.Mode, after.Uid, after.Gid})
+}
+
+func TestLinksStayAndBothNamesAreLocked(t *testing.T) {
+	dir := t.TempDir()
+	require.NoError(t, os.MkdirAll(filepath.Join(dir, "dotfiles", "kube"), 0o700))
+	require.NoError(t, os.Symlink("dotfiles/kube", filepath.Join(dir, ".kube")))
+	link, target := filepath.Join(dir, ".kube", "config"), filepath.Join(dir, "dotfiles", "real")
+	require.NoError(t, os.Symlink("../real", link))
+	for _, want := range []string{"x", "xx"} { // at first the link leads nowhere
+		require.NoError(t, Rewrite(t.Context(), link, func(old []byte) ([]byte, error) {
+			assert.FileExists(t, link+".lock")
+			assert.FileExists(t, target+".lock")
+			return appendX(old)
+		}))
+		assert.Equal(t, want, contents(t, target))
+		assert.Equal(t, os.ModeSymlink, stat(t, link).Mode().Type())
+	}
+	assert.True(t, SameFile(link, target))
+	assert.False(t, SameFile(link, target+"2"))
+}
+
+func TestNothingIsWrittenWithoutAChange(t *testing.T) {
+	path := newFile(t, "a")
+	before := stat(t, path)
+	require.NoError(t, Rewrite(t.Context(), path, func(old []byte) ([]byte, error) { return old, nil }))
+	require.ErrorContains(t, Rewrite(t.Context(), path, func([]byte) ([]byte, error) { return nil, errors.New("no") }), path+": no")
+	assert.True(t, os.SameFile(before, stat(t, path)))
+	requireAlone(t, path)
+}
+
+func TestOnlyOrdinaryFilesAreReplaced(t *testing.T) {
+	pipe := filepath.Join(t.TempDir(), "pipe")
+	require.NoError(t, syscall.Mkfifo(pipe, 0o600))
+	for _, path := range []string{pipe, t.TempDir()} {
+		assert.ErrorContains(t, Rewrite(t.Context(), path, appendX), "is a folder, pipe or device")
+	}
+	requireAlone(t, pipe)
+}
+
+func TestConcurrentWritersLoseNothing(t *testing.T) {
+	path := newFile(t, "")
+	var group sync.WaitGroup
+	for range 40 {
+		group.Go(func() { assert.NoError(t, Rewrite(t.Context(), path, appendX)) })
+	}
+	group.Wait()
+	assert.Len(t, contents(t, path), 40)
+	requireAlone(t, path)
+}
+
+var impatient = patience{holder: 50 * time.Millisecond, queue: time.Minute}
+
+func TestKubectlsLockIsWaitedForAndNeverBroken(t *testing.T) {
+	path := newFile(t, "a")
+	require.NoError(t, os.WriteFile(path+".lock", nil, 0))
+
+	_, err := lock(t.Context(), path, impatient)
+	require.ErrorContains(t, err, "its lock is stale")
+	assert.Contains(t, problem.Hint(err), "remove "+path+".lock")
+
+	cancelled, cancel := context.WithCancel(t.Context())
+	cancel()
+	require.ErrorIs(t, Rewrite(cancelled, path, appendX), context.Canceled)
+	require.FileExists(t, path+".lock")
+
+	time.AfterFunc(50*time.Millisecond, func() {
+		assert.NoError(t, os.WriteFile(path, []byte("kubectl"), 0o600))
+		assert.NoError(t, os.Remove(path+".lock"))
+	})
+	require.NoError(t, Rewrite(t.Context(), path, appendX))
+	assert.Equal(t, "kubectlx", contents(t, path))
+}
+
+func TestOurOwnLockIsBrokenOnlyOnceItsHolderIsDead(t *testing.T) {
+	path := newFile(t, "a")
+	unlock, err := lock(t.Context(), path, impatient)
+	require.NoError(t, err)
+	left := contents(t, path+".lock")
+	_, err = lock(t.Context(), path, impatient)
+	require.Error(t, err, "its holder lives")
+	unlock()
+
+	require.NoError(t, os.WriteFile(path+".lock", []byte("eksauth on another-host\n"), 0o600))
+	_, err = lock(t.Context(), path, impatient)
+	require.Error(t, err, "its holder is on another machine")
+
+	require.NoError(t, os.WriteFile(path+".lock", []byte(left), 0o600))
+	require.NoError(t, os.WriteFile(filepath.Join(filepath.Dir(path), ".config.eksauth-new"), []byte("half"), 0o600))
+	require.NoError(t, Rewrite(t.Context(), path, appendX))
+	assert.Equal(t, "ax", contents(t, path))
+	requireAlone(t, path)
+}
