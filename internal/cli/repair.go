@@ -1,9 +1,191 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubefile"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/yamledit"
+)
+
+const standardInput = "-"
+
+type repairCommand struct {
+	options      kubeconfig.RepairOptions
+	write, check bool
+}
 
 func newRepairCommand() *cobra.Command {
-	return &cobra.Command{Use: "repair", Hidden: true, RunE: func(*cobra.Command, []string) error {
-		return usagef("repair is not available yet")
-	}}
+	var r repairCommand
+	cmd := &cobra.Command{
+		Use:   "repair [FILE|-]",
+		Short: "Mend the EKS users of an existing kubeconfig",
+		Long: `Mend the EKS users of an existing kubeconfig, and print the result.
+
+It adds a missing region, replaces retired protocol versions and removes
+expired tokens. It runs no program, makes no call, never changes who signs,
+and leaves all other text as it is. With no FILE it takes the one that kubectl
+uses; - is standard input.`,
+		Example: `  eksauth repair --check
+  eksauth repair --write ~/.kube/config
+  eksauth repair --authenticator eksauth old.yaml > new.yaml`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: r.run,
+	}
+	set := cmd.Flags()
+	set.SortFlags = false
+	set.BoolVar(&r.write, "write", false, "edit the file in place")
+	set.BoolVar(&r.check, "check", false, "change nothing, and exit 1 if the file needs repair")
+	set.StringVar(&r.options.Region, "region", "", "the `region` for a user whose cluster's ARN and host tell none")
+	registerAuthenticator(cmd, &r.options.Authenticator, "", "move the EKS users to this `program`")
+	return cmd
+}
+
+func registerAuthenticator(cmd *cobra.Command, to *kubeconfig.Authenticator, value kubeconfig.Authenticator, purpose string) {
+	cmd.Flags().StringVar((*string)(to), "authenticator", string(value), purpose+": awsCli, iamAuthenticator, eksauth or pulumi")
+	var names []string
+	for _, authenticator := range kubeconfig.Authenticators() {
+		names = append(names, string(authenticator))
+	}
+	_ = cmd.RegisterFlagCompletionFunc("authenticator", cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp))
+}
+
+func (r *repairCommand) run(cmd *cobra.Command, args []string) error {
+	if err := r.checkUsage(cmd, args); err != nil {
+		return usage(err)
+	}
+	paths, err := r.files(args)
+	if err != nil {
+		return err
+	}
+	needed := false
+	for _, path := range paths {
+		result, err := r.repair(cmd, path)
+		if err != nil {
+			return err
+		}
+		r.report(cmd, path, result)
+		needed = needed || len(result.Changes) > 0
+		if !r.write && !r.check {
+			if _, err := cmd.OutOrStdout().Write(result.Data); err != nil {
+				return err
+			}
+		}
+	}
+	if r.check && needed {
+		return errReported
+	}
+	return nil
+}
+
+func (r *repairCommand) checkUsage(cmd *cobra.Command, args []string) error {
+	switch faults := r.options.Faults(); {
+	case r.write && r.check:
+		return errors.New("--write and --check cannot be used together")
+	case len(args) > 0 && args[0] == "":
+		return problem.New("the file's name is empty", "name a file, or leave it out for the one that kubectl uses")
+	case r.write && len(args) > 0 && args[0] == standardInput:
+		return problem.New("--write cannot edit standard input", "name a file, or leave --write out to print the result")
+	case len(faults) > 0:
+		return problem.New("--"+faults[0].Path+" "+faults[0].Cause, faults[0].Fix)
+	}
+	return refuseEmptyValues(cmd.Flags())
+}
+
+// files returns what to repair: the named file, or those of kubectl's that exist.
+func (r *repairCommand) files(args []string) ([]string, error) {
+	if len(args) > 0 && args[0] == standardInput {
+		return args, nil
+	}
+	if len(args) > 0 {
+		return kubefile.Paths(args[0])
+	}
+	listed, err := kubefile.Paths("")
+	if err != nil {
+		return nil, err
+	}
+	switch paths := kubefile.Existing(listed); {
+	case len(paths) == 0:
+		return listed[:1], nil // reading it gives the error
+	case len(paths) > 1 && !r.write && !r.check:
+		return nil, usage(problem.New("KUBECONFIG lists several files, and only one can be printed",
+			"name one, or use --write or --check to go through them all"))
+	default:
+		return paths, nil
+	}
+}
+
+func (r *repairCommand) repair(cmd *cobra.Command, path string) (result kubeconfig.Repaired, err error) {
+	mend := func(data []byte) ([]byte, error) {
+		result, err = kubeconfig.Repair(data, r.options, time.Now())
+		return result.Data, err
+	}
+	if r.write && len(kubefile.Existing([]string{path})) > 0 {
+		err = kubefile.Rewrite(cmd.Context(), path, mend)
+		return result, err
+	}
+	data, err := readInput(cmd.Context(), cmd.InOrStdin(), path)
+	if err != nil {
+		return result, err
+	}
+	if _, err := mend(data); err != nil {
+		return result, fmt.Errorf("%s: %w", inputName(path), err)
+	}
+	return result, nil
+}
+
+func inputName(path string) string {
+	if path == standardInput {
+		return "standard input"
+	}
+	return path
+}
+
+// readInput stops at Ctrl-C, even while a terminal or a pipe keeps it waiting.
+func readInput(ctx context.Context, stdin io.Reader, path string) ([]byte, error) {
+	var data []byte
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		if path != standardInput {
+			data, err = kubefile.Read(path)
+		} else if data, err = yamledit.ReadAll(stdin); err != nil {
+			err = fmt.Errorf("%s: %w", inputName(path), err)
+		}
+		done <- err
+	}()
+	select {
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case err := <-done:
+		return data, err
+	}
+}
+
+func (r *repairCommand) report(cmd *cobra.Command, path string, result kubeconfig.Repaired) {
+	label := "changed:"
+	if r.check {
+		label = "would change:"
+	}
+	for _, change := range result.Changes {
+		cmd.PrintErrln(label, change)
+	}
+	for _, warning := range result.Warnings {
+		cmd.PrintErrln("warning:", warning)
+	}
+	switch name := inputName(path); {
+	case len(result.Changes) == 0:
+		cmd.PrintErrln(name + ": nothing to change")
+	case r.write:
+		cmd.PrintErrln(name + ": repaired")
+	case r.check:
+		cmd.PrintErrln(name + ": needs repair; run eksauth repair with --write in place of --check")
+	}
 }

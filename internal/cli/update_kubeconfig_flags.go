@@ -1,0 +1,154 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"net/url"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubefile"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/signer"
+)
+
+// The name that the AWS CLI gives the session of --assume-role-arn, which a trust policy may ask for.
+const lookupSessionName = "EKSDescribeClusterSession"
+
+// updateCommand is the command line of update-kubeconfig.
+type updateCommand struct {
+	name, region, path, endpointURL       string
+	alias, userAlias, namespace, proxyURL string
+	all, keepContext, dryRun, verbose     bool
+	// login goes into the kubeconfig, and lookup signs the calls to EKS.
+	login  kubeconfig.Login
+	lookup signer.Identity
+}
+
+func (u *updateCommand) register(cmd *cobra.Command) {
+	set := cmd.Flags()
+	set.SortFlags = false
+	set.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+		return pflag.NormalizedName(cmp.Or(map[string]string{"role": "role-arn"}[name], name))
+	})
+	set.StringVar(&u.name, "name", "", "the cluster's `name` or ARN")
+	set.BoolVar(&u.all, "all", false, "add every cluster in the region, and keep the current context")
+	set.StringVar(&u.region, "region", "", "the cluster's `region` (default: AWS_REGION, AWS_DEFAULT_REGION, then the profile's)")
+	set.StringVar(&u.lookup.Profile, "profile", "", "the AWS `profile` that looks the cluster up and signs in")
+	set.StringVar(&u.path, "kubeconfig", "", "the `file` to change (default: from KUBECONFIG, else ~/.kube/config)")
+	set.StringVar(&u.login.RoleARN, "role-arn", "", "the `ARN` of a role to sign in as")
+	set.StringVar(&u.lookup.RoleARN, "assume-role-arn", "", "the `ARN` of a role to look the cluster up as")
+	set.StringVar(&u.login.ExternalID, "external-id", "", "the external `id` that the role asks for")
+	set.StringVar(&u.login.SessionName, "session-name", "", "the `name` of the role's session")
+	set.StringVar(&u.alias, "alias", "", "the context's `name` (default: the user's)")
+	set.StringVar(&u.userAlias, "user-alias", "", "the user's `name` (default: the cluster's ARN)")
+	set.StringVar(&u.namespace, "namespace", "", "the context's default `namespace`")
+	set.StringVar(&u.proxyURL, "proxy-url", "", "the `URL` of a proxy for the cluster")
+	registerAuthenticator(cmd, &u.login.Authenticator, kubeconfig.EKSAuth, "the `program` that signs in")
+	set.BoolVar(&u.keepContext, "keep-context", false, "do not switch to the cluster's context")
+	set.BoolVar(&u.dryRun, "dry-run", false, "print the merged file, and write nothing")
+	set.BoolVar(&u.verbose, "verbose", false, "print the entries too")
+	set.StringVar(&u.endpointURL, "endpoint-url", "", "the `URL` of the EKS API, for the look-up")
+
+	// The AWS CLI's other global flags. Those about its output do nothing on this command there either.
+	acceptAWSCLISwitches(cmd)
+	for _, name := range []string{"output", "query", "color", "cli-binary-format", "cli-error-format", "ca-bundle", "cli-read-timeout", "cli-connect-timeout"} {
+		set.String(name, "", "")
+		hide(set, name)
+	}
+	for _, name := range []string{"debug", "no-verify-ssl", "no-sign-request", "cli-auto-prompt"} {
+		set.Bool(name, false, "")
+		hide(set, name)
+	}
+}
+
+// resolve checks the command line, and works out the two identities.
+func (u *updateCommand) resolve(cmd *cobra.Command) error {
+	if err := cmp.Or(refuseEmptyValues(cmd.Flags()), checkAWSCLIGlobals(cmd)); err != nil {
+		return err
+	}
+	switch {
+	case u.all == (u.name != ""):
+		return errors.New("give one of --name and --all")
+	case u.all && u.alias+u.userAlias != "":
+		return problem.New("--alias and --user-alias name one cluster's entries, so they do not go with --all", "use --name for that cluster")
+	}
+	u.resolveIdentities()
+	if faults := u.faults(); len(faults) > 0 {
+		flag := map[string]string{
+			"clusterName": "name", "roleArn": "role-arn", "externalId": "external-id", "sessionName": "session-name",
+			"contextName": "alias", "userName": "user-alias",
+		}[faults[0].Path]
+		return problem.New("--"+cmp.Or(flag, faults[0].Path)+" "+faults[0].Cause, strings.ReplaceAll(faults[0].Fix, "set authenticator", "set --authenticator"))
+	}
+	return nil
+}
+
+func checkAWSCLIGlobals(cmd *cobra.Command) error {
+	for _, refused := range [][2]string{
+		{"ca-bundle", "set AWS_CA_BUNDLE to that file"},
+		{"no-verify-ssl", "the look-up decides which CA the kubeconfig trusts; for a proxy with its own CA, set AWS_CA_BUNDLE"},
+		{"no-sign-request", "EKS answers only signed requests; leave it out"},
+		{"cli-auto-prompt", "leave it out; `eksauth completion` sets up completion in your shell"},
+	} {
+		if cmd.Flags().Changed(refused[0]) {
+			return problem.New("the AWS CLI's --"+refused[0]+" is not supported", refused[1])
+		}
+	}
+	for _, name := range []string{"debug", "cli-read-timeout", "cli-connect-timeout"} {
+		if cmd.Flags().Changed(name) {
+			cmd.PrintErrf("warning: the AWS CLI's --%s has no effect here\n", name)
+		}
+	}
+	return nil
+}
+
+func (u *updateCommand) resolveIdentities() {
+	// The AWS CLI records the active profile in env, where exported keys win over it. A profile
+	// given as a flag won over them in the look-up, so it is written as a flag too.
+	if profile := cmp.Or(u.lookup.Profile, os.Getenv("AWS_PROFILE"), os.Getenv("AWS_DEFAULT_PROFILE")); profile != "" {
+		u.login.Env = map[string]string{"AWS_PROFILE": profile}
+	}
+	if u.login.Authenticator.Expresses("profile") {
+		u.login.Profile = u.lookup.Profile
+	}
+	switch u.lookup.RoleARN {
+	case "":
+	case u.login.RoleARN:
+		u.lookup.ExternalID, u.lookup.SessionName = u.login.ExternalID, cmp.Or(u.login.SessionName, lookupSessionName)
+	default:
+		u.lookup.SessionName = lookupSessionName
+	}
+}
+
+func (u *updateCommand) faults() problem.Fields {
+	faults := append(u.login.Faults(), kubeconfig.Names{ContextName: u.alias, UserName: u.userAlias}.Faults()...)
+	check := func(flag, value string, check func(string) error) {
+		if value != "" {
+			faults.AddError(flag, check(value))
+		}
+	}
+	if u.name != "" {
+		faults = append(faults, kubeconfig.Target{ClusterName: u.name, Region: u.region}.Faults()...)
+	}
+	check("region", u.region, kubeconfig.CheckRegion)
+	check("profile", u.lookup.Profile, signer.CheckProfile)
+	check("kubeconfig", u.path, kubefile.CheckPath)
+	check("namespace", u.namespace, kubefile.CheckNamespace)
+	check("proxy-url", u.proxyURL, kubeconfig.CheckProxyURL)
+	check("assume-role-arn", u.lookup.RoleARN, func(arn string) error {
+		_, err := signer.ParseRole(arn)
+		return err
+	})
+	check("endpoint-url", u.endpointURL, func(text string) error {
+		if parsed, err := url.Parse(text); err != nil || parsed.Host == "" || parsed.Scheme != "https" && parsed.Scheme != "http" {
+			return problem.New("is not a URL", "use the form https://eks.eu-west-1.amazonaws.com")
+		}
+		return nil
+	})
+	return faults
+}
