@@ -9,10 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"os/signal"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -41,9 +38,8 @@ func usagef(format string, args ...any) error { return usage(fmt.Errorf(format, 
 // Main runs the command that args name, which do not include the program, and returns its exit code.
 // Ctrl-C cancels the command's context, and a second one kills the process.
 func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	ctx, stop := withInterrupt(ctx)
 	defer stop()
-	context.AfterFunc(ctx, stop)
 
 	root := newRootCommand()
 	root.SetArgs(append([]string{}, args...)) // Given nil, cobra would read os.Args.
@@ -81,6 +77,9 @@ func prepare(cmd *cobra.Command, started *bool) {
 	if run := cmd.RunE; run != nil {
 		cmd.RunE = func(cmd *cobra.Command, args []string) error {
 			*started = true
+			if cmd.Annotations[safeToKill] == "" {
+				cmd.Context().Done() // Starts catching Ctrl-C.
+			}
 			return run(cmd, args)
 		}
 	} else if cmd.HasSubCommands() {

@@ -37,8 +37,9 @@ func tokenCommand(asAWSCLI bool) *cobra.Command {
 Credentials come from --profile, or else from where the AWS SDKs look. Role, MFA and SSO
 sessions are cached on disk. The arguments of "aws eks get-token" and of
 "aws-iam-authenticator token" work as they are.`,
-		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return runToken(cmd, flags) },
+		Annotations: map[string]string{safeToKill: "true"},
+		Args:        cobra.NoArgs,
+		RunE:        func(cmd *cobra.Command, _ []string) error { return runToken(cmd, flags) },
 	}
 	flags.register(cmd)
 	return cmd

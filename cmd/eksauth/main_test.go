@@ -1,0 +1,97 @@
+package main
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/awstest"
+)
+
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"eksauth": main})
+}
+
+// TestScripts runs the command as a user would. Each script starts with alice's keys exported and no region; bob's
+// are in $BOB_ID and $BOB_SECRET. The role $ROLE trusts anyone, and $MFA_ROLE wants the code 123456.
+func TestScripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{
+		Dir:                 "testdata",
+		RequireExplicitExec: true,
+		Setup: func(env *testscript.Env) error {
+			aws, err := awstest.Start()
+			if err != nil {
+				return err
+			}
+			env.Defer(aws.Close)
+			env.Values["aws"] = aws
+			alice, bob := aws.AddUser(awstest.User{Name: "alice"}), aws.AddUser(awstest.User{Name: "bob"})
+			env.Vars = append(append(env.Vars, aws.Env()...), alice.Env()...)
+			env.Setenv("HOME", env.WorkDir)
+			env.Setenv("BOB_ID", bob.AccessKeyID)
+			env.Setenv("BOB_SECRET", bob.SecretAccessKey)
+			env.Setenv("ROLE", aws.AddRole(awstest.Role{ARN: awstest.RoleARN("deployer")}))
+			env.Setenv("MFA_ROLE", aws.AddRole(awstest.Role{ARN: awstest.RoleARN("admin"), MFACode: "123456"}))
+			return nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"exits": exits, "signed": signed, "assumed": assumed, "expand": expand,
+		},
+	})
+}
+
+func standIn(ts *testscript.TestScript) *awstest.Server { return ts.Value("aws").(*awstest.Server) }
+
+// exits CODE ARGS... runs eksauth, and demands that exit code, an empty stdout, and one error line with one hint.
+func exits(ts *testscript.TestScript, _ bool, args []string) {
+	err := ts.Exec("eksauth", args[1:]...)
+	if err == nil || err.Error() != "exit status "+args[0] {
+		ts.Fatalf("want exit status %s, got %v", args[0], err)
+	}
+	lines := strings.Split(ts.ReadFile("stderr"), "\n")
+	if ts.ReadFile("stdout") != "" || len(lines) != 3 || !strings.HasPrefix(lines[0], "eksauth: ") || !strings.HasPrefix(lines[1], "hint: ") {
+		ts.Fatalf("want only an error line and a hint")
+	}
+}
+
+// signed CLUSTER CALLER demands that stdout is exactly one ExecCredential, whose token STS takes as that caller's.
+func signed(ts *testscript.TestScript, _ bool, args []string) {
+	var credential struct{ Status struct{ Token string } }
+	ts.Check(json.Unmarshal([]byte(ts.ReadFile("stdout")), &credential))
+	who, err := standIn(ts).WhoSigned(credential.Status.Token, args[0])
+	ts.Check(err)
+	if !strings.HasSuffix(who, ":"+args[1]) {
+		ts.Fatalf("signed by %s", who)
+	}
+}
+
+// assumed prints the parameters of each AssumeRole call since it was last used, a call on a line.
+func assumed(ts *testscript.TestScript, _ bool, _ []string) {
+	out := ts.Stdout()
+	for _, call := range standIn(ts).Calls("AssumeRole") {
+		_, err := out.Write([]byte(call.Params.Encode() + "\n"))
+		ts.Check(err)
+	}
+	standIn(ts).ResetCalls()
+}
+
+// expand FILE puts the script's variables into a file.
+func expand(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(os.Expand(ts.ReadFile(args[0]), ts.Getenv)), 0o600))
+}
+
+func TestTheCLILinksNothingThatIsSlowToStart(t *testing.T) {
+	packages, err := exec.Command("go", "list", "-deps", ".").Output()
+	require.NoError(t, err)
+	require.Contains(t, string(packages), "aws-sdk-go-v2/service/sts\n")
+	for path := range strings.Lines(string(packages)) {
+		// Later releases of the AWS SDK build each client's "schemas" package at start-up, at a third of our run time.
+		assert.NotRegexp(t, `^(github.com/pulumi/|google.golang.org/|k8s.io/|testing\n|github.com/aws/.*/schemas\n)`, path)
+	}
+}
