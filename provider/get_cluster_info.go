@@ -2,13 +2,63 @@ package provider
 
 import (
 	"context"
-	"errors"
+	"slices"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/cluster"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/signer"
 )
 
-type clusterInfoArgs struct{}
+type clusterInfoArgs struct {
+	ClusterName string `json:"clusterName"`
+	Region      string `json:"region"`
+	Profile     string `json:"profile"`
+	RoleARN     string `json:"roleArn"`
+}
 
-type clusterInfoResult struct{}
+type clusterInfoResult struct {
+	ARN                 string   `json:"arn"`
+	Status              string   `json:"status"`
+	Version             string   `json:"version"`
+	AuthenticationMode  string   `json:"authenticationMode"`
+	OIDCIssuer          string   `json:"oidcIssuer"`
+	OIDCIssuerDualStack string   `json:"oidcIssuerDualStack"`
+	KubectlVersions     []string `json:"kubectlVersions"`
+}
 
-func (*awsAccess) getClusterInfo(context.Context, values[clusterInfoArgs]) (values[clusterInfoResult], error) {
-	return values[clusterInfoResult]{}, errors.ErrUnsupported
+// getClusterInfo is eksauth:index:getClusterInfo.
+func (a *awsAccess) getClusterInfo(ctx context.Context, args values[clusterInfoArgs]) (result values[clusterInfoResult], err error) {
+	args, faults := withRegion(args, a.config())
+	target := kubeconfig.Target{ClusterName: args.V.ClusterName, Region: args.V.Region}
+	identity := signer.Identity{Profile: args.V.Profile, RoleARN: args.V.RoleARN}
+	if faults = args.faults(slices.Concat(faults, target.Faults(), identity.Faults())); len(faults) > 0 {
+		return result, invalid(faults)
+	}
+	if !args.given("region") || args.unknown("region") {
+		return result, errNotKnownYet
+	}
+	info, err := a.describe(ctx, target.Name(), target.Region, identity, true)
+	if err != nil {
+		return result, err
+	}
+	if err := checkFound(target.ClusterName, info.ARN, kubeconfig.ClusterRef{}); err != nil {
+		return result, err
+	}
+	// EKS knows no version, mode or issuer for a cluster that it does not run.
+	if info.Connector {
+		return result, info.Reachable()
+	}
+	release, err := cluster.ParseRelease(info.Version)
+	if err != nil {
+		return result, err
+	}
+	return encode(clusterInfoResult{
+		ARN:                 info.ARN,
+		Status:              info.Status,
+		Version:             info.Version,
+		AuthenticationMode:  info.AuthenticationMode,
+		OIDCIssuer:          info.OIDCIssuer,
+		OIDCIssuerDualStack: info.DualStackIssuer(),
+		KubectlVersions:     cluster.KubectlSpan(release).All(),
+	}), nil
 }

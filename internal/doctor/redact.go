@@ -72,12 +72,12 @@ func (r *redactor) clean(text string) string {
 	}, text)
 }
 
-// excerpt returns the end of a program's stderr, where its error is, as one clean line.
+// excerpt returns a program's stderr as one clean line. Of a long one it keeps both ends, as the error is at one of them.
 func (r *redactor) excerpt(stderr []byte) string {
-	const most = 400
-	text := []rune(strings.Join(strings.Fields(r.clean(string(stderr))), " "))
-	if len(text) > most {
-		return "…" + string(text[len(text)-most:])
+	const end = 300
+	text := []rune(oneLine(r.clean(string(stderr))))
+	if len(text) > 2*end {
+		return string(text[:end]) + " … " + string(text[len(text)-end:])
 	}
 	return string(text)
 }

@@ -1,0 +1,266 @@
+package doctor_test
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/base64"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/pulumieksauth/pulumi-eksauth/e2e/rig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/awstest"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/signer"
+)
+
+const closedPort = "127.0.0.1:1"
+
+// unresolvable is an EKS host with a label too long for DNS, so it fails with no query sent.
+var unresolvable = strings.Repeat("a", 64) + ".gr7.eu-west-1.eks.amazonaws.com"
+
+// serveAt moves the cluster, in the kubeconfig and in EKS alike.
+func (p *patient) serveAt(endpoint string) { p.entry.Server, p.record.Endpoint = endpoint, endpoint }
+
+// shiftDate puts a proxy before the API server that dates its replies by another clock.
+func (p *patient) shiftDate(by time.Duration) {
+	target, err := url.Parse(orchid.Endpoint)
+	require.NoError(p.t, err)
+	roots := x509.NewCertPool()
+	roots.AppendCertsFromPEM([]byte(orchid.CA.PEM))
+	proxy := httputil.NewSingleHostReverseProxy(target)
+	proxy.Transport = &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}}
+	proxy.ModifyResponse = func(reply *http.Response) error {
+		reply.Header.Set("Date", time.Now().Add(by).UTC().Format(http.TimeFormat))
+		return nil
+	}
+	certificate, key := orchid.CA.Issue(p.t)
+	pair, err := tls.X509KeyPair([]byte(certificate), []byte(key))
+	require.NoError(p.t, err)
+	server := httptest.NewUnstartedServer(proxy)
+	server.TLS = &tls.Config{Certificates: []tls.Certificate{pair}}
+	server.StartTLS()
+	p.t.Cleanup(server.Close)
+	p.serveAt(server.URL)
+}
+
+// oldToken is a real token, but for a date of signing that is long past.
+func (p *patient) oldToken() string {
+	token := strings.TrimSpace(p.Run("eksauth", "token", "-i", "orchid", "--region", awstest.Region, "--token-only"))
+	presigned, err := base64.RawURLEncoding.DecodeString(strings.TrimPrefix(token, signer.TokenPrefix))
+	require.NoError(p.t, err)
+	presigned = regexp.MustCompile(`X-Amz-Date=\d{4}`).ReplaceAll(presigned, []byte("X-Amz-Date=2020"))
+	return signer.TokenPrefix + base64.RawURLEncoding.EncodeToString(presigned)
+}
+
+func (p *patient) dropRegion() {
+	p.user.Exec.Args = []string{"token", "--cluster-name", "orchid"}
+}
+
+// fault is one thing planted, and what doctor must make of it.
+type fault struct {
+	plant func(p *patient)
+	// first matches the first failure or warning, and entry, if set, the access-entry check.
+	first, entry string
+	// mends means that pasting the fix leaves no fault.
+	mends bool
+	// stopsKubectl means that the real kubectl must fail too.
+	stopsKubectl bool
+}
+
+var faults = map[string]fault{
+	"a missing context": {
+		plant: func(p *patient) { p.config.CurrentContext = "fern" },
+		first: `fail config: there is no context "fern"`, mends: true, stopsKubectl: true,
+	},
+	"a context with no user": {
+		plant: func(p *patient) { p.config.Users[0].Name = "renamed" },
+		first: `fail config: .* names the user .* => .* eksauth update-kubeconfig`, stopsKubectl: true,
+	},
+	"a dead static token": {
+		plant: func(p *patient) { p.user.Token = p.oldToken() },
+		first: `fail config: .* static EKS token that expired .* eksauth repair`, mends: true, stopsKubectl: true,
+	},
+	"a program not on PATH": {
+		plant: func(p *patient) {
+			p.use(kubeconfig.Login{})
+			require.NoError(p.t, os.Remove(filepath.Join(p.Bin, "aws")))
+		},
+		first: `fail command: aws is not on PATH.* eksauth repair`, mends: true, stopsKubectl: true,
+	},
+	"output that is not JSON": {
+		plant: func(p *patient) {
+			p.use(kubeconfig.Login{})
+			p.user.Exec.Args = []string{"--region", awstest.Region, "eks", "get-token", "--cluster-name", "orchid"}
+			p.WriteFile(".aws/config", "[default]\noutput = text\n")
+		},
+		first: `fail command: aws printed something that is not JSON .* eksauth repair`, mends: true, stopsKubectl: true,
+	},
+	"a plugin that hangs": {
+		plant: func(p *patient) { p.use(kubeconfig.Login{}); p.script("aws", "/bin/sleep 600 & wait") },
+		first: `fail command: .* gave no token within 7.5s`,
+	},
+	"v1alpha1": {
+		plant: func(p *patient) { p.user.Exec.APIVersion = kubeconfig.ExecV1Alpha1 },
+		first: `fail api-version: .* eksauth repair`, mends: true, stopsKubectl: true,
+	},
+	"an answer in another version": {
+		plant: func(p *patient) {
+			p.use(kubeconfig.Login{Authenticator: kubeconfig.IAMAuthenticator, ExecAPIVersion: "v1"})
+			// As old releases did, it takes no notice of what it is asked for.
+			p.script("aws-iam-authenticator", `unset KUBERNETES_EXEC_INFO; exec `+rig.Tool(p.t, "aws-iam-authenticator")+` "$@"`)
+		},
+		first: `fail api-version: the kubeconfig asks for \S+/v1, but .* answered in \S+/v1beta1`, mends: true, stopsKubectl: true,
+	},
+	"no region here": {
+		plant: (*patient).dropRegion,
+		first: `fail region: .* eksauth repair --write --region REGION`, stopsKubectl: true,
+	},
+	"no region but this machine's": {
+		plant: func(p *patient) { p.dropRegion(); p.Setenv("AWS_REGION=" + awstest.Region) },
+		first: `warn region: .* eksauth repair --write --region eu-west-1`, mends: true,
+	},
+	"no credentials for eksauth": {
+		plant: (*patient).DropKeys,
+		first: `fail credentials: .* no AWS credentials found .* aws configure`, stopsKubectl: true,
+	},
+	"no credentials for the AWS CLI": {
+		plant: func(p *patient) { p.use(kubeconfig.Login{}); p.DropKeys() },
+		first: `fail credentials: .* aws configure`,
+	},
+	"no credentials for aws-iam-authenticator": {
+		plant: func(p *patient) { p.use(kubeconfig.Login{Authenticator: kubeconfig.IAMAuthenticator}); p.DropKeys() },
+		first: `fail credentials: .* aws configure`,
+	},
+	"a role that cannot be assumed": {
+		plant: func(p *patient) { p.use(kubeconfig.Login{Identity: signer.Identity{RoleARN: p.role("closed")}}) },
+		first: `fail credentials: .* => allow sts:AssumeRole on \S+role/closed`,
+	},
+	"no SSO login": {
+		plant: func(p *patient) {
+			p.WriteFile(".aws/config", "[profile ops]\nsso_start_url = https://example.test/start\nsso_region = eu-west-1\n"+
+				"sso_account_id = 111122223333\nsso_role_name = Ops\n")
+			p.use(kubeconfig.Login{Identity: signer.Identity{Profile: "ops"}})
+		},
+		first: `fail credentials: .* => sign in again: aws sso login --profile ops`,
+	},
+	"revoked keys": {
+		plant: func(p *patient) { aws.Revoke(p.keys.AccessKeyID) },
+		first: `fail credentials: .* the keys in the environment are revoked`, stopsKubectl: true,
+	},
+	"exported keys over the block's profile": {
+		plant: func(p *patient) {
+			p.use(kubeconfig.Login{Env: map[string]string{"AWS_PROFILE": "ops"}})
+			p.WriteFile(".aws/credentials", "[ops]\n"+aws.AddUser(awstest.User{Name: "ops"}).INI())
+		},
+		first: `warn credentials: \S+user/ann signs.* override the exec block's AWS_PROFILE=ops => .* unset AWS_ACCESS_KEY_ID`,
+	},
+	"DNS": {
+		plant: func(p *patient) { p.serveAt("https://" + unresolvable); p.Setenv("NO_PROXY=" + unresolvable) },
+		first: `fail endpoint: DNS does not resolve`,
+	},
+	"a private-only endpoint": {
+		plant: func(p *patient) { p.serveAt("https://" + closedPort); p.record.PrivateOnly = true },
+		first: `fail endpoint: .* private only => .* VPN.* --proxy-url`,
+	},
+	"a proxy that is down": {
+		plant: func(p *patient) { p.entry.ProxyURL = "http://ann:hunter2@" + closedPort },
+		first: `fail endpoint: .* through the proxy http://127.0.0.1:1 \(proxy-url\)`,
+	},
+	"a proxy that refuses": {
+		// The rig's HTTPS_PROXY serves AWS's hosts alone, and resolves nothing.
+		plant: func(p *patient) { p.serveAt("https://orchid.example.test") },
+		first: `fail endpoint: .* \(HTTPS_PROXY\) .* 403 Forbidden => .* NO_PROXY`,
+	},
+	"a server that never answers": {
+		plant: func(p *patient) {
+			silent, err := net.Listen("tcp", "127.0.0.1:0")
+			require.NoError(p.t, err)
+			p.t.Cleanup(func() { _ = silent.Close() })
+			p.serveAt("https://" + silent.Addr().String())
+		},
+		first: `fail endpoint: .* accepted the connection but gave no answer within 5s`,
+	},
+	"a re-created cluster": {
+		plant: func(p *patient) {
+			p.entry.Server, p.entry.CertificateAuthorityData = "https://"+closedPort, rig.NewAuthority(p.t).Base64()
+		},
+		first: `fail endpoint: .* re-created.* eksauth update-kubeconfig`, mends: true,
+	},
+	"a stale CA": {
+		plant: func(p *patient) { p.entry.CertificateAuthorityData = rig.NewAuthority(p.t).Base64() },
+		first: `fail tls: .* CA is stale.* eksauth update-kubeconfig`, mends: true, stopsKubectl: true,
+	},
+	"a slow clock": {
+		plant: func(p *patient) { p.shiftDate(20*time.Minute + 30*time.Second) },
+		first: `fail clock: this machine's clock is 20m\S+ behind the server's.* => set the clock`,
+	},
+	"a token for another cluster's name": {
+		plant: func(p *patient) { p.user.Exec.Args[2] = "Orchid" },
+		first: `fail authentication: .* signed for the cluster name "Orchid", but this server is "orchid"`,
+		entry: `skip`, mends: true, stopsKubectl: true,
+	},
+	"no access entry": {
+		plant: (*patient).evict,
+		first: `fail authentication: .* 401 Unauthorized: \S+user/ann has no access entry => create the aws.eks.AccessEntry`,
+		entry: `fail .* new aws.eks.AccessEntry.* principalArn: "\S+user/ann".* new aws.eks.AccessPolicyAssociation`, stopsKubectl: true,
+	},
+	"no entry under API_AND_CONFIG_MAP": {
+		plant: func(p *patient) { p.evict(); p.record.AuthenticationMode = "API_AND_CONFIG_MAP" },
+		first: `fail authentication: `, entry: `warn .* proves nothing.* cannot be known.* new aws.eks.AccessEntry`,
+	},
+	"no mapping under CONFIG_MAP": {
+		plant: func(p *patient) { p.evict(); p.record.AuthenticationMode = "CONFIG_MAP" },
+		first: `fail authentication: .* aws-auth ConfigMap`, entry: `warn .* cannot be known.* kubectl edit configmap aws-auth`,
+	},
+	"an old kubectl": {
+		plant: func(p *patient) { p.Install("kubectl-old") },
+		first: `warn kubectl-skew: kubectl 1.21 .* server's 1.34 => install a kubectl from 1.33 to 1.35`,
+	},
+	"an old kubectl and a v1 exec block": {
+		plant: func(p *patient) {
+			p.Install("kubectl-old")
+			p.use(kubeconfig.Login{Authenticator: kubeconfig.EKSAuth, ExecAPIVersion: "v1"})
+		},
+		first: `fail kubectl-skew: kubectl 1.21 cannot run`, stopsKubectl: true,
+	},
+	"an old Helm 3": {
+		plant: func(p *patient) { p.Install("helm-3") },
+		first: `warn helm-skew: Helm supports Kubernetes 1.21 to 1.24, but the server is 1.34 => install a newer Helm`,
+	},
+}
+
+func TestTheFirstFaultIsTheOnePlanted(t *testing.T) {
+	for name, fault := range faults {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := newPatient(t)
+			p.Install("kubectl")
+			fault.plant(p)
+			p.settle()
+
+			r := p.examine()
+			require.Regexp(t, "^"+fault.first, line(r.firstFault()))
+			assert.Regexp(t, "^"+fault.entry, r.of("access-entry"))
+			if fault.stopsKubectl {
+				assert.NotZero(t, p.Try("kubectl", "get", "--raw", "/api").ExitCode)
+			}
+			if fault.mends {
+				p.paste(r.firstFault().Fix)
+				assert.Zero(t, p.examine().firstFault())
+				assert.Contains(t, p.Run("kubectl", "get", "--raw", "/api"), "APIVersions")
+			}
+		})
+	}
+}
