@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/token"
 )
 
@@ -17,14 +18,14 @@ func newTokenCommand() *cobra.Command {
 	return cmd
 }
 
-// newEKSCommand is the AWS CLI's spelling of token.
+// newEKSCommand holds the AWS CLI's spellings of token and update-kubeconfig.
 func newEKSCommand() *cobra.Command {
 	getToken := tokenCommand(true)
 	getToken.Use = "get-token"
 	getToken.Example = "  eksauth --region eu-west-1 eks get-token --cluster-name orchid"
-	cmd := &cobra.Command{Use: "eks", Short: "Answer to the AWS CLI's `eks get-token`"}
+	cmd := &cobra.Command{Use: "eks", Short: "The AWS CLI's spellings of token and update-kubeconfig"}
 	acceptAWSCLISwitches(cmd)
-	cmd.AddCommand(getToken)
+	cmd.AddCommand(getToken, newUpdateKubeconfigCommand())
 	return cmd
 }
 
@@ -50,7 +51,7 @@ func runToken(cmd *cobra.Command, flags *tokenFlags) error {
 	if err != nil {
 		return usage(err)
 	}
-	info := os.Getenv(token.ExecInfoVariable)
+	info := os.Getenv(kubeconfig.ExecInfoVariable)
 	request, err := token.ParseExecRequest(info)
 	if err != nil {
 		return err

@@ -5,13 +5,9 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
-
-// ExecInfoVariable is where client-go tells a credential plugin what it wants.
-const ExecInfoVariable = "KUBERNETES_EXEC_INFO"
-
-const execGroup = "client.authentication.k8s.io/"
 
 // ExecRequest is what the program that runs us asked for.
 type ExecRequest struct {
@@ -20,10 +16,10 @@ type ExecRequest struct {
 	Interactive *bool
 }
 
-// ParseExecRequest reads the value of ExecInfoVariable. Clients before 1.20 leave it empty, and expect v1beta1.
+// ParseExecRequest reads the value of kubeconfig.ExecInfoVariable. Clients before 1.20 leave it empty, and expect v1beta1.
 func ParseExecRequest(info string) (ExecRequest, error) {
 	if info == "" {
-		return ExecRequest{APIVersion: execGroup + "v1beta1"}, nil
+		return ExecRequest{APIVersion: kubeconfig.ExecAPIGroup + "v1beta1"}, nil
 	}
 	var parsed struct {
 		APIVersion string `json:"apiVersion"`
@@ -32,15 +28,15 @@ func ParseExecRequest(info string) (ExecRequest, error) {
 		} `json:"spec"`
 	}
 	if err := json.Unmarshal([]byte(info), &parsed); err != nil {
-		return ExecRequest{}, problem.WithHint(fmt.Errorf("%s is not the JSON of an ExecCredential: %w", ExecInfoVariable, err),
+		return ExecRequest{}, problem.WithHint(fmt.Errorf("%s is not the JSON of an ExecCredential: %w", kubeconfig.ExecInfoVariable, err),
 			"kubectl sets it by itself, so remove it from your shell and from the kubeconfig's env")
 	}
 	switch parsed.APIVersion {
-	case execGroup + "v1", execGroup + "v1beta1", execGroup + "v1alpha1":
+	case kubeconfig.ExecAPIGroup + "v1", kubeconfig.ExecAPIGroup + "v1beta1", kubeconfig.ExecAPIGroup + "v1alpha1":
 		return ExecRequest{APIVersion: parsed.APIVersion, Interactive: parsed.Spec.Interactive}, nil
 	}
-	return ExecRequest{}, problem.WithHint(fmt.Errorf("%s asks for the unknown apiVersion %q", ExecInfoVariable, parsed.APIVersion),
-		"set the exec block's apiVersion to %sv1 or %[1]sv1beta1", execGroup)
+	return ExecRequest{}, problem.WithHint(fmt.Errorf("%s asks for the unknown apiVersion %q", kubeconfig.ExecInfoVariable, parsed.APIVersion),
+		"set the exec block's apiVersion to %sv1 or %[1]sv1beta1", kubeconfig.ExecAPIGroup)
 }
 
 // Answer returns the ExecCredential that carries the token, as one line of JSON.

@@ -1,0 +1,89 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"math/rand/v2"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/pulumieksauth/pulumi-eksauth/e2e/rig"
+)
+
+// entrant is one command in a race.
+type entrant struct {
+	name string
+	// command prepares a run. The time that it takes is not counted.
+	command func() *exec.Cmd
+	// every makes a slow command run only in one of so many rounds.
+	every int
+	// exitCode is how each run must end.
+	exitCode int
+	// check, if set, is given the output of the run that warms up, to see that the command does the job.
+	check func(rig.Output) error
+
+	times []time.Duration
+}
+
+// race runs each entrant once to warm up, then times it in every round, and prints a table. The order within a round is
+// shuffled, so that a busy moment or a cold CPU cache falls on all alike.
+func (b *bench) race(rounds int, entrants ...*entrant) {
+	for _, e := range entrants {
+		if output := b.run(e, e.command()); e.check != nil {
+			if err := e.check(output); err != nil {
+				b.Fatalf("%s: %v\n%s", e.name, err, output.Stderr)
+			}
+		}
+	}
+	shuffle := rand.New(rand.NewPCG(1, 2))
+	for round := range rounds {
+		for _, i := range shuffle.Perm(len(entrants)) {
+			if e := entrants[i]; round%cmp.Or(e.every, 1) == 0 {
+				command := e.command()
+				start := time.Now()
+				b.run(e, command)
+				e.times = append(e.times, time.Since(start))
+			}
+		}
+	}
+	fmt.Print("\n| Command | Median, ms | 10th to 90th percentile | Runs |\n|---|---:|---:|---:|\n")
+	for _, e := range entrants {
+		fmt.Printf("| %s | %.1f | %.1f to %.1f | %d |\n", e.name, e.median(), e.percentile(10), e.percentile(90), len(e.times))
+	}
+	fmt.Println()
+}
+
+func (b *bench) run(e *entrant, command *exec.Cmd) rig.Output {
+	output := rig.Capture(b, command)
+	if output.ExitCode != e.exitCode {
+		b.Fatalf("%s exited %d, not %d:\n%s", e.name, output.ExitCode, e.exitCode, output.Stderr)
+	}
+	return output
+}
+
+// median is in milliseconds.
+func (e *entrant) median() float64 { return e.percentile(50) }
+
+func (e *entrant) percentile(p int) float64 {
+	return slices.Sorted(slices.Values(e.times))[len(e.times)*p/100].Seconds() * 1000
+}
+
+// peakMB runs the entrant once more, and returns the most memory that it had resident.
+func (b *bench) peakMB(e *entrant) float64 {
+	peak := rig.Root("bin", "peak")
+	build := exec.Command("go", "build", "-o", peak, ".")
+	build.Dir = rig.Root("e2e", "bench", "peak")
+	if output := rig.Capture(b, build); output.ExitCode != 0 {
+		b.Fatalf("building %s:\n%s", filepath.Base(peak), output)
+	}
+	command := e.command()
+	command.Args = append([]string{peak, command.Path}, command.Args[1:]...)
+	command.Path = peak
+	bytes, err := strconv.ParseFloat(strings.TrimSpace(b.run(e, command).Stdout), 64)
+	b.must(err)
+	return bytes / 1e6
+}

@@ -1,0 +1,85 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"os/exec"
+	"slices"
+
+	"github.com/pulumieksauth/pulumi-eksauth/e2e/rig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/awstest"
+)
+
+// tokenProgram is a way to get a token for the cluster orchid, with the arguments that a kubeconfig gives it.
+type tokenProgram struct {
+	name     string
+	words    []string
+	roleFlag string
+	slow     bool
+}
+
+func tokenPrograms() (ours, authenticator, awsCLI, viaPulumi tokenProgram) {
+	args := []string{"token", "--cluster-name", "orchid", "--region", awstest.Region}
+	return tokenProgram{"eksauth", append([]string{"eksauth"}, args...), "--role-arn", false},
+		tokenProgram{"aws-iam-authenticator", []string{"aws-iam-authenticator", "token", "-i", "orchid", "--region", awstest.Region}, "-r", false},
+		tokenProgram{"AWS CLI", []string{"aws", "--region", awstest.Region, "eks", "get-token", "--cluster-name", "orchid", "--output", "json"}, "--role-arn", true},
+		tokenProgram{"pulumi plugin run", append([]string{"pulumi", "plugin", "run", "--kind", "resource", "eksauth", "--"}, args...), "--role-arn", true}
+}
+
+// every is how many rounds pass between runs of the program.
+func (p tokenProgram) every() int {
+	if p.slow {
+		return 15
+	}
+	return 1
+}
+
+func tokenWorld(b *bench, aws *rig.AWS, tools ...string) *rig.World {
+	w := rig.NewWorld(b, aws, append(tools, "eksauth", "aws-iam-authenticator", "aws")...)
+	w.InstallPulumi()
+	w.Setenv("PULUMI_CREDENTIAL_HELPER=none") // As in the exec block of the pulumi authenticator.
+	return w
+}
+
+func benchToken(b *bench) {
+	aws := rig.StartAWS(b)
+	role := aws.AddRole(awstest.Role{ARN: awstest.RoleARN("deployer")})
+	w := tokenWorld(b, aws)
+	enter := func(p tokenProgram, caller string) *entrant {
+		name, words := p.name+", plain keys", p.words
+		if caller == role {
+			name, words = p.name+", a role", append(slices.Clone(words), p.roleFlag, role)
+		}
+		return &entrant{
+			name: name, every: p.every(),
+			command: func() *exec.Cmd { return w.Command(words[0], words[1:]...) },
+			check:   func(output rig.Output) error { return checkToken(aws, output.Stdout, caller) },
+		}
+	}
+	ours, authenticator, awsCLI, viaPulumi := tokenPrograms()
+	user := aws.Developer.ARN
+	plain, warm := enter(ours, user), enter(ours, role)
+	fastPeer, slowPeer := enter(authenticator, user), enter(awsCLI, user)
+	b.race(300, plain, fastPeer, slowPeer, enter(viaPulumi, user), warm, enter(authenticator, role), enter(awsCLI, role))
+
+	b.atLeast("times faster than aws-iam-authenticator", fastPeer.median()/plain.median(), 3)
+	b.atLeast("times faster than the AWS CLI", slowPeer.median()/plain.median(), 75)
+	b.atMost("a role from the cache, over plain keys", warm.median()/plain.median(), 1.2)
+	aws.ResetCalls()
+	b.atMost("MB resident, plain keys", b.peakMB(plain), 20)
+	b.atMost("MB resident, a role from the cache", b.peakMB(warm), 20)
+	b.atMost("calls to AWS by those two runs", float64(aws.Count("")), 0)
+	fmt.Printf("- for comparison, MB resident: aws-iam-authenticator %.0f, AWS CLI %.0f\n", b.peakMB(fastPeer), b.peakMB(slowPeer))
+}
+
+func checkToken(aws *rig.AWS, stdout, caller string) error {
+	var credential struct{ Status struct{ Token string } }
+	if err := json.Unmarshal([]byte(stdout), &credential); err != nil {
+		return err
+	}
+	identity, err := aws.Verify("orchid", awstest.Region, credential.Status.Token)
+	if err == nil && identity.CanonicalARN != caller {
+		return fmt.Errorf("the token is that of %s, not %s", identity.CanonicalARN, caller)
+	}
+	return err
+}
