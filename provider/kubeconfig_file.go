@@ -1,9 +1,193 @@
 package provider
 
-type kubeconfigFileInputs struct{}
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"slices"
 
-type kubeconfigFileState struct{}
+	"github.com/pulumi/pulumi/sdk/v3/go/property"
 
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubefile"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
+)
+
+type kubeconfigFileInputs struct {
+	Kubeconfig        string `json:"kubeconfig"`
+	Path              string `json:"path"`
+	Namespace         string `json:"namespace"`
+	SetCurrentContext bool   `json:"setCurrentContext"`
+	Overwrite         bool   `json:"overwrite"`
+}
+
+// kubeconfigFileState holds nothing about any one machine: not the resolved path, nor what was written.
+type kubeconfigFileState struct {
+	ContextName string `json:"contextName"`
+}
+
+// driftKey is set in the state by a refresh that finds the file out of date, until the next update.
+const driftKey = "__drift"
+
+// kubeconfigFileResource is eksauth:index:KubeconfigFile. Its ID is random, and is what the marker
+// in the file holds: a URN would not tell a resource from its own replacement.
 type kubeconfigFileResource struct {
-	resource[kubeconfigFileInputs, kubeconfigFileState]
+	claims *fileClaims
+}
+
+type (
+	fileInputs = values[kubeconfigFileInputs]
+	fileState  = values[kubeconfigFileState]
+	storedFile = stored[kubeconfigFileInputs, kubeconfigFileState]
+)
+
+func (r kubeconfigFileResource) Check(ctx context.Context, req checkRequest[kubeconfigFileInputs, kubeconfigFileState]) (fileInputs, problem.Fields) {
+	inputs := req.news
+	var faults problem.Fields
+	faults.AddError("path", kubefile.CheckPath(inputs.V.Path))
+	if inputs.V.Namespace != "" {
+		faults.AddError("namespace", kubefile.CheckNamespace(inputs.V.Namespace))
+	}
+	if !inputs.given("kubeconfig") {
+		faults.Add("kubeconfig", "is required", "give the kubeconfig output of a Kubeconfig resource")
+	} else if !inputs.unknown("kubeconfig") {
+		entries, err := parseFileEntries(ctx, inputs)
+		if err != nil {
+			faults.Add("kubeconfig", "cannot be merged: "+err.Error(), problem.Hint(err))
+		} else if !inputs.unknown("path") {
+			faults.AddError("kubeconfig", r.claims.add(req.urn, inputs.V.Path, entries.doc))
+		}
+		// The engine prints an input that fails, and one that cannot be read may hold anything.
+		if err != nil || entries.doc.HoldsCredential() {
+			inputs = inputs.withSecret("kubeconfig")
+		}
+	}
+	if kubefile.CheckPath(inputs.V.Path) != nil {
+		inputs = inputs.withSecret("path") // it may be a kubeconfig, given in the wrong place
+	}
+	return inputs, inputs.faults(faults)
+}
+
+func (kubeconfigFileResource) Diff(_ context.Context, old storedFile, news fileInputs) (changes, error) {
+	found := inputChanges(old.inputs, news)
+	if old.state.given(driftKey) {
+		found["kubeconfig"] = change{kind: updated}
+	}
+	return found, nil
+}
+
+func (kubeconfigFileResource) Create(ctx context.Context, req applyRequest[kubeconfigFileInputs]) (string, fileState, error) {
+	id := rand.Text()
+	state, _, err := writeFileEntries(ctx, kubefile.Claim{Owner: fileOwner(ctx, id)}, req)
+	if req.preview {
+		id = ""
+	}
+	return id, state, err
+}
+
+func (kubeconfigFileResource) Update(ctx context.Context, old storedFile, req applyRequest[kubeconfigFileInputs]) (fileState, error) {
+	owner := fileOwner(ctx, old.id)
+	state, path, err := writeFileEntries(ctx, kubefile.Claim{Owner: owner, Repeat: true}, req)
+	if err != nil || req.preview {
+		return state, err
+	}
+	// The new place is written first, so that a failure leaves two copies rather than none.
+	return state, releaseFiles(ctx, owner, old.inputs.V.Path, path)
+}
+
+func (kubeconfigFileResource) Read(ctx context.Context, old storedFile) (storedFile, error) {
+	old.state = old.state.without(driftKey)
+	merge, err := planFileMerge(ctx, kubefile.Claim{Owner: fileOwner(ctx, old.id), Repeat: true}, old.inputs)
+	if err == nil {
+		_, err = kubefile.Preview(merge.path, func(doc *kubeconfig.Document) error {
+			// Which context is current is the user's to change, so it is not compared.
+			if _, err := merge.claim.Apply(doc, merge.context); err != nil || !doc.Changed() {
+				return err
+			}
+			return problem.New("its entries were removed or edited, or never written on this machine", "the next update writes them")
+		})
+	}
+	if err != nil {
+		warn(ctx, "%s", problem.Text(err))
+		old.state = old.state.with(driftKey, property.New(true))
+	}
+	return old, nil
+}
+
+func (kubeconfigFileResource) Delete(ctx context.Context, old storedFile) error {
+	_, _ = parseFileEntries(ctx, old.inputs) // so that names from a secret kubeconfig stay out of messages
+	return releaseFiles(ctx, fileOwner(ctx, old.id), old.inputs.V.Path, "")
+}
+
+func fileOwner(ctx context.Context, id string) kubefile.Owner {
+	owner := kubefile.Owner{ID: id}
+	if urn := ctx.Value(callKey{}).(*call).urn; urn.IsValid() {
+		owner.Stack = string(urn.Project()) + "/" + string(urn.Stack())
+	}
+	return owner
+}
+
+// writeFileEntries merges the entries into their file and returns its path. In a preview it only
+// warns of what would stop that, since the same update may yet clear the way.
+func writeFileEntries(ctx context.Context, claim kubefile.Claim, req applyRequest[kubeconfigFileInputs]) (state fileState, path string, err error) {
+	inputs := req.inputs
+	var merge fileMerge
+	if !inputs.unknown("kubeconfig") {
+		merge, err = planFileMerge(ctx, claim, inputs)
+	}
+	state = derive(kubeconfigFileState{ContextName: merge.context}, inputs, map[string][]string{"contextName": {"kubeconfig"}})
+	if err != nil || req.preview && inputs.unknown(fieldNames[kubeconfigFileInputs]()...) {
+		return state, "", err
+	}
+	if merge.claim.Entries == nil {
+		return state, "", invalid(inputs.faults(nil))
+	}
+
+	current := ""
+	if inputs.V.SetCurrentContext {
+		current = merge.context
+	}
+	var notes []string
+	edit := func(doc *kubeconfig.Document) (err error) {
+		if notes, err = merge.claim.Apply(doc, merge.context); err == nil && current != "" {
+			kubefile.SetCurrentContext(doc, current)
+		}
+		return err
+	}
+	if req.preview {
+		if _, err := kubefile.Preview(merge.path, edit); err != nil {
+			warn(ctx, "the update may fail: %s", problem.Text(err))
+		}
+		return state, merge.path, nil
+	}
+	if err := kubefile.Edit(ctx, merge.path, edit); err != nil {
+		return state, "", err
+	}
+	for _, err := range merge.list.Unreadable {
+		warn(ctx, "passed over a file in KUBECONFIG: %v", err)
+	}
+	for _, note := range slices.Concat(notes, merge.list.Shadows(merge.path, merge.claim.Entries, current)) {
+		warn(ctx, "%s", note)
+	}
+	return state, merge.path, nil
+}
+
+// releaseFiles removes the owner's entries from every file that path stands for, but for except.
+func releaseFiles(ctx context.Context, owner kubefile.Owner, path, except string) error {
+	paths, err := kubefile.Paths(path)
+	if err != nil {
+		warn(ctx, "found no kubeconfig file on this machine to remove entries from: %v", err)
+	}
+	var failures []error
+	for _, path := range paths {
+		if except != "" && kubefile.SameFile(path, except) {
+			continue
+		}
+		notes, err := owner.ReleaseFrom(ctx, path)
+		for _, note := range notes {
+			warn(ctx, "%s", note)
+		}
+		failures = append(failures, err)
+	}
+	return errors.Join(failures...)
 }

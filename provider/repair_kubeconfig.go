@@ -2,13 +2,75 @@ package provider
 
 import (
 	"context"
-	"errors"
+	"encoding/json"
+	"strings"
+	"time"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
-type repairArgs struct{}
+type repairArgs struct {
+	Kubeconfig any `json:"kubeconfig"`
+	kubeconfig.RepairOptions
+}
 
-type repairResult struct{}
+type repairResult struct {
+	Kubeconfig string   `json:"kubeconfig"`
+	Changes    []string `json:"changes"`
+	Warnings   []string `json:"warnings"`
+}
 
-func repairKubeconfig(context.Context, values[repairArgs]) (values[repairResult], error) {
-	return values[repairResult]{}, errors.ErrUnsupported
+// repairKubeconfig is eksauth:index:repairKubeconfig.
+func repairKubeconfig(ctx context.Context, args values[repairArgs]) (result values[repairResult], err error) {
+	faults := args.V.Faults()
+	data, err := kubeconfigText(args.V.Kubeconfig)
+	faults.AddError("kubeconfig", err)
+	if faults = args.faults(faults); len(faults) > 0 {
+		return result, invalid(faults)
+	}
+	repaired, err := kubeconfig.Repair(data, args.V.RepairOptions, time.Now())
+	if err != nil {
+		faults.Add("kubeconfig", "cannot be repaired: "+err.Error(), problem.Hint(err))
+		return result, invalid(faults)
+	}
+
+	inputs := fieldNames[repairArgs]()
+	result = derive(
+		repairResult{Kubeconfig: string(repaired.Data), Changes: noteTexts(repaired.Changes), Warnings: noteTexts(repaired.Warnings)},
+		args, map[string][]string{"kubeconfig": inputs, "changes": inputs, "warnings": inputs})
+	if repaired.Secret {
+		result = result.withSecret("kubeconfig")
+	}
+	// Most programs read only the kubeconfig, and would never learn that a user was left broken.
+	if args.secret("kubeconfig") && len(repaired.Warnings) > 0 {
+		warn(ctx, "repairKubeconfig left something alone in a secret kubeconfig; its warnings output says what")
+		return result, nil
+	}
+	for _, warning := range repaired.Warnings {
+		warn(ctx, "repairKubeconfig: %s", warning)
+	}
+	return result, nil
+}
+
+func kubeconfigText(value any) ([]byte, error) {
+	switch value := value.(type) {
+	case string:
+		if strings.TrimSpace(value) != "" {
+			return []byte(value), nil
+		}
+	case map[string]any:
+		if len(value) > 0 {
+			return json.Marshal(value)
+		}
+	}
+	return nil, problem.New("is missing, empty, or neither an object nor text", "give the kubeconfig as an object, JSON or YAML")
+}
+
+func noteTexts(notes []kubeconfig.Note) []string {
+	texts := make([]string, len(notes))
+	for i, note := range notes {
+		texts[i] = note.String()
+	}
+	return texts
 }

@@ -14,9 +14,9 @@ const markerName = "eksauth"
 type Owner struct {
 	// Stack is "project/stack". A resource may take a context over from another in its stack,
 	// since Pulumi renames or replaces by creating the new one before it deletes the old.
-	Stack string `json:"stack"`
+	Stack string
 	// ID is the resource's own. Only it removes what it wrote.
-	ID string `json:"id"`
+	ID string
 }
 
 // marker says who wrote a context, and what else they wrote for it.

@@ -2,7 +2,6 @@ package kubefile
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
@@ -185,46 +184,13 @@ func conflict(key entryKey, owner Owner) error {
 	if owner.ID != "" {
 		whose = "belongs to another KubeconfigFile, in stack " + owner.Stack
 	}
-	input := map[kubeconfig.Section]string{
-		kubeconfig.Clusters: "clusterEntryName", kubeconfig.Contexts: "contextName", kubeconfig.Users: "userName",
-	}[key.section]
 	return problem.WithHint(fmt.Errorf("%s %q %s", key.section, key.name, whose),
-		"give ours another name (%s on the Kubeconfig), or set overwrite to take it over", input)
+		"give ours another name (%s on the Kubeconfig), or set overwrite to take it over", NameInput(key.section))
 }
 
-// Release removes the owner's entries from doc. It returns a note for each that it had to leave.
-func (o Owner) Release(doc *kubeconfig.Document) (notes []string) {
-	ours := slices.DeleteFunc(markedContexts(doc), func(c markedContext) bool { return c.ID != o.ID })
-	return release(doc, ours, func(string) bool { return false }, "")
-}
-
-// release removes contexts, but for those to keep, and then what their markers named and nothing uses.
-func release(doc *kubeconfig.Document, contexts []markedContext, keep func(context string) bool, successor string) (notes []string) {
-	for _, context := range contexts {
-		if keep(context.name) {
-			continue
-		}
-		doc.Remove(kubeconfig.Contexts, context.name)
-		if CurrentContext(doc) == context.name {
-			SetCurrentContext(doc, successor)
-		}
-	}
-	used, marked := usedEntries(doc), map[entryKey]bool{}
-	for _, context := range markedContexts(doc) {
-		for section, name := range context.entries {
-			marked[entryKey{section, name}] = true
-		}
-	}
-	for _, context := range contexts {
-		for _, section := range pairedSections() {
-			switch key := (entryKey{section, context.entries[section]}); {
-			case key.name == "" || marked[key]:
-			case used[key]:
-				notes = append(notes, fmt.Sprintf("%s %q was left, since another context uses it", section, key.name))
-			default:
-				doc.Remove(section, key.name)
-			}
-		}
-	}
-	return notes
+// NameInput returns the input of the Kubeconfig resource that names a section's entry.
+func NameInput(section kubeconfig.Section) string {
+	return map[kubeconfig.Section]string{
+		kubeconfig.Clusters: "clusterEntryName", kubeconfig.Contexts: "contextName", kubeconfig.Users: "userName",
+	}[section]
 }

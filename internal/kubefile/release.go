@@ -1,0 +1,69 @@
+package kubefile
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+)
+
+// ReleaseFrom removes the owner's entries from a file. A file that holds none is not even locked,
+// and need not exist or be valid: on a teammate's machine it is none of the owner's business.
+func (o Owner) ReleaseFrom(ctx context.Context, path string) (notes []string, err error) {
+	doc, err := Load(path)
+	if err != nil {
+		data, _ := Read(path)
+		// With its zero bytes dropped, UTF-16 shows the ID too.
+		if bytes.Contains(bytes.ReplaceAll(data, []byte{0}, nil), []byte(o.ID)) {
+			return nil, err
+		}
+		return []string{"removed nothing from " + path + ", as it cannot be read: " + err.Error()}, nil
+	}
+	if !o.Holds(doc) {
+		return nil, nil
+	}
+	err = Edit(ctx, path, func(doc *kubeconfig.Document) error {
+		notes = o.Release(doc)
+		return nil
+	})
+	return notes, err
+}
+
+// Release removes the owner's entries from doc. It returns a note for each that it had to leave.
+func (o Owner) Release(doc *kubeconfig.Document) (notes []string) {
+	ours := slices.DeleteFunc(markedContexts(doc), func(c markedContext) bool { return c.ID != o.ID })
+	return release(doc, ours, func(string) bool { return false }, "")
+}
+
+// release removes contexts, but for those to keep, and then what their markers named and nothing uses.
+func release(doc *kubeconfig.Document, contexts []markedContext, keep func(context string) bool, successor string) (notes []string) {
+	for _, context := range contexts {
+		if keep(context.name) {
+			continue
+		}
+		doc.Remove(kubeconfig.Contexts, context.name)
+		if CurrentContext(doc) == context.name {
+			SetCurrentContext(doc, successor)
+		}
+	}
+	used, marked := usedEntries(doc), map[entryKey]bool{}
+	for _, context := range markedContexts(doc) {
+		for section, name := range context.entries {
+			marked[entryKey{section, name}] = true
+		}
+	}
+	for _, context := range contexts {
+		for _, section := range pairedSections() {
+			switch key := (entryKey{section, context.entries[section]}); {
+			case key.name == "" || marked[key]:
+			case used[key]:
+				notes = append(notes, fmt.Sprintf("%s %q was left, since another context uses it", section, key.name))
+			default:
+				doc.Remove(section, key.name)
+			}
+		}
+	}
+	return notes
+}

@@ -1,0 +1,112 @@
+package provider
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/urn"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubefile"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/yamledit"
+)
+
+// fileEntries is what a KubeconfigFile's inputs ask to have in the file.
+type fileEntries struct {
+	doc     *kubeconfig.Document
+	context string
+}
+
+func parseFileEntries(ctx context.Context, inputs fileInputs) (fileEntries, error) {
+	doc, err := kubeconfig.ParseDocument([]byte(inputs.V.Kubeconfig))
+	if err != nil {
+		return fileEntries{}, err
+	}
+	if c := ctx.Value(callKey{}).(*call); inputs.secret("kubeconfig") {
+		for _, section := range kubeconfig.Sections() {
+			for _, entry := range doc.Entries(section) {
+				c.secrets = append(c.secrets, secretParts(entry.Get("name").Text())...)
+			}
+		}
+	}
+	name, err := kubefile.CheckEntries(doc)
+	if err != nil {
+		return fileEntries{}, err
+	}
+	if inputs.V.Namespace != "" {
+		doc.Body(kubeconfig.Contexts, name).Set("namespace", yamledit.NewString(inputs.V.Namespace))
+	}
+	return fileEntries{doc: doc, context: name}, nil
+}
+
+// fileMerge is a KubeconfigFile's inputs, resolved on this machine.
+type fileMerge struct {
+	claim   kubefile.Claim
+	context string
+	list    kubefile.List
+	path    string
+}
+
+func planFileMerge(ctx context.Context, claim kubefile.Claim, inputs fileInputs) (fileMerge, error) {
+	entries, err := parseFileEntries(ctx, inputs)
+	if err != nil {
+		return fileMerge{}, err
+	}
+	list, err := kubefile.OpenList(inputs.V.Path)
+	if err != nil {
+		return fileMerge{}, err
+	}
+	claim.Entries, claim.Overwrite = entries.doc, inputs.V.Overwrite
+	cluster := entries.doc.Body(kubeconfig.Contexts, entries.context).Get("cluster").Text()
+	path := list.Choose(claim.Holds, kubefile.Has(kubeconfig.Contexts, entries.context), kubefile.Has(kubeconfig.Clusters, cluster))
+	return fileMerge{claim: claim, context: entries.context, list: list, path: path}, nil
+}
+
+// fileClaims is the entries that the KubeconfigFiles of this run ask for.
+//
+// In the file, a second resource of a stack looks just like the first one renamed, and may take
+// its entries over. Only here, where both are seen to exist, can the two cases be told apart.
+type fileClaims struct {
+	mu     sync.Mutex
+	claims map[claimedEntry]entryClaim
+}
+
+type claimedEntry struct {
+	path    string
+	section kubeconfig.Section
+	name    string
+}
+
+type entryClaim struct {
+	urn  string
+	body *yamledit.Node
+}
+
+// add fails if another resource asked for the same context, or for a cluster or user of the same
+// name with other contents.
+func (f *fileClaims) add(resource, path string, doc *kubeconfig.Document) error {
+	paths, err := kubefile.Paths(path)
+	if err != nil || f == nil {
+		return nil // Create reports a path that cannot be resolved.
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.claims == nil {
+		f.claims = map[claimedEntry]entryClaim{}
+	}
+	for _, section := range kubeconfig.Sections() {
+		for _, entry := range doc.Entries(section) {
+			key, body := claimedEntry{paths[0], section, entry.Get("name").Text()}, entry.Get(string(section)).Clone()
+			other, taken := f.claims[key]
+			if taken && other.urn != resource && (section == kubeconfig.Contexts || !yamledit.Equal(other.body, body)) {
+				return problem.New(
+					fmt.Sprintf("has a %s %q, which the KubeconfigFile %q also writes to that file", section, key.name, urn.URN(other.urn).Name()),
+					"give one of the two another "+kubefile.NameInput(section)+" or path")
+			}
+			f.claims[key] = entryClaim{resource, body}
+		}
+	}
+	return nil
+}
