@@ -1,0 +1,3 @@
+name: eksauth-repair-ts
+description: Repairs a kubeconfig taken from another stack, and deploys with it
+runtime: nodejs
