@@ -29,6 +29,7 @@ type Files struct {
 // File is one shared file.
 type File struct {
 	Path string
+	text string
 	// mended is the text to give the SDK in place of the file's, or "" if it can read the file as it is.
 	mended  string
 	secrets secrets
@@ -67,7 +68,7 @@ func read(path string) (File, error) {
 	if err != nil {
 		return file, fmt.Errorf("%s: %w", path, err)
 	}
-	if text != string(data) {
+	if file.text = text; text != string(data) {
 		file.mended, file.secrets = mask(text)
 	}
 	return file, nil

@@ -55,8 +55,7 @@ func mend(data []byte) (string, error) {
 }
 
 func quoteFault(setting string) (fault, fix string) {
-	value := settingValue(setting[strings.IndexAny(setting, "=:")+1:])
-	switch {
+	switch _, value, _ := splitSetting(setting); {
 	case value == `"` || value == "'": // The SDK would panic.
 		return "has a lone quote for a value", "give it a value, or remove the line"
 	case strings.HasPrefix(value, "“") || strings.HasPrefix(value, "‘"):
@@ -90,6 +89,19 @@ func mendHeading(line string) (string, bool) {
 		return "[" + kind + " " + bare + "]", true
 	}
 	return line, true
+}
+
+// splitSetting reads a line's name and value as the SDK does.
+func splitSetting(line string) (name, value string, ok bool) {
+	separator := strings.IndexAny(line, "=:")
+	if separator < 0 || strings.HasPrefix(strings.TrimSpace(line), "[") {
+		return "", "", false
+	}
+	value = line[separator+1:]
+	for _, comment := range []string{" #", " ;", "\t#", "\t;"} {
+		value, _, _ = strings.Cut(value, comment)
+	}
+	return strings.ToLower(strings.TrimSpace(line[:separator])), unquote(strings.TrimSpace(value)), true
 }
 
 func unquote(text string) string {

@@ -19,26 +19,15 @@ func mask(text string) (string, secrets) {
 		if content == "" || content[0] == '#' || content[0] == ';' {
 			continue // A comment is often an old key.
 		}
-		if separator := strings.IndexAny(line, "=:"); separator >= 0 && content[0] != '[' {
-			name := strings.ToLower(strings.TrimSpace(line[:separator]))
-			value := settingValue(line[separator+1:])
-			if value != "" && (strings.Contains(name, "secret") || strings.HasSuffix(name, "_token") || name == "credential_process") {
-				placeholder := rand.Text()
-				found[placeholder] = value
-				line = line[:separator+1] + placeholder + "\n"
-			}
+		name, value, _ := splitSetting(line)
+		if value != "" && (strings.Contains(name, "secret") || strings.HasSuffix(name, "_token") || name == "credential_process") {
+			placeholder := rand.Text()
+			found[placeholder] = value
+			line = line[:strings.IndexAny(line, "=:")+1] + placeholder + "\n"
 		}
 		masked.WriteString(line)
 	}
 	return masked.String() + "\n", found
-}
-
-// settingValue reads what follows a setting's name as the SDK does.
-func settingValue(text string) string {
-	for _, comment := range []string{" #", " ;", "\t#", "\t;"} {
-		text, _, _ = strings.Cut(text, comment)
-	}
-	return unquote(strings.TrimSpace(text))
 }
 
 func (s secrets) restore(p *config.SharedConfig) {

@@ -83,7 +83,7 @@ func prepare(cmd *cobra.Command, started *bool) {
 			return run(cmd, args)
 		}
 	} else if cmd.HasSubCommands() {
-		cmd.Args, cmd.RunE = cobra.ArbitraryArgs, requireSubcommand
+		cmd.Args, cmd.RunE = cobra.ArbitraryArgs, runGroup
 		// Flags meant for a mistyped command should not hide the mistake.
 		cmd.FParseErrWhitelist.UnknownFlags = true
 	}
@@ -92,7 +92,10 @@ func prepare(cmd *cobra.Command, started *bool) {
 	}
 }
 
-func requireSubcommand(cmd *cobra.Command, args []string) error {
+func runGroup(cmd *cobra.Command, args []string) error {
+	if cmd.Flags().Changed("version") {
+		return printVersion(cmd, args)
+	}
 	if len(args) == 0 {
 		var names []string
 		for _, sub := range cmd.Commands() {

@@ -1,19 +1,16 @@
 package cli
 
-import (
-	"github.com/spf13/cobra"
-
-	"github.com/pulumieksauth/pulumi-eksauth/internal/version"
-)
+import "github.com/spf13/cobra"
 
 func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "eksauth",
 		Short:         "Sign in to Amazon EKS clusters, and keep kubeconfigs for them in order",
-		Version:       version.String(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
+	// Cobra's own flag wants the version up front, and reading it from the build's record would slow every token.
+	root.Flags().Bool("version", false, "print the version")
 	acceptAWSCLISwitches(root)
 	root.AddCommand(
 		newTokenCommand(),

@@ -28,6 +28,9 @@ func (src source) Retrieve(ctx context.Context) (aws.Credentials, error) {
 		return aws.Credentials{}, err
 	case !creds.HasKeys():
 		return aws.Credentials{}, problem.New("got no access key or no secret key from "+src.name, "both are needed")
+	case !isVisibleASCII(creds.AccessKeyID + creds.SecretAccessKey + creds.SessionToken):
+		return aws.Credentials{}, problem.New("there is a space, a line end or a character outside ASCII in the credentials from "+src.name,
+			"copy them again; a file of variables with Windows line ends is a common cause")
 	case creds.Expired():
 		return aws.Credentials{}, problem.New(
 			fmt.Sprintf("the credentials from %s ended at %s", src.name, creds.Expires.UTC().Format(time.RFC3339)),
@@ -106,6 +109,8 @@ func (s *settings) profileSource(p *config.SharedConfig) (source, error) {
 		base = s.consoleLogin(p)
 	case p.CredentialProcess != "":
 		base = s.process(p)
+	case s.files.BlankSetting(p.Profile) != nil:
+		err = s.files.BlankSetting(p.Profile)
 	case s.inContainer():
 		base, err = s.container()
 	default:

@@ -110,6 +110,8 @@ func TestABrokenSourceNeverYieldsAnotherIdentity(t *testing.T) {
 		`no AWS profile "old"`:                             func(w *world) { w.env("AWS_DEFAULT_PROFILE=old") },
 		`no AWS profile "gone"`:                            func(w *world) { w.config("[default]\nrole_arn = " + ci + "\nsource_profile = gone") },
 		"partial credentials":                              func(w *world) { w.config("[default]\naws_access_key_id = AKIA") },
+		"line 3 gives aws_secret_access_key no value":      func(w *world) { w.config("[default]\naws_access_key_id = AKIA\naws_secret_access_key =") },
+		"a line end":                                       func(w *world) { w.env(w.alice.Env()[0], w.alice.Env()[1]+"\r") },
 		"reading the AWS settings":                         func(w *world) { w.env("AWS_SHARED_CREDENTIALS_FILE=" + w.home) },
 		"line 1 is not a whole heading":                    func(w *world) { w.config("[default\n" + w.alice.INI()) },
 		"AWS_ROLE_ARN is not":                              func(w *world) { w.env("AWS_WEB_IDENTITY_TOKEN_FILE=jwt") },

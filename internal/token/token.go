@@ -11,6 +11,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -117,12 +118,12 @@ func Describe(ctx context.Context, opts Options) (string, error) {
 
 // CheckClusterID refuses a name that could not travel in the header that is signed.
 func CheckClusterID(id string) error {
-	valid := id != "" && id[0] != '-'
-	for _, r := range id {
-		valid = valid && r > ' ' && r <= '~'
-	}
-	if !valid {
+	if id == "" || id[0] == '-' || !isVisibleASCII(id) {
 		return problem.New(`is empty, starts with "-", or has a space or a character outside ASCII`, "give it as EKS lists it")
 	}
 	return nil
+}
+
+func isVisibleASCII(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return r <= ' ' || r > '~' })
 }
