@@ -9,11 +9,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/config"
@@ -58,9 +56,11 @@ func expandHome(path string) string {
 func read(path string) (File, error) {
 	file := File{Path: path}
 	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
-		return file, nil
-	} else if err != nil {
+	if err != nil {
+		// In a container, HOME is often a folder that the user cannot even enter.
+		if _, err := os.Stat(path); err != nil {
+			return file, nil
+		}
 		return file, problem.WithHint(fmt.Errorf("reading the AWS settings: %w", err),
 			"make it a file that you can read, or name another in AWS_CONFIG_FILE or AWS_SHARED_CREDENTIALS_FILE")
 	}

@@ -118,6 +118,8 @@ func (s *Server) instanceMetadata(req *request) reply {
 		return reply{status: http.StatusOK, header: map[string]string{ttl: req.Header.Get(ttl)}, body: []byte(metadataToken)}
 	case req.Header.Get("X-Aws-Ec2-Metadata-Token") != metadataToken:
 		return reply{status: http.StatusUnauthorized, code: "Unauthorized"}
+	case p == "/latest/dynamic/instance-identity/document":
+		return replyJSON(object{"region": Region, "accountId": Account})
 	case role != "" && p == instanceRolesPath:
 		return reply{status: http.StatusOK, body: []byte(path.Base(role))}
 	case role != "" && p == instanceRolesPath+path.Base(role):

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -17,9 +18,7 @@ import (
 const (
 	// renewBefore is how long before their end cached credentials are replaced.
 	renewBefore = 5 * time.Minute
-	// lockWait outlasts a holder that is waiting for an MFA code.
-	lockWait = personTimeout + callTimeout
-	lockPoll = 20 * time.Millisecond
+	lockPoll    = 20 * time.Millisecond
 )
 
 // cacheKey is a digest of all that decides whose credentials an entry holds, and the name of its file.
@@ -45,8 +44,10 @@ func digest(parts ...string) string {
 
 // cache keeps temporary credentials on disk, for all of a user's processes. No fault in it is fatal.
 type cache struct {
-	off  bool
-	warn func(format string, args ...any)
+	off bool
+	// patient makes it outwait another process that is asking for an MFA code, rather than ask for a second one.
+	patient bool
+	warn    func(format string, args ...any)
 }
 
 // get returns the credentials cached under key, or else fetches and stores them. Of the processes that miss at once,
@@ -63,7 +64,7 @@ func (c cache) get(ctx context.Context, key cacheKey, fetch func() (aws.Credenti
 	if cached := dir.read(key); cached.fresh() {
 		return cached.credentials(), nil
 	}
-	defer dir.lock(ctx, key)()
+	defer c.lock(ctx, key)()
 	cached := dir.read(key)
 	if cached.fresh() {
 		return cached.credentials(), nil
@@ -84,22 +85,28 @@ func (c cache) get(ctx context.Context, key cacheKey, fetch func() (aws.Credenti
 	return creds, nil
 }
 
-// lock keeps the user's other processes from the same work, where the cache can be used.
+// lock keeps the user's other processes from the same work. The system releases it if its holder dies. It only saves
+// calls and prompts, so work goes on without it when it cannot be had.
 func (c cache) lock(ctx context.Context, key cacheKey) (unlock func()) {
-	if !c.off {
-		if dir, err := openCacheDir(); err == nil {
-			return dir.lock(ctx, key)
-		}
+	if c.off {
+		return func() {}
 	}
-	return func() {}
-}
-
-// lock waits for the key's lock, which the system releases if its holder dies. It only saves calls and prompts, so
-// work goes on without it when it cannot be had.
-func (dir cacheDir) lock(ctx context.Context, key cacheKey) (unlock func()) {
-	ctx, cancel := context.WithTimeout(ctx, lockWait)
-	defer cancel()
+	dir, err := openCacheDir()
+	if err != nil {
+		return func() {}
+	}
 	lock := flock.New(filepath.Join(string(dir), string(key)+".lock"), flock.SetPermissions(0o600))
-	_, _ = lock.TryLockContext(ctx, lockPoll)
+	heldByAnother := func(wait time.Duration) bool {
+		ctx, cancel := context.WithTimeout(ctx, wait)
+		defer cancel()
+		_, err := lock.TryLockContext(ctx, lockPoll)
+		return errors.Is(err, context.DeadlineExceeded)
+	}
+	if !c.patient {
+		heldByAnother(callTimeout)
+	} else if heldByAnother(time.Second) {
+		c.warn("waiting for another eksauth, which may be asking for the MFA code in its own terminal")
+		heldByAnother(personTimeout)
+	}
 	return func() { _ = lock.Close() }
 }

@@ -15,8 +15,8 @@ const personTimeout = 2 * time.Minute
 
 func (s *settings) askMFACode(ctx context.Context, r role) (string, error) {
 	if s.Stdin == nil || s.Stderr == nil {
-		hint := fmt.Sprintf("sign in from a terminal with `eksauth token --cluster-name any --region %s --profile %s`; "+
-			"the session is then cached for every cluster", s.region, s.profile.Profile)
+		hint := fmt.Sprintf("sign in from a terminal first, with any kubectl command or with "+
+			"`eksauth token --cluster-name any --region %s --profile %s`; the session is then cached", s.region, s.profile.Profile)
 		if s.NoCache {
 			hint = "run it in a terminal, or let it use the cache and sign in there first"
 		}

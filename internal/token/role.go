@@ -82,7 +82,9 @@ func (s *settings) assume(base source, r role) source {
 			return aws.Credentials{}, err
 		}
 		key := s.roleKey(r, caller.AccessKeyID, caller.SecretAccessKey, caller.SessionToken)
-		creds, err := s.cache.get(ctx, key, func() (aws.Credentials, error) { return s.callAssumeRole(ctx, caller, r) })
+		cache := s.cache
+		cache.patient = r.mfaSerial != "" && s.Stdin != nil
+		creds, err := cache.get(ctx, key, func() (aws.Credentials, error) { return s.callAssumeRole(ctx, caller, r) })
 		if err == nil {
 			return creds, nil
 		}

@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/url"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -129,6 +130,33 @@ func TestMFAIsAskedForOnce(t *testing.T) {
 	opts = role(ci)
 	opts.Profile = "ops"
 	assert.Equal(t, session("ci", "EKSGetTokenAuth"), w.signer(opts))
+}
+
+func TestASecondTerminalWaitsForTheFirstOnesMFACode(t *testing.T) {
+	w := newWorld(t)
+	first, second := w.mfaProfile(), profile("ops")
+	stdin, typist := io.Pipe()
+	screen, stderr := io.Pipe()
+	first.Stdin, first.Stderr = stdin, stderr
+	second.Stdin, second.Stderr = strings.NewReader(""), stderr
+	var callers sync.WaitGroup
+	for _, step := range []struct {
+		opts  token.Options
+		shows string
+	}{{first, "MFA code for"}, {second, "waiting for another eksauth"}} {
+		callers.Go(func() {
+			_, err := token.Get(t.Context(), "orchid", step.opts)
+			assert.NoError(t, err)
+		})
+		shown := make([]byte, 1024)
+		n, err := screen.Read(shown)
+		require.NoError(t, err)
+		require.Contains(t, string(shown[:n]), step.shows)
+	}
+	_, err := io.WriteString(typist, "123456\n")
+	require.NoError(t, err)
+	callers.Wait()
+	assert.Equal(t, 1, w.Count("AssumeRole"))
 }
 
 func TestMFAFailures(t *testing.T) {

@@ -35,13 +35,18 @@ func loadSettings(ctx context.Context, opts Options) (*settings, error) {
 	if err != nil {
 		return nil, problem.WithHint(err, "correct or unset that variable")
 	}
-	files, err := awsfile.Read(env.SharedConfigFile, env.SharedCredentialsFile)
-	if err != nil {
-		return nil, err
+	s := &settings{Options: opts, env: env, cache: cache{off: opts.NoCache, warn: opts.warn}}
+	profile := cmp.Or(opts.Profile, env.SharedConfigProfile)
+	if s.files, err = awsfile.Read(env.SharedConfigFile, env.SharedCredentialsFile); err == nil {
+		s.profile, err = s.files.Profile(ctx, profile)
 	}
-	s := &settings{Options: opts, env: env, files: files, cache: cache{off: opts.NoCache, warn: opts.warn}}
-	if s.profile, err = files.Profile(ctx, cmp.Or(opts.Profile, env.SharedConfigProfile)); err != nil {
-		return nil, err
+	if err != nil {
+		// A fault in the files stops nothing when they have no say in who signs.
+		if profile != "" || opts.Keys == nil && !env.Credentials.HasKeys() {
+			return nil, err
+		}
+		opts.warn("going on without the AWS config and credentials files: %s", problem.Text(err))
+		s.files, s.profile = awsfile.Files{}, config.SharedConfig{}
 	}
 	s.region = cmp.Or(opts.Region, env.Region, s.profile.Region)
 	return s, nil

@@ -138,6 +138,19 @@ func TestABrokenSourceNeverYieldsAnotherIdentity(t *testing.T) {
 	}
 }
 
+func TestABrokenFileIsOnlyWarnedOfWhenExportedKeysSign(t *testing.T) {
+	w := newWorld(t)
+	w.config("[default\n")
+	w.env(w.alice.Env()...)
+	var stderr strings.Builder
+	opts := role(deployer)
+	opts.Stderr = &stderr
+	w.signer(opts)
+	assert.Equal(t, w.alice.ARN, w.Calls("AssumeRole")[0].Caller)
+	assert.Contains(t, stderr.String(), "line 1 is not a whole heading")
+	assert.Contains(t, w.failure(profile("default")), "line 1 is not a whole heading")
+}
+
 func TestNoCredentialsListsWhereItLooked(t *testing.T) {
 	w := newWorld(t)
 	text := w.failure(token.Options{})
