@@ -23,11 +23,7 @@ type providerConfig struct {
 }
 
 func checkConfig(config values[providerConfig]) (values[providerConfig], problem.Fields) {
-	for _, name := range []string{"accessKey", "secretKey", "token"} {
-		if config.given(name) {
-			config = config.withSecret(name)
-		}
-	}
+	config = markCredentials(config, "accessKey", "secretKey", "token")
 	var faults problem.Fields
 	if config.V.Region != "" {
 		faults.AddError("region", kubeconfig.CheckRegion(config.V.Region))

@@ -166,7 +166,7 @@ type outcome struct {
 
 func (e *engine) check(old record, news props) (property.Map, map[string]string) {
 	response, err := e.server.Check(e.t.Context(), &pulumirpc.CheckRequest{
-		Urn: e.urn, Olds: propertyrpc.Marshal(old.inputs), OldOutputs: propertyrpc.Marshal(old.outputs), News: news.message(),
+		Urn: e.urn, Olds: propertyrpc.Marshal(old.inputs), News: news.message(),
 	})
 	require.NoError(e.t, err)
 	return e.unmarshal(response.GetInputs()), failureTexts(response.GetFailures())

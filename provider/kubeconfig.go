@@ -26,7 +26,7 @@ type kubeconfigResource struct {
 type storedKubeconfig = stored[kubeconfigInputs, kubeconfigState]
 
 func (r *kubeconfigResource) Check(ctx context.Context, req checkRequest[kubeconfigInputs, kubeconfigState]) (values[kubeconfigInputs], problem.Fields) {
-	in, faults := r.access.settle(req.news.without(lookedUpARN))
+	in, faults := r.access.settle(req.news.without(fieldNames[lookupNotes]()...))
 	if len(faults) > 0 {
 		return in, faults
 	}

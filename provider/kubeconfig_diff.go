@@ -17,9 +17,12 @@ func (r *kubeconfigResource) Diff(ctx context.Context, old storedKubeconfig, new
 	}
 	last := lastValues(old)
 	in = keepLast(in, last)
+	if err := reviewLookup(ctx, in, last); err != nil {
+		return nil, err
+	}
 
-	found := inputChanges(last, withPendingUnknown(in))
-	delete(found, lookedUpARN)
+	notes := fieldNames[lookupNotes]()
+	found := inputChanges(last.without(notes...), withPendingUnknown(in).without(notes...))
 	if !in.given("outpostClusterId") && !last.given("outpostClusterId") {
 		delete(found, "outpostClusterId") // A pending look-up may fill it in, but for few clusters.
 	}

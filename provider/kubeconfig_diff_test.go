@@ -34,7 +34,7 @@ func TestEveryOtherInputIsAnUpdate(t *testing.T) {
 	base := orchid().with(props{"authenticator": "eksauth", "roleArn": deployerRole})
 	old := kubeconfigs(t).up(record{}, base).record
 	for _, name := range fieldNames[kubeconfigInputs]() {
-		if name == "clusterName" || name == "endpoint" || name == lookedUpARN {
+		if name == "clusterName" || name == "endpoint" || slices.Contains(fieldNames[lookupNotes](), name) {
 			continue
 		}
 		require.Contains(t, otherValues, name)

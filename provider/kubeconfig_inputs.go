@@ -2,9 +2,7 @@ package provider
 
 import (
 	"context"
-	"strings"
-
-	"github.com/pulumi/pulumi/sdk/v3/go/property"
+	"slices"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
@@ -21,19 +19,27 @@ type kubeconfigInputs struct {
 	kubeconfigArgs
 	FollowCARotation bool `json:"followCaRotation"`
 	WaitUntilReady   bool `json:"waitUntilReady"`
-	// LookedUpARN is not the user's: Check records which cluster the look-up found.
+	lookupNotes
+}
+
+// lookupNotes are not the user's inputs. Check adds them, and they are never a change.
+type lookupNotes struct {
+	// LookedUpARN is the cluster that the look-up found.
 	LookedUpARN string `json:"lookedUpArn"`
+	// LookedUpCA is the CA that it found, when only Diff can tell whether that is a new one.
+	LookedUpCA string `json:"lookedUpCa"`
 }
 
 const (
 	lookedUpARN = "lookedUpArn"
+	lookedUpCA  = "lookedUpCa"
 	caData      = "certificateAuthorityData"
 )
 
 // settle does all that needs no call: it marks credentials secret, fills in the region, and finds
 // every fault.
 func (a *awsAccess) settle(in values[kubeconfigInputs]) (values[kubeconfigInputs], problem.Fields) {
-	in, faults := withRegion(markCredentials(in), a.config())
+	in, faults := withRegion(markCredentials(in, slices.Collect(in.raw.Keys())...), a.config())
 	faults = append(faults, in.V.Faults()...)
 	if in.V.LookupRoleARN != "" {
 		_, err := signer.ParseRole(in.V.LookupRoleARN)
@@ -44,45 +50,6 @@ func (a *awsAccess) settle(in values[kubeconfigInputs]) (values[kubeconfigInputs
 			"give the cluster's ARN as clusterName, or give endpoint and certificateAuthorityData", "systemTrust")
 	}
 	return in, in.faults(faults)
-}
-
-// markCredentials makes secret the inputs that hold a credential, even where they are also faulty.
-func markCredentials(in values[kubeconfigInputs]) values[kubeconfigInputs] {
-	for name, isCredential := range map[string]bool{
-		"proxyUrl":   kubeconfig.HasPassword(in.V.ProxyURL),
-		"endpoint":   kubeconfig.HasPassword(in.V.Endpoint),
-		"connectVia": kubeconfig.HasPassword(in.V.ConnectVia),
-		caData:       kubeconfig.HasPrivateKey(in.V.CertificateAuthorityData),
-	} {
-		if isCredential {
-			in = in.withSecret(name)
-		}
-	}
-	// These two are read item by item, as one unknown item keeps the whole of them out of V.
-	if env := in.raw.Get("env"); env.IsMap() {
-		items := env.AsMap().AsMap()
-		for name, item := range items {
-			value, _ := plain(item).(string)
-			items[name] = item.WithSecret(item.Secret() || kubeconfig.IsSecretVariable(name, value))
-			if assignsSecret(name) {
-				env = env.WithSecret(true)
-			}
-		}
-		in = in.with("env", property.WithGoValue(env, items))
-	}
-	if wrapper := in.raw.Get("wrapper"); wrapper.IsArray() {
-		for _, item := range wrapper.AsArray().All {
-			if item.IsString() && assignsSecret(item.AsString()) {
-				in = in.withSecret("wrapper")
-			}
-		}
-	}
-	return in
-}
-
-func assignsSecret(word string) bool {
-	name, value, assigns := strings.Cut(word, "=")
-	return assigns && kubeconfig.IsSecretVariable(name, value)
 }
 
 // warnOfRegion warns when the region is at odds with the endpoint's host. That can be meant: a

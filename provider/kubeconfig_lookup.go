@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/cluster"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
@@ -79,7 +80,8 @@ func withoutAnswer(ctx context.Context, in, last values[kubeconfigInputs], err e
 }
 
 // lookUp fills in what is missing from DescribeCluster. Finding the wrong cluster is an invalid
-// error; any other error means that there was no answer.
+// error; any other error means that there was no answer. Callers that come after Check, or have
+// none, set again.
 func (a *awsAccess) lookUp(ctx context.Context, in, last values[kubeconfigInputs], again bool) (values[kubeconfigInputs], error) {
 	identity, known := lookupIdentity(in)
 	if !known || in.V.ClusterName == "" || in.V.Region == "" || in.unknown("endpoint") {
@@ -99,7 +101,7 @@ func (a *awsAccess) lookUp(ctx context.Context, in, last values[kubeconfigInputs
 	if faults := found.Faults(); len(faults) > 0 {
 		return in, fmt.Errorf("in the answer from EKS, %s %s", faults[0].Path, faults[0].Cause)
 	}
-	return takeAnswer(ctx, in, last, info), nil
+	return takeAnswer(ctx, in, last, info, again), nil
 }
 
 // lookupIdentity returns who makes the look-up, and whether that is known yet.
@@ -134,7 +136,7 @@ func checkFound(asked, foundARN string, before kubeconfig.ClusterRef) error {
 
 // takeAnswer fills in what is missing. For an unchanged endpoint it leaves the cluster entry as it
 // was, so that an unchanged program never deletes workloads.
-func takeAnswer(ctx context.Context, in, last values[kubeconfigInputs], info cluster.Info) values[kubeconfigInputs] {
+func takeAnswer(ctx context.Context, in, last values[kubeconfigInputs], info cluster.Info, again bool) values[kubeconfigInputs] {
 	secret := in.secret("clusterName", "region")
 	in = in.withText(lookedUpARN, info.ARN, secret)
 	if !in.given("outpostClusterId") && info.OutpostClusterID != "" {
@@ -153,17 +155,43 @@ func takeAnswer(ctx context.Context, in, last values[kubeconfigInputs], info clu
 	if !needsLookup(in) || in.unknown("systemTrust") {
 		return in
 	}
-	before, err := kubeconfig.ParseAuthority(last.V.CertificateAuthorityData)
-	now, _ := kubeconfig.ParseAuthority(info.CertificateAuthorityData)
 	switch {
-	case err != nil || !kubeconfig.SameEndpoint(in.V.Endpoint, last.V.Endpoint) || in.V.FollowCARotation:
+	case in.V.FollowCARotation:
 		return in.withText(caData, info.CertificateAuthorityData, secret)
-	case before.Base64 != now.Base64 && in.unknown("followCaRotation"):
+	case !again && last.given("clusterName") && slices.Contains(missing(last), caData):
+		// The last CA was found by Create or Update, so it is in the state alone, which Check is not given.
+		return in.withText(lookedUpCA, info.CertificateAuthorityData, secret)
+	case last.V.CertificateAuthorityData == "" || !kubeconfig.SameEndpoint(in.V.Endpoint, last.V.Endpoint):
+		return in.withText(caData, info.CertificateAuthorityData, secret)
+	case in.unknown("followCaRotation") && !sameCA(last.V.CertificateAuthorityData, info.CertificateAuthorityData):
 		return in.withUnknown(caData)
-	case before.Base64 != now.Base64:
+	}
+	warnOfRotation(ctx, last.V.CertificateAuthorityData, info.CertificateAuthorityData)
+	return in.withText(caData, last.V.CertificateAuthorityData, secret)
+}
+
+// reviewLookup holds what Check found against the state, which knows of look-ups that the last
+// inputs do not.
+func reviewLookup(ctx context.Context, in, last values[kubeconfigInputs]) error {
+	if in.V.LookedUpCA != "" && in.V.CertificateAuthorityData != "" {
+		warnOfRotation(ctx, in.V.CertificateAuthorityData, in.V.LookedUpCA)
+	}
+	if in.V.LookedUpARN == "" || in.V.ClusterName == "" {
+		return nil
+	}
+	return checkFound(in.V.ClusterName, in.V.LookedUpARN, knownCluster(last))
+}
+
+func sameCA(a, b string) bool {
+	first, _ := kubeconfig.ParseAuthority(a)
+	second, _ := kubeconfig.ParseAuthority(b)
+	return first.Base64 == second.Base64
+}
+
+func warnOfRotation(ctx context.Context, kept, found string) {
+	if !sameCA(kept, found) {
 		warn(ctx, "EKS has a new CA for this cluster, and the kubeconfig keeps the old one: a new CA deletes workloads unless the "+
 			"Kubernetes provider has clusterIdentifier. Give it clusterIdentifier in one update, and set followCaRotation in a later one, "+
 			"before EKS retires the old CA")
 	}
-	return in.withText(caData, last.V.CertificateAuthorityData, secret)
 }

@@ -31,7 +31,7 @@ type kubeconfigState struct {
 }
 
 // lateLookup is what a look-up in Create or Update found and no output holds. It comes too late
-// for the checked inputs, so the state keeps it for the next Check.
+// for the checked inputs, so the state keeps it for the next Diff.
 type lateLookup struct {
 	LookedUpARN      string `json:"lookedUpArn"`
 	OutpostClusterID string `json:"outpostClusterId"`

@@ -169,7 +169,8 @@ func TestCredentialsAreMarkedSecretEvenWhenCheckFails(t *testing.T) {
 		result := e.preview(record{}, orchid().with(change))
 		for name := range change {
 			assert.True(t, result.inputs.Get(name).HasSecrets(), "%v", change)
-			assert.NotContains(t, result.failures[name], planted)
+			assert.NotContains(t, result.failures, name, "under its own name, the engine would print the value")
+			assert.NotContains(t, result.failures[name+" (secret)"], planted)
 		}
 		for name, output := range result.outputs.All {
 			assert.True(t, output.Secret() || !strings.Contains(output.GoString(), planted), name)

@@ -26,7 +26,7 @@ func Serve() error {
 func resources(access *awsAccess) map[string]resourceHandler {
 	return map[string]resourceHandler{
 		"eksauth:index:Kubeconfig":     serveResource(&kubeconfigResource{access: access}),
-		"eksauth:index:KubeconfigFile": serveResource(kubeconfigFileResource{}),
+		"eksauth:index:KubeconfigFile": serveResource(kubeconfigFileResource{claims: &fileClaims{}}),
 	}
 }
 

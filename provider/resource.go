@@ -11,8 +11,8 @@ import (
 
 // resource is a Pulumi resource with inputs I and state S.
 type resource[I, S any] interface {
-	// Check returns the inputs to use. It returns them with faults too, as the engine prints a
-	// faulty value unless it is marked secret there.
+	// Check returns the inputs to use. It returns them with faults too: a faulty value is printed
+	// unless it is marked secret there.
 	Check(ctx context.Context, req checkRequest[I, S]) (values[I], problem.Fields)
 	Diff(ctx context.Context, old stored[I, S], news values[I]) (changes, error)
 	Create(ctx context.Context, req applyRequest[I]) (id string, state values[S], err error)
@@ -35,7 +35,7 @@ type stored[I, S any] struct {
 type checkRequest[I, S any] struct {
 	urn string
 	// old is empty for a new resource, under --replace, and in the second Check of a replacement.
-	// It has no id.
+	// It has no id, and no state under engines that do not send it.
 	old  stored[I, S]
 	news values[I]
 }

@@ -10,7 +10,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
-
 )
 
 // decode reads properties into T. It never fails: what does not fit is recorded as malformed.

@@ -52,18 +52,22 @@ func (r typedResource[I, S]) check(ctx context.Context, c *call, req *pulumirpc.
 		return nil, c.err
 	}
 	inputs, faults := r.Check(ctx, checkRequest[I, S]{urn: req.GetUrn(), old: old, news: news})
-	return checkResponse(c, inputs, faults), nil
+	return checkResponse(c, news, inputs, faults), nil
 }
 
-func checkResponse[I any](c *call, inputs values[I], faults problem.Fields) *pulumirpc.CheckResponse {
-	raw := inputs.raw
-	// The engine prints a failed value, and a misspelled or misshapen input can hold anything.
+func checkResponse[I any](c *call, news, inputs values[I], faults problem.Fields) *pulumirpc.CheckResponse {
 	for _, fault := range inputs.malformed {
-		if value := raw.Get(fault.Path); !value.IsBool() && !value.IsNumber() && plain(value) != "" {
-			raw = raw.Set(fault.Path, value.WithSecret(true))
+		inputs = markCredentials(inputs, fault.Path)
+	}
+	failures := c.failures(faults)
+	for _, failure := range failures {
+		// The engine prints a failed property as the program gave it, whatever Check has marked secret
+		// since. It prints no value for a name that it cannot find.
+		if name := failure.Property; !inputs.raw.Get(name).Equals(news.raw.Get(name)) && inputs.secret(name) {
+			failure.Property += " (secret)"
 		}
 	}
-	return &pulumirpc.CheckResponse{Inputs: propertyrpc.Marshal(raw), Failures: c.failures(faults)}
+	return &pulumirpc.CheckResponse{Inputs: propertyrpc.Marshal(inputs.raw), Failures: failures}
 }
 
 func (r typedResource[I, S]) diff(ctx context.Context, c *call, req *pulumirpc.DiffRequest) (*pulumirpc.DiffResponse, error) {

@@ -87,8 +87,9 @@ func (*server) GetSchema(context.Context, *pulumirpc.GetSchemaRequest) (*pulumir
 
 func (s *server) CheckConfig(ctx context.Context, req *pulumirpc.CheckRequest) (*pulumirpc.CheckResponse, error) {
 	return handle(ctx, s, req.GetUrn(), func(_ context.Context, c *call) (*pulumirpc.CheckResponse, error) {
-		config, faults := checkConfig(read[providerConfig](c, req.GetNews()))
-		return checkResponse(c, config, faults), c.err
+		news := read[providerConfig](c, req.GetNews())
+		config, faults := checkConfig(news)
+		return checkResponse(c, news, config, faults), c.err
 	})
 }
 

@@ -73,9 +73,9 @@ func (v values[T]) withUnknown(name string) values[T] {
 	return v.with(name, property.New(property.Computed))
 }
 
-// without removes a property.
-func (v values[T]) without(name string) values[T] {
-	return decode[T](v.raw.Delete(name))
+// without removes properties.
+func (v values[T]) without(names ...string) values[T] {
+	return decode[T](v.raw.Delete(names...))
 }
 
 // derive marks each output unknown or secret if one of the inputs that it is made from is.

@@ -1,0 +1,229 @@
+package provider
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/propertyrpc"
+	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/awstest"
+)
+
+const otherAccount = "444455556666"
+
+func lookedUp() props {
+	return props{"clusterName": "orchid", "region": "eu-west-1"}
+}
+
+func orchidRecord() awstest.Cluster {
+	return awstest.Cluster{Name: "orchid", Endpoint: orchidEndpoint, CA: orchidCA}
+}
+
+// awsWithOrchid gives this process the keys of a user whose account has the cluster, and a profile
+// "elsewhere" for an account with another cluster of that name.
+func awsWithOrchid(t *testing.T) *awstest.Server {
+	aws := awstest.New(t)
+	home := aws.Isolate(t)
+	t.Setenv("PATH", home)
+	require.NoError(t, os.WriteFile(filepath.Join(home, "aws"), nil, 0o700))
+	awstest.Setenv(t, aws.AddUser(awstest.User{Name: "ambient"}).Env()...)
+	aws.PutCluster(orchidRecord())
+	aws.PutCluster(awstest.Cluster{Name: "orchid", Account: otherAccount, Endpoint: otherEndpoint, CA: nextCA})
+	profiles := "[elsewhere]\n" + aws.AddUser(awstest.User{Name: "stranger", Account: otherAccount}).INI()
+	for _, name := range []string{"resource", "provider"} {
+		profiles += "\n[" + name + "]\n" + aws.AddUser(awstest.User{Name: name + "-profile"}).INI()
+	}
+	t.Setenv("AWS_SHARED_CREDENTIALS_FILE", filepath.Join(home, "credentials"))
+	require.NoError(t, os.WriteFile(filepath.Join(home, "credentials"), []byte(profiles), 0o600))
+	return aws
+}
+
+func TestALookUpGivesWhatTheValuesWould(t *testing.T) {
+	aws := awsWithOrchid(t)
+	want := kubeconfigs(t).up(record{}, orchid())
+	for _, inputs := range []props{lookedUp(), {"clusterName": orchidARN}, orchid().with(props{caData: nil}), lookedUp().with(props{caData: orchidCA})} {
+		e := kubeconfigs(t)
+		assert.Equal(t, want.outputs, e.preview(record{}, inputs).outputs)
+		result := e.up(want.record, inputs)
+		assert.Equal(t, want.outputs, result.outputs)
+		assert.Equal(t, orchidARN, result.inputs.Get(lookedUpARN).AsString())
+		assert.Empty(t, e.warnings)
+		assert.Empty(t, e.diff(result.record, toValue(inputs).AsMap()).GetDiffs(), "Diff must not depend on Check")
+		assert.Equal(t, want.outputs, newEngine(t, "getKubeconfig", nil).invoke(inputs).outputs)
+	}
+
+	trusting := kubeconfigs(t).up(record{}, lookedUp().with(props{"systemTrust": true}))
+	assert.NotContains(t, trusting.text("kubeconfig"), "certificate-authority")
+	aws.ResetCalls()
+	kubeconfigs(t).up(record{}, orchid().with(props{caData: nil, "systemTrust": true}))
+	assert.Zero(t, aws.Count(""))
+}
+
+func TestOneLookUpForEachClusterAndIdentity(t *testing.T) {
+	aws := awsWithOrchid(t)
+	e := kubeconfigs(t)
+	var group sync.WaitGroup
+	for range 20 {
+		for _, inputs := range []props{lookedUp(), {"clusterName": orchidARN}, lookedUp().with(props{"profile": "resource"})} {
+			group.Go(func() { assert.Equal(t, orchidEndpoint, e.try(record{}, inputs).text("endpoint")) })
+		}
+	}
+	group.Wait()
+	assert.Equal(t, 2, aws.Count("DescribeCluster"))
+}
+
+func TestWhoLooks(t *testing.T) {
+	aws := awsWithOrchid(t)
+	keys := aws.AddUser(awstest.User{Name: "provider-keys"})
+	config := props{"profile": "provider", "accessKey": keys.AccessKeyID, "secretKey": keys.SecretAccessKey}
+	aws.AddRole(awstest.Role{ARN: deployerRole, ExternalID: "abc"})
+	role := props{"authenticator": "eksauth", "roleArn": deployerRole, "externalId": "abc"}
+	for want, c := range map[string]struct{ config, inputs props }{
+		"user/resource-profile": {config, props{"profile": "resource"}},
+		"user/provider-keys":    {config, nil},
+		"user/provider-profile": {props{"profile": "provider"}, nil},
+		"user/ambient":          {nil, nil},
+		"assumed-role/deployer": {nil, role},
+		"assumed-role/reader":   {nil, role.with(props{"lookupRoleArn": aws.AddRole(awstest.Role{ARN: awstest.RoleARN("reader")})})},
+	} {
+		aws.ResetCalls()
+		result := newEngine(t, "Kubeconfig", c.config).up(record{}, lookedUp().with(c.inputs))
+		assert.Contains(t, aws.Calls("DescribeCluster")[0].Caller, want)
+		assert.NotRegexp(t, "provider|reader", result.text("kubeconfig"))
+	}
+
+	aws.ResetCalls()
+	result := newEngine(t, "Kubeconfig", props{"accessKey": keys.AccessKeyID}).try(record{}, lookedUp())
+	assert.ErrorContains(t, result.err, "give both accessKey and secretKey")
+	assert.Zero(t, aws.Count(""), "half a set of keys must not fall back to the machine's")
+}
+
+func TestTheWrongAccountFailsNamingBoth(t *testing.T) {
+	awsWithOrchid(t)
+	old := kubeconfigs(t).up(record{}, lookedUp()).record
+	theirARN := strings.Replace(orchidARN, awstest.Account, otherAccount, 1)
+	stranger := props{"profile": "elsewhere"}
+	for _, result := range []outcome{
+		newEngine(t, "Kubeconfig", stranger).try(old, lookedUp()),
+		newEngine(t, "Kubeconfig", stranger).try(record{}, props{"clusterName": orchidARN}),
+		newEngine(t, "getKubeconfig", stranger).invoke(props{"clusterName": orchidARN}),
+	} {
+		assert.Contains(t, result.failures["clusterName"], orchidARN)
+		assert.Contains(t, result.failures["clusterName"], theirARN)
+	}
+	assert.Equal(t, "replace", newEngine(t, "Kubeconfig", stranger).up(old, props{"clusterName": theirARN}).op)
+}
+
+func TestARotatedCA(t *testing.T) {
+	aws := awsWithOrchid(t)
+	old := kubeconfigs(t).up(record{}, lookedUp()).record
+	aws.PutCluster(awstest.Cluster{Name: "orchid", Endpoint: strings.ToLower(orchidEndpoint), CA: nextCA})
+	aws.PutCluster(awstest.Cluster{Name: "lily", Endpoint: orchidEndpoint, CA: nextCA})
+
+	e := kubeconfigs(t)
+	assert.Equal(t, "same", e.up(old, lookedUp()).op)
+	assert.Contains(t, e.warnings, "followCaRotation")
+
+	renamed := kubeconfigs(t).up(old, lookedUp().with(props{"clusterName": "lily"}))
+	assert.Equal(t, "replace", renamed.op)
+	assert.Equal(t, orchidCA, renamed.text(caData), "the second Check of a replacement must keep it too")
+
+	assert.True(t, kubeconfigs(t).preview(old, lookedUp().with(props{"followCaRotation": unknown})).outputs.Get(caData).IsComputed())
+	e = kubeconfigs(t)
+	followed := e.up(old, lookedUp().with(props{"followCaRotation": true}))
+	assert.Equal(t, []string{"update", nextCA, orchidEndpoint}, []string{followed.op, followed.text(caData), followed.text("endpoint")})
+	assert.Contains(t, e.warnings, entryWarning)
+
+	aws.PutCluster(awstest.Cluster{Name: "orchid", Endpoint: otherEndpoint, CA: nextCA})
+	recreated := kubeconfigs(t).up(old, lookedUp())
+	assert.Equal(t, []string{"replace", nextCA, otherEndpoint}, []string{recreated.op, recreated.text(caData), recreated.text("endpoint")})
+}
+
+func TestWithNoAnswer(t *testing.T) {
+	aws := awsWithOrchid(t)
+	outpost := orchidRecord()
+	outpost.OutpostID = "9f6b2c1e"
+	aws.PutCluster(outpost)
+	old := kubeconfigs(t).up(record{}, lookedUp()).record
+	require.Contains(t, old.text("kubeconfigJson"), `"--cluster-id","9f6b2c1e"`)
+
+	e := kubeconfigs(t)
+	waiting := e.preview(old, lookedUp().with(props{"roleArn": unknown}))
+	assert.Equal(t, []string{"roleArn"}, waiting.diff.GetDiffs())
+	assert.Equal(t, old.text("clusterIdentifier"), waiting.text("clusterIdentifier"))
+	assert.Contains(t, e.warnings, "not known yet")
+
+	for cause, change := range map[string]func(){
+		"orchid":   func() { aws.DeleteCluster(orchidARN) },
+		"endpoint": func() { aws.PutCluster(awstest.Cluster{Name: "orchid", Status: "CREATING"}) },
+		"onnector": func() { aws.PutCluster(awstest.Cluster{Name: "orchid", ConnectorActivationCode: "hunter2"}) },
+	} {
+		change()
+		e := kubeconfigs(t)
+		assert.Equal(t, old, e.up(old, lookedUp()).record)
+		assert.Regexp(t, "keeping the endpoint and CA.*"+cause, e.warnings)
+		assert.NotContains(t, e.warnings, "hunter2")
+
+		e = kubeconfigs(t)
+		previewed := e.preview(record{}, lookedUp())
+		require.NoError(t, previewed.err)
+		assert.False(t, previewed.inputs.HasComputed())
+		for _, name := range []string{"kubeconfig", "clusterIdentifier", "endpoint", caData, "exec"} {
+			assert.True(t, previewed.outputs.Get(name).IsComputed(), name)
+		}
+		assert.ErrorContains(t, e.try(record{}, lookedUp()).err, cause)
+		assert.ErrorContains(t, newEngine(t, "getKubeconfig", nil).invoke(lookedUp()).err, cause)
+
+		moved := kubeconfigs(t).try(old, lookedUp().with(props{"region": "us-east-1"}))
+		assert.Equal(t, "replace", moved.op, "another region's cluster must not get the last values")
+		assert.Error(t, moved.err)
+	}
+}
+
+func TestCreateLooksAgainAndTheNextRunRemembers(t *testing.T) {
+	aws := awsWithOrchid(t)
+	aws.DeleteCluster(orchidARN)
+	e := kubeconfigs(t)
+	inputs, failures := e.check(record{}, lookedUp())
+	require.Empty(t, failures)
+
+	aws.PutCluster(orchidRecord())
+	created, err := e.server.Create(t.Context(), &pulumirpc.CreateRequest{Urn: e.urn, Properties: propertyrpc.Marshal(inputs)})
+	require.NoError(t, err)
+	old := record{id: created.GetId(), inputs: inputs, outputs: e.unmarshal(created.GetProperties())}
+	assert.Equal(t, orchidEndpoint, old.text("endpoint"))
+
+	aws.PutCluster(awstest.Cluster{Name: "orchid", Endpoint: orchidEndpoint, CA: nextCA})
+	stranger := newEngine(t, "Kubeconfig", props{"profile": "elsewhere"})
+	inputs, _ = stranger.check(old, lookedUp())
+	_, err = stranger.server.Diff(t.Context(), &pulumirpc.DiffRequest{
+		Urn: e.urn, Olds: created.GetProperties(), OldInputs: propertyrpc.Marshal(old.inputs), News: propertyrpc.Marshal(inputs),
+	})
+	assert.ErrorContains(t, err, "last time")
+	for range 2 {
+		e = kubeconfigs(t)
+		result := e.up(old, lookedUp())
+		assert.Equal(t, "same", result.op)
+		assert.Contains(t, e.warnings, "EKS has a new CA")
+		old = result.record
+	}
+	assert.Equal(t, nextCA, kubeconfigs(t).up(old, lookedUp().with(props{"followCaRotation": true})).text(caData))
+}
+
+func TestASecretNameStaysOutOfALookUpsResultsAndMessages(t *testing.T) {
+	awsWithOrchid(t)
+	result := kubeconfigs(t).up(record{}, lookedUp().with(props{"clusterName": secret("orchid")}))
+	assert.True(t, result.inputs.Get(lookedUpARN).Secret())
+	assert.True(t, result.outputs.Get("clusterIdentifier").Secret())
+
+	e := kubeconfigs(t)
+	missing := e.try(record{}, props{"clusterName": secret(orchidARN + "-hunter2")})
+	require.Error(t, missing.err)
+	assert.NotContains(t, missing.err.Error()+e.warnings, "hunter2")
+}
