@@ -129,3 +129,10 @@ func prepare(tb TB, words ...string) string {
 	must(tb, err)
 	return output
 }
+
+// BuildPlugin builds the plugin as another version, and returns its path.
+func BuildPlugin(tb TB, version string) string {
+	tb.Helper()
+	prepare(tb, "make", "--silent", "--directory", Root(), "build", "VERSION="+version, "BIN="+filepath.Join("bin", version), "COMMANDS=pulumi-resource-eksauth")
+	return Root("bin", version, "pulumi-resource-eksauth")
+}

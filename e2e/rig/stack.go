@@ -34,7 +34,9 @@ func (w *World) InstallPlugin(name, pluginVersion, path string) {
 // InstallPulumi installs the Pulumi CLI, its YAML host and the current build of our plugin.
 func (w *World) InstallPulumi() {
 	w.tb.Helper()
-	w.Install("pulumi", "pulumi-language-yaml")
+	w.Install("pulumi")
+	const host = "pulumi-language-yaml"
+	link(w.tb, Tool(w.tb, host), filepath.Join(w.Getenv("PULUMI_HOME"), "plugins", "language-yaml-v1.0.0", host))
 	w.InstallPlugin("eksauth", version.String(), Tool(w.tb, "pulumi-resource-eksauth"))
 }
 

@@ -1,0 +1,109 @@
+package stack_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/pulumieksauth/pulumi-eksauth/e2e/rig"
+	"github.com/pulumieksauth/pulumi-eksauth/examples/go/deploy"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/version"
+)
+
+func orchidValues() []string {
+	return []string{"clusterName=orchid", "region=eu-west-1", "endpoint=" + orchid.Endpoint, "certificateAuthorityData=" + orchid.CA.Base64()}
+}
+
+func TestARoleChangeInEachLanguage(t *testing.T) {
+	t.Parallel()
+	for language, c := range map[string]struct {
+		create  func(*rig.World) *rig.Stack
+		config  []string
+		changes []string
+	}{
+		"typescript": {
+			func(w *rig.World) *rig.Stack { return w.Example("typescript") },
+			orchidValues(), []string{"update Kubeconfig prod", "update kubernetes prod"},
+		},
+		"go": {
+			func(w *rig.World) *rig.Stack { return w.GoStack("eksauth-go", deploy.Program) },
+			orchidValues(), []string{"update Kubeconfig prod", "update kubernetes prod"},
+		},
+		"yaml": {
+			func(w *rig.World) *rig.Stack { return w.Example("yaml") },
+			[]string{"clusterName=orchid", "region=eu-west-1", "roleArn=" + newRole("first")}, []string{"update Kubeconfig kc", "update kubernetes provider"},
+		},
+	} {
+		t.Run(language, func(t *testing.T) {
+			t.Parallel()
+			stack := c.create(rig.NewWorld(t, aws, "aws"))
+			stack.SetConfig(c.config...)
+			stack.Up()
+			uid := orchid.UID(t, "hello-"+language)
+			require.NotEmpty(t, uid)
+
+			role := newRole("deployer-" + language)
+			stack.SetConfig("roleArn=" + role)
+			assert.Equal(t, c.changes, stack.Preview().Changes())
+			assert.Equal(t, c.changes, stack.Up().Changes())
+			assert.Equal(t, uid, orchid.UID(t, "hello-"+language))
+			assert.Contains(t, orchid.Accepted(), role)
+
+			stack.Refresh("--expect-no-changes")
+			assert.Empty(t, stack.Up().Changes())
+			stack.Destroy()
+			assert.Empty(t, orchid.UID(t, "hello-"+language))
+		})
+	}
+}
+
+func TestARoleChangeAcrossAStackReference(t *testing.T) {
+	t.Parallel()
+	world := rig.NewWorld(t, aws, "aws")
+	platform, app := world.Example("two-stacks-platform"), world.Example("two-stacks-app")
+	platform.SetConfig(append(orchidValues(), "roleArn="+newRole("first"))...)
+	platform.Up()
+	app.SetConfig("platformStack=organization/eksauth-platform/dev")
+	app.Up()
+	uid := orchid.UID(t, "hello-app")
+	require.NotEmpty(t, uid)
+
+	role := newRole("deployer-app")
+	platform.SetConfig("roleArn=" + role)
+	assert.Equal(t, []string{"update Kubeconfig kc"}, platform.Up().Changes())
+	assert.Equal(t, []string{"update kubernetes provider"}, app.Preview().Changes())
+	app.Up()
+	assert.Equal(t, uid, orchid.UID(t, "hello-app"))
+	assert.Contains(t, orchid.Accepted(), role)
+}
+
+func TestHelmWithNothingButPulumi(t *testing.T) {
+	t.Parallel()
+	world := rig.NewWorld(t, aws, "kubectl", "helm")
+	stack := world.Example("helm-ts")
+	stack.SetConfig("clusterName=orchid", "region=eu-west-1", "roleArn="+newRole("helm"))
+	assert.Empty(t, stack.Up().Warnings("prod"))
+	require.NotEmpty(t, orchid.UID(t, "hello-helm"))
+
+	exported := stack.Outputs()["kubeconfig"].(string)
+	assert.NotContains(t, exported, world.Home)
+	assert.NotContains(t, exported, version.String())
+	world.Setenv("KUBECONFIG=" + world.WriteFile("exported", exported))
+	assert.Equal(t, "hello from Helm", world.Run("kubectl", "get", "configmap", "hello-helm", "-o", "jsonpath={.data.greeting}"))
+	assert.Contains(t, world.Run("helm", "list", "--short"), "hello")
+	// These put the engine's flags before our subcommand.
+	world.Setenv("PULUMI_OPTION_VERBOSE=3", "PULUMI_OPTION_LOGFLOW=true", "PULUMI_OPTION_LOGTOSTDERR=true")
+	assert.Contains(t, world.Run("kubectl", "auth", "whoami"), "assumed-role/helm/EKSGetTokenAuth")
+
+	// The newer plugin signs, as `pulumi plugin run` takes the highest version. The one in the
+	// stack's state, which Pulumi would fetch by itself, serves the resource.
+	other := rig.NewWorld(t, aws)
+	other.InstallPulumi()
+	other.InstallKubernetesProvider()
+	other.InstallPlugin("eksauth", "9.0.0", rig.BuildPlugin(t, "9.0.0"))
+	assert.Contains(t, other.Run("pulumi", "plugin", "run", "--kind", "resource", "eksauth", "--", "version"), "9.0.0")
+	world.Link("pulumi", "/nonexistent")
+	stack.On(other).Destroy()
+	assert.Empty(t, orchid.UID(t, "hello-helm"))
+}

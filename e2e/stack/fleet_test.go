@@ -1,0 +1,146 @@
+package stack_test
+
+import (
+	"maps"
+	"testing"
+
+	"github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes"
+	corev1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/core/v1"
+	metav1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/meta/v1"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/stretchr/testify/require"
+
+	"github.com/pulumieksauth/pulumi-eksauth/e2e/rig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/version"
+	"github.com/pulumieksauth/pulumi-eksauth/sdk/go/eksauth"
+)
+
+const (
+	entryWarning       = "are deleted, unless that provider got clusterIdentifier in an earlier update"
+	sameClusterWarning = "looks like the same cluster. Replacing a Kubernetes provider on the same cluster means that its objects would be deleted"
+	caData             = "certificateAuthorityData"
+)
+
+// inputs are a Kubeconfig's, as plain Go values, secret or unknownInPreview.
+type inputs map[string]any
+
+type (
+	secret           string
+	unknownInPreview string
+)
+
+func (in inputs) with(more inputs) inputs {
+	merged := maps.Clone(in)
+	maps.Copy(merged, more)
+	return merged
+}
+
+// given returns the inputs for a cluster with nothing to look up.
+func given(cluster *rig.Cluster) inputs {
+	return inputs{"clusterName": cluster.Name, "region": "eu-west-1", "endpoint": cluster.Endpoint, caData: cluster.CA.Base64(), "authenticator": "eksauth"}
+}
+
+// unit is a Kubeconfig, a Kubernetes provider and a workload, all of one name.
+type unit struct {
+	inputs inputs
+	// wired gives the Kubernetes provider our clusterIdentifier.
+	wired bool
+	// handWritten is a kubeconfig to use in place of ours.
+	handWritten string
+	// revision is a label on the workload, so a change makes the provider sign in and write.
+	revision string
+
+	renamed, protect              bool
+	providerRegion, pluginVersion string
+	timeout                       string
+}
+
+// fleet is one stack of many units, which costs far less than a stack for each.
+type fleet struct {
+	*rig.Stack
+	units map[string]unit
+}
+
+func newFleet(world *rig.World) *fleet {
+	f := &fleet{units: map[string]unit{}}
+	f.Stack = world.GoStack("fleet", func(ctx *pulumi.Context) error {
+		for name, u := range f.units {
+			if err := u.declare(ctx, name); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return f
+}
+
+// deploy runs the first update, and returns each workload's UID in orchid.
+func (f *fleet) deploy(t *testing.T) map[string]string {
+	t.Helper()
+	f.Up()
+	uids := map[string]string{}
+	for name := range f.units {
+		uids[name] = orchid.UID(t, name)
+		require.NotEmpty(t, uids[name], name)
+	}
+	return uids
+}
+
+func (u unit) declare(ctx *pulumi.Context, name string) error {
+	args := &kubernetes.ProviderArgs{Kubeconfig: pulumi.String(u.handWritten)}
+	if u.handWritten == "" {
+		kc, err := u.declareKubeconfig(ctx, name)
+		if err != nil {
+			return err
+		}
+		ctx.Export(name, kc.Kubeconfig)
+		args.Kubeconfig = kc.Kubeconfig
+		if u.wired {
+			args.ClusterIdentifier = kc.ClusterIdentifier
+		}
+	}
+	provider, err := kubernetes.NewProvider(ctx, name, args)
+	if err != nil {
+		return err
+	}
+	_, err = corev1.NewConfigMap(ctx, name, &corev1.ConfigMapArgs{
+		Metadata: metav1.ObjectMetaArgs{Name: pulumi.String(name), Labels: pulumi.StringMap{"revision": pulumi.String(u.revision)}},
+	}, pulumi.Provider(provider))
+	return err
+}
+
+func (u unit) declareKubeconfig(ctx *pulumi.Context, name string) (*eksauth.Kubeconfig, error) {
+	properties := pulumi.Map{}
+	for key, value := range u.inputs {
+		switch value := value.(type) {
+		case secret:
+			properties[key] = pulumi.ToSecret(string(value))
+		case unknownInPreview:
+			properties[key] = pulumi.String(value)
+			if ctx.DryRun() {
+				properties[key] = pulumi.UnsafeUnknownOutput(nil)
+			}
+		default:
+			properties[key] = pulumi.Any(value)
+		}
+	}
+	options := []pulumi.ResourceOption{pulumi.Protect(u.protect), pulumi.Version(version.String())}
+	if u.pluginVersion != "" {
+		options = append(options, pulumi.Version(u.pluginVersion))
+	}
+	if u.timeout != "" {
+		options = append(options, pulumi.Timeouts(&pulumi.CustomTimeouts{Create: u.timeout, Update: u.timeout}))
+	}
+	if u.providerRegion != "" {
+		provider, err := eksauth.NewProvider(ctx, name, &eksauth.ProviderArgs{Region: pulumi.String(u.providerRegion)})
+		if err != nil {
+			return nil, err
+		}
+		options = append(options, pulumi.Provider(provider))
+	}
+	if u.renamed {
+		name += "-renamed"
+	}
+	var kc eksauth.Kubeconfig
+	return &kc, ctx.RegisterResource("eksauth:index:Kubeconfig", name, properties, &kc, options...)
+}
