@@ -9,12 +9,14 @@ MODULE := github.com/pulumieksauth/pulumi-eksauth
 TOOL := $(CURDIR)/e2e/tools/install.sh
 WITH_NODE := node=$$($(TOOL) node) && PATH=$$(dirname "$$node"):$(CURDIR)/node_modules/.bin:$$PATH &&
 GO_MODULES := . e2e examples/go e2e/tools/pulumi e2e/tools/kubernetes
+BIN := bin
+COMMANDS := ...
 FUZZ_TIME := 60s
 
-.PHONY: build generate check-generated sdk-nodejs typescript lint test-unit test-race test demo bench fuzz
+.PHONY: build generate check-generated sdk-nodejs typescript lint test-unit test-race test test-real-eks demo bench fuzz
 
 build: ## Put the plugin and the CLI in bin/
-	go build -ldflags '-s -w $(if $(VERSION),-X $(MODULE)/internal/version.stamped=$(VERSION))' -o bin/ ./cmd/...
+	go build -ldflags '-s -w $(if $(VERSION),-X $(MODULE)/internal/version.stamped=$(VERSION))' -o $(BIN)/ ./cmd/$(COMMANDS)
 
 generate: ## Write the SDKs and the reference from schema.json and the CLI
 	go -C e2e/tools/pulumi run ./gensdk -schema $(CURDIR)/schema.json -out $(CURDIR)/sdk
@@ -43,7 +45,7 @@ typescript: bin/js/.compiled ## Compile the TypeScript examples, and the rig's r
 
 lint: sdk-nodejs ## Run the linters and the type checker
 	linter=$$($(TOOL) golangci-lint); for module in $(GO_MODULES); do \
-		(cd $$module && go mod tidy -diff && go vet ./... && "$$linter" run --allow-serial-runners ./...); done
+		(cd $$module && go mod tidy -diff && go vet -tags realeks ./... && "$$linter" run --build-tags realeks --allow-serial-runners ./...); done
 	for os in windows darwin; do GOOS=$$os go vet ./...; done
 	$(WITH_NODE) tsc --noEmit && eslint .
 	"$$($(TOOL) actionlint)"
@@ -56,16 +58,19 @@ test-race: ## The same under the race detector, which needs a C compiler
 
 test: test-unit build typescript ## Run every test, installing what it needs
 	$(TOOL) >/dev/null
-	go -C e2e test -count=1 -p 2 -timeout 40m ./...
+	go -C e2e test -count=1 -p 2 -parallel 3 -timeout 40m ./...
 
-demo: ## Show an update and a replacement, with no AWS account or cluster
-	go -C e2e run ./demo
+test-real-eks: ## Sign in to the real cluster CLUSTER in REGION, with your own AWS credentials
+	EKSAUTH_CLUSTER=$(CLUSTER) EKSAUTH_REGION=$(REGION) go -C e2e test -count=1 -v -tags realeks ./realeks
+
+demo: build ## Show an update and a replacement, with no AWS account or cluster
+	e2e/demo/demo.sh
 
 bench: ## Measure against the peers; SECTIONS picks some of the benchmarks
 	go -C e2e run ./bench $(SECTIONS)
 
 fuzz: ## Run each fuzz target for FUZZ_TIME
 	for package in $$(go list ./internal/...); do for target in $$(go test -list '^Fuzz' $$package | grep '^Fuzz' || true); do \
-		go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZ_TIME) $$package; done; done
+		go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZ_TIME) -fuzzminimizetime 1s $$package; done; done
 
 -include release.mk

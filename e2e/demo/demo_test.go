@@ -1,0 +1,27 @@
+// Package demo_test runs `make demo`, and the code that the docs show.
+package demo_test
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/pulumieksauth/pulumi-eksauth/e2e/rig"
+)
+
+func TestTheDemoShowsAnUpdateAndThenAReplacement(t *testing.T) {
+	t.Parallel()
+	world := rig.NewWorld(t, rig.StartAWS(t), "pulumi", "pulumi-language-yaml")
+	world.Setenv("PATH=" + world.Bin + ":" + os.Getenv("PATH"))
+	rig.Make(t, "build")
+
+	steps := strings.Split(world.Run(rig.Root("e2e", "demo", "demo.sh")), "\n=== ")
+	require.Len(t, steps, 4)
+	assert.Contains(t, steps[1], "eksauth:0a1b2c.gr7.eu-west-1.eks.amazonaws.com")
+	assert.Regexp(t, `(?s)eksauth:index:Kubeconfig: \(update\).*role/deployer.*role/admin`, steps[2])
+	assert.NotContains(t, steps[2], "replace")
+	assert.Contains(t, steps[3], "eksauth:index:Kubeconfig: (replace)")
+}

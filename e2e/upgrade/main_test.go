@@ -1,0 +1,84 @@
+package main
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/pulumieksauth/pulumi-eksauth/e2e/rig"
+)
+
+func TestEveryRecordedReleaseUpgradesWithNoChange(t *testing.T) {
+	releases, err := os.ReadDir("testdata")
+	require.NoError(t, err)
+	require.NotEmpty(t, releases)
+	for _, release := range releases {
+		t.Run(release.Name(), func(t *testing.T) {
+			recorded := func(name string) string { return read(t, filepath.Join("testdata", release.Name(), name)) }
+			var settings struct{ Config map[string]string }
+			require.NoError(t, yaml.Unmarshal([]byte(recorded("Pulumi.dev.yaml")), &settings))
+			aws := rig.StartAWS(t)
+			world := newWorld(t, aws, settings.Config["upgrade:certificateAuthorityData"])
+			file := world.WriteFile("kubeconfig", recorded("kubeconfig"))
+			stack := world.YAMLStack(recorded("Pulumi.yaml"))
+			// Whichever version the state names, the current build answers.
+			world.InstallPlugin("eksauth", release.Name(), rig.Tool(t, "pulumi-resource-eksauth"))
+			require.NoError(t, os.WriteFile(filepath.Join(stack.Dir, "Pulumi.dev.yaml"), []byte(recorded("Pulumi.dev.yaml")), 0o600))
+			stack.Pulumi("stack", "import", "--file", world.WriteFile("state.json", recorded("state.json")))
+
+			stack.Refresh("--expect-no-changes")
+			preview := stack.Preview()
+			assert.Empty(t, preview.Changes())
+			assert.Empty(t, preview.Diagnostics)
+
+			var outputs struct {
+				ExecBlocks []struct {
+					Command string
+					Args    []string
+				}
+			}
+			require.NoError(t, json.Unmarshal([]byte(stack.Pulumi("stack", "output", "--json", "--show-secrets")), &outputs))
+			require.NotEmpty(t, outputs.ExecBlocks)
+			for _, exec := range outputs.ExecBlocks {
+				var credential struct{ Status struct{ Token string } }
+				require.NoError(t, json.Unmarshal([]byte(world.Run(exec.Command, exec.Args...)), &credential))
+				_, err := aws.Verify("orchid", "eu-west-1", credential.Status.Token)
+				assert.NoError(t, err, "%v", exec)
+			}
+
+			stack.Destroy()
+			remaining, _ := os.ReadFile(file)
+			assert.NotContains(t, string(remaining), "prod", "the marker in the file must still be recognised")
+		})
+	}
+}
+
+func TestTheProgramUsesEveryResourceAndInput(t *testing.T) {
+	type described struct{ InputProperties map[string]any }
+	var schema struct {
+		Provider  described
+		Resources map[string]described
+	}
+	require.NoError(t, json.Unmarshal([]byte(read(t, rig.Root("schema.json"))), &schema))
+	schema.Resources["pulumi:providers:eksauth"] = schema.Provider
+	var program struct {
+		Resources map[string]struct {
+			Type       string
+			Properties map[string]any
+		}
+	}
+	require.NoError(t, yaml.Unmarshal([]byte(read(t, "Pulumi.yaml")), &program))
+	for _, resource := range program.Resources {
+		for name := range resource.Properties {
+			delete(schema.Resources[resource.Type].InputProperties, name)
+		}
+	}
+	for token, unused := range schema.Resources {
+		assert.Empty(t, unused.InputProperties, token)
+	}
+}
