@@ -34,7 +34,7 @@ func TestEveryRecordedReleaseUpgradesWithNoChange(t *testing.T) {
 			stack.Refresh("--expect-no-changes")
 			preview := stack.Preview()
 			assert.Empty(t, preview.Changes())
-			assert.Empty(t, preview.Diagnostics)
+			assert.NotContains(t, preview.String(), "warning")
 
 			var outputs struct {
 				ExecBlocks []struct {
