@@ -264,3 +264,24 @@ func TestTheFirstFaultIsTheOnePlanted(t *testing.T) {
 		})
 	}
 }
+
+func TestPastingAFixChangesNobodysIdentity(t *testing.T) {
+	p := newPatient(t)
+	p.Install("kubectl")
+	p.WriteFile(".aws/credentials", "[ops]\n"+p.keys.INI())
+	p.DropKeys()
+	role := aws.AddRole(awstest.Role{ARN: p.role("deployer")})
+	p.admit(role, role)
+	orchid.Allow(role, "deployer")
+	p.use(kubeconfig.Login{
+		Authenticator: kubeconfig.IAMAuthenticator, Identity: signer.Identity{RoleARN: role}, Env: map[string]string{"AWS_PROFILE": "ops"},
+	})
+	p.entry.CertificateAuthorityData = rig.NewAuthority(t).Base64()
+	p.settle()
+	p.Run("eksauth", "update-kubeconfig", "--name", "orchid", "--region", awstest.Region, "--profile", "ops", "--keep-context")
+
+	p.paste(p.examine().firstFault().Fix)
+	whoAmI := []string{"auth", "whoami", "--output", "jsonpath={.status.userInfo.username}"}
+	assert.Equal(t, "deployer", p.Run("kubectl", whoAmI...))
+	assert.Equal(t, "ann", p.Run("kubectl", append(whoAmI, "--context", p.record.ARN())...))
+}

@@ -20,8 +20,8 @@ type Output struct {
 // descendants are killed and ctx's error is returned. The output is returned whatever the error.
 func Run(ctx context.Context, path string, args, env []string) (Output, error) {
 	var stdout, stderr capped
-	cmd := exec.CommandContext(ctx, path, args...) //nolint:gosec // Running the user's own program is the job.
-	cmd.Env = append([]string{}, env...)           // Never nil, which would mean ours.
+	cmd := exec.CommandContext(ctx, path, args...)
+	cmd.Env = append([]string{}, env...) // Never nil, which would mean ours.
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	// A daemon that the program started may hold the pipes open for ever.
 	cmd.WaitDelay = time.Second

@@ -170,7 +170,7 @@ type Backoff struct {
 func (b *Backoff) Sleep(ctx context.Context) error {
 	b.last = min(max(2*b.last, b.First), b.Most)
 	// Jitter keeps callers that were throttled together from coming back together.
-	timer := time.NewTimer(b.last/2 + rand.N(b.last/2+1)) //nolint:gosec // Not a secret.
+	timer := time.NewTimer(b.last/2 + rand.N(b.last/2+1))
 	defer timer.Stop()
 	select {
 	case <-ctx.Done():

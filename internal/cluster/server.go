@@ -209,7 +209,7 @@ func (s *Server) transport(as Credential) *http.Transport {
 		MinVersion:         tls.VersionTLS12,
 		RootCAs:            s.roots,
 		ServerName:         s.entry.TLSServerName,
-		InsecureSkipVerify: s.entry.InsecureSkipTLSVerify, //nolint:gosec // The user's entry asks for it, and doctor warns.
+		InsecureSkipVerify: s.entry.InsecureSkipTLSVerify, // The user's entry asks for it, and doctor warns.
 	}
 	if as.Certificate != nil {
 		config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return as.Certificate, nil }

@@ -13,9 +13,9 @@ import (
 
 // call is what an exec block's words ask for. The zero value is a block that cannot be read, such as a script.
 type call struct {
-	known bool
-	// ours and awsCLI say which authenticator it is, and wrapped that another program runs it.
-	ours, awsCLI, wrapped bool
+	authenticator kubeconfig.Authenticator
+	// wrapped is set when another program runs the authenticator.
+	wrapped bool
 	// name is what the token is signed for. With byID, that may be a local Outposts cluster's id.
 	name   string
 	byID   bool
@@ -24,7 +24,7 @@ type call struct {
 	identity signer.Identity
 	// setsCredentials is set when the block's env does more to choose credentials than name a profile.
 	setsCredentials bool
-	// rewritable is set when update-kubeconfig's flags can say all that the block does about who signs.
+	// rewritable is set when update-kubeconfig can write a block that runs the same program as the same identity.
 	rewritable bool
 }
 
@@ -36,26 +36,32 @@ func readCall(block kubeconfig.Exec) call {
 	others := kubeconfig.Login{Env: maps.Clone(parsed.Env)}
 	delete(others.Env, "AWS_PROFILE")
 	return call{
-		known:           true,
-		ours:            parsed.Authenticator == kubeconfig.EKSAuth || parsed.Authenticator == kubeconfig.PulumiPlugin,
-		awsCLI:          parsed.Authenticator == kubeconfig.AWSCLI,
+		authenticator:   parsed.Authenticator,
 		wrapped:         len(parsed.Wrapper) > 0,
 		name:            cmp.Or(parsed.OutpostClusterID, parsed.ClusterName),
 		byID:            parsed.OutpostClusterID != "",
 		region:          cmp.Or(parsed.Region, parsed.EnvRegion()),
 		identity:        parsed.Identity,
 		setsCredentials: others.ChoosesCredentials(),
-		rewritable:      !parsed.ChoosesCredentials() && len(parsed.RoleOptions()) == 0 && !parsed.ForwardSessionName,
+		rewritable: block.Command == parsed.Authenticator.Program() && !others.ChoosesCredentials() &&
+			len(parsed.RoleOptions()) == 0 && !parsed.ForwardSessionName,
 	}
 }
 
+func (c call) known() bool { return c.authenticator != "" }
+
+// ours reports whether the authenticator is eksauth itself.
+func (c call) ours() bool {
+	return c.authenticator == kubeconfig.EKSAuth || c.authenticator == kubeconfig.PulumiPlugin
+}
+
 // opaque reports whether the block gets its credentials in a way that cannot be followed.
-func (c call) opaque() bool { return !c.known || c.wrapped }
+func (c call) opaque() bool { return !c.known() || c.wrapped }
 
 // identity is the exec block's, as nearly as it can be followed, for reading from AWS.
 func (e *exam) identity(region string) token.Options {
 	// Our own plugin has just used the cache, which is how an MFA session gets here. Any other's user gets none.
-	options := token.Options{Identity: e.call.identity, Region: region, NoCache: !e.call.ours, AWSCLIOrder: e.call.awsCLI}
+	options := token.Options{Identity: e.call.identity, Region: region, NoCache: !e.call.ours(), AWSCLIOrder: e.call.authenticator == kubeconfig.AWSCLI}
 	switch {
 	case e.block == nil || options.Profile != "":
 	case e.blockVariable("AWS_ACCESS_KEY_ID") != "":

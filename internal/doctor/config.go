@@ -62,7 +62,7 @@ func (e *exam) staticTokenFault(status Status, format string, args ...any) Check
 				flag("--alias", e.contextName)+kubeconfigFlag(e.contextFile))
 	}
 	check.Detail += ", and kubectl sends it in place of running the exec block"
-	if status == Fail && e.login.TokenFile == "" && readCall(*e.login.Exec).known {
+	if status == Fail && e.login.TokenFile == "" && readCall(*e.login.Exec).known() {
 		return check.fix("remove the token:", e.repairCommand(""))
 	}
 	return check.fix(fmt.Sprintf("remove the token or tokenFile from the user entry %q in %s", e.userName, e.userFile))

@@ -27,7 +27,7 @@ type Options struct {
 
 // exam is one diagnosis. Each observation is made once, when a check first asks for it.
 type exam struct {
-	ctx     context.Context //nolint:containedctx // An exam lasts for one call.
+	ctx     context.Context
 	options Options
 	redact  *redactor
 	// load gives the files to examine, in the order of KUBECONFIG.

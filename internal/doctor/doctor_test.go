@@ -125,7 +125,7 @@ func TestTheFirstFaultIsTheCause(t *testing.T) {
 		}},
 		{`warn endpoint: .* answers, but EKS has .* re-created`, func(w *world) { w.cluster.Endpoint, w.cluster.CA = eksEndpoint, w.otherCA() }},
 
-		{`fail tls: .* CA is stale.* => .* update-kubeconfig --name orchid --region eu-west-1 --alias`, func(w *world) { w.entry.CertificateAuthorityData = w.otherCA() }},
+		{`fail tls: .* CA is stale.* => .* update-kubeconfig --name orchid --region eu-west-1 --authenticator awsCli --alias`, func(w *world) { w.entry.CertificateAuthorityData = w.otherCA() }},
 		{`fail tls: .* CA is stale.* => copy .* --dry-run`, func(w *world) {
 			w.entry.CertificateAuthorityData = w.otherCA()
 			w.user.Exec.Command, w.user.Exec.Args = "/usr/bin/env", append([]string{"aws"}, w.user.Exec.Args...)

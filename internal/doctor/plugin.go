@@ -90,7 +90,7 @@ func (e *exam) checkCommand() Check {
 		return found(Fail, "%s gave no token within %s and was stopped; kubectl would wait for ever. %s",
 			path, e.programTimeout(), e.redact.excerpt(failure.Stderr)).
 			fix("run it to see what it waits for, such as a prompt, a browser sign-in or a blocked network:", e.blockCommand())
-	case failed && failure.Fault == cluster.BadOutput && e.call.known && !e.call.ours && !e.fromResource():
+	case failed && failure.Fault == cluster.BadOutput && e.call.known() && !e.call.ours() && !e.fromResource():
 		return found(Fail, "%s", e.told(failure)).
 			fix("stdout must hold one ExecCredential and nothing else, so silence any wrapper and ask for JSON:", e.repairCommand(""))
 	case failed && failure.Fault == cluster.BadOutput:
@@ -117,7 +117,7 @@ func (e *exam) missingProgram(err error) Check {
 	case strings.Contains(command, " ") && len(e.block.Args) == 0:
 		return found(Fail, "the exec block's command was not found: kubectl uses no shell, so it takes all of it for the program's name").
 			fix("keep only the program in command, and move the other words to args")
-	case command == "heptio-authenticator-aws" && e.call.known:
+	case command == "heptio-authenticator-aws" && e.call.known():
 		return found(Fail, "%s is not on PATH: it was renamed aws-iam-authenticator", command).fix("use the new name:", e.repairCommand(""))
 	}
 	check := found(Fail, "%s does not exist", e.block.Command)
@@ -137,7 +137,7 @@ func (e *exam) missingProgram(err error) Check {
 // protocolFault finds what makes kubectl refuse the exec block before running it.
 func (e *exam) protocolFault() (Check, bool) {
 	mend := func(check Check, byHand string) (Check, bool) {
-		if e.call.known {
+		if e.call.known() {
 			return check.fix(byHand+":", e.repairCommand("")), true
 		}
 		return check.fix(byHand), true
@@ -185,9 +185,9 @@ func (e *exam) checkRegion() Check {
 	claims, signed := e.claims()
 	stated := e.statedRegion()
 	switch region := e.call.region; {
-	case !e.call.known && !signed:
+	case !e.call.known() && !signed:
 		return found(Skip, "the exec block is not an EKS token command that eksauth knows")
-	case !e.call.known:
+	case !e.call.known():
 		return found(Skip, "the exec block cannot be read for a region; here it signs for %s", claims.Region)
 	case region == "":
 		return found(Warn, "the exec block has no region, so it depends on each machine's settings").fix(e.regionFix())
@@ -202,7 +202,7 @@ func (e *exam) checkRegion() Check {
 func (e *exam) regionFix() string {
 	region := cmp.Or(e.clusterRegion(), "REGION")
 	switch {
-	case !e.call.known:
+	case !e.call.known():
 		return "give the token program --region " + region
 	case e.statedRegion() != "":
 		return "add the cluster's region:\n" + e.repairCommand("")

@@ -44,14 +44,13 @@ func (r *redactor) learn(secrets ...string) {
 	slices.SortFunc(r.secrets, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 }
 
-// learnEnv adds the values of those NAME=value pairs whose names suggest a secret.
+// learnEnv adds the values of those NAME=value pairs whose names suggest a secret, and not the path of one.
 func (r *redactor) learnEnv(pairs []string) {
 	for _, pair := range pairs {
 		name, value, _ := strings.Cut(pair, "=")
-		for _, ending := range []string{"TOKEN", "SECRET", "_KEY", "_KEY_ID", "PASSWORD", "PASSPHRASE"} {
-			if strings.HasSuffix(strings.ToUpper(name), ending) {
-				r.learn(value)
-			}
+		name = strings.ToUpper(name)
+		if containsAny(name, "TOKEN", "SECRET", "_KEY", "PASSWORD", "PASSPHRASE") && !containsAny(name, "_FILE", "_DIR", "_PATH") {
+			r.learn(value)
 		}
 	}
 }

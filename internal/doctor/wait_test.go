@@ -55,8 +55,8 @@ func TestWaitTimesOutWithTheDiagnosis(t *testing.T) {
 
 // expiring is a context whose deadline passes when done is closed.
 type expiring struct {
-	context.Context //nolint:containedctx // It is one.
-	done            chan struct{}
+	context.Context
+	done chan struct{}
 }
 
 func (e *expiring) Done() <-chan struct{} { return e.done }

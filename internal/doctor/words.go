@@ -60,7 +60,7 @@ func (s *subject) repairCommand(flags string) string {
 // orOurs adds to a fix the way out that replaces the token program altogether, where there is one.
 func (s *subject) orOurs(fix string) string {
 	switch {
-	case !s.call.known || s.call.ours:
+	case !s.call.known() || s.call.ours():
 		return fix
 	case s.fromResource():
 		return fix + `, or set the Kubeconfig's authenticator to "eksauth" or "pulumi"`
@@ -71,6 +71,9 @@ func (s *subject) orOurs(fix string) string {
 
 // blockCommand is the exec block as a line for a shell, with its token thrown away.
 func (s *subject) blockCommand() string {
+	if s.fromResource() { // Any of its words may come from a secret input.
+		return "the command in the Kubeconfig's exec output"
+	}
 	var words []string
 	for _, v := range s.block.Env {
 		words = append(words, v.Name+"="+quote(v.Value))
@@ -92,10 +95,15 @@ func (e *exam) refreshFix() string {
 	command := "eksauth update-kubeconfig" +
 		flag("--name", cmp.Or(listed.Name, e.arn.Name, e.call.name, "CLUSTER")) +
 		flag("--region", cmp.Or(e.clusterRegion(), e.call.region, "REGION")) +
-		flag("--profile", e.profile()) + flag("--role-arn", id.RoleARN) + flag("--assume-role-arn", id.RoleARN)
-	// update-kubeconfig writes the user entry too, which must not lose anything that decides who signs.
+		flag("--profile", id.Profile) + flag("--role-arn", id.RoleARN) + flag("--assume-role-arn", id.RoleARN)
+	// The variable stays a variable: as a flag it would begin to win over exported keys.
+	if e.block != nil && id.Profile == "" && e.blockVariable("AWS_PROFILE") != "" {
+		command = "AWS_PROFILE=" + quote(e.blockVariable("AWS_PROFILE")) + " " + command
+	}
 	if !e.call.rewritable || e.entry.ProxyURL != "" || e.entry.TLSServerName != "" {
 		return fmt.Sprintf("copy the current values into the cluster entry %q from the output of:\n%s --dry-run", e.clusterName, command)
 	}
-	return "write the entries again:\n" + command + flag("--alias", e.contextName) + kubeconfigFlag(e.contextFile)
+	// Without its alias the user entry would take the cluster's ARN for a name, which another context's may have.
+	return "write the entries again:\n" + command + flag("--authenticator", string(e.call.authenticator)) +
+		flag("--alias", e.contextName) + flag("--user-alias", e.userName) + " --keep-context" + kubeconfigFlag(e.contextFile)
 }

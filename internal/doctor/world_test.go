@@ -132,7 +132,7 @@ func forged(host string, at time.Time) string {
 
 // program puts a shell script on PATH.
 func (w *world) program(name, script string) {
-	require.NoError(w.t, os.WriteFile(filepath.Join(w.home, name), []byte("#!/bin/sh\n"+script+"\n"), 0o700)) //nolint:gosec // It must run.
+	require.NoError(w.t, os.WriteFile(filepath.Join(w.home, name), []byte("#!/bin/sh\n"+script+"\n"), 0o700))
 }
 
 func (w *world) save(name string, config kubeconfig.Config) string {
