@@ -1,3 +1,4 @@
+import { AsyncResource } from "node:async_hooks";
 import * as pulumi from "@pulumi/pulumi";
 import * as eksauth from "@pulumieksauth/eksauth";
 import { Cluster } from "./cluster";
@@ -17,8 +18,10 @@ function repairProviders(args: pulumi.ResourceTransformArgs): pulumi.ResourceTra
 }
 
 // Use `transforms`: the older `transformations` does not reach inside a packaged component.
+// The binding matters in an Automation API inline program, where a transform otherwise runs
+// with no link to the engine and cannot call a function.
 new Cluster("prod", {
     name: config.require("clusterName"),
     endpoint: config.require("endpoint"),
     certificateAuthorityData: config.require("certificateAuthorityData"),
-}, { transforms: [repairProviders] });
+}, { transforms: [AsyncResource.bind(repairProviders)] });
