@@ -146,11 +146,9 @@ func (d *Document) Bytes() ([]byte, error) {
 	p := newPatcher(d)
 	if text, ok := p.apply(d.Root); ok {
 		data := d.encoding.encode(text)
-		again, err := Parse(data)
-		if errors.Is(err, ErrLimit) {
-			return nil, fmt.Errorf("with this change, %w", err)
-		}
-		if err == nil && Equal(again.Root, d.Root) && (again.isJSON || !d.isJSON) {
+		if ok, err := d.verify(p, data); err != nil {
+			return nil, err
+		} else if ok {
 			return data, nil
 		}
 	}

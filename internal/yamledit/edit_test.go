@@ -123,3 +123,21 @@ func TestManyEditsOnOneLongLine(t *testing.T) {
 		}
 	}))
 }
+
+func TestTheCheckOfAnEditSkipsOnlyItemsFarFromIt(t *testing.T) {
+	doc := parse(t, "l: [a, b, c, d, e, f, g, h, i, j]\nm:\n- a\n- b\n- c\n")
+	doc.Root.Get("l").Children()[4].Assign(NewString("new"))
+	p := newPatcher(doc)
+	_, ok := p.apply(doc.Root)
+	require.True(t, ok)
+	text, want, ok := p.abridge(doc.Root)
+	require.True(t, ok)
+	assert.Equal(t, "l: [a, d, new, f, j]\nm:\n- a\n- c\n", string(text))
+	assert.True(t, Equal(want, parse(t, string(text)).Root))
+
+	p.splices[0].text = "wrong"
+	wrong, _ := applySplices(p.text, p.splices)
+	ok, err := doc.verify(p, wrong)
+	require.NoError(t, err)
+	assert.False(t, ok)
+}

@@ -65,11 +65,14 @@ func (p *patcher) apply(root *Node) ([]byte, bool) {
 	} else {
 		p.replaceRoot(root)
 	}
-	slices.SortStableFunc(p.splices, func(a, b splice) int { return cmp.Or(a.start-b.start, a.end-b.end) })
-	text := p.text
-	out := make([]byte, 0, len(text)+4096)
+	return applySplices(p.text, p.splices)
+}
+
+func applySplices(text []byte, splices []splice) ([]byte, bool) {
+	slices.SortStableFunc(splices, func(a, b splice) int { return cmp.Or(a.start-b.start, a.end-b.end) })
+	var out []byte
 	done := 0
-	for _, s := range p.splices {
+	for _, s := range splices {
 		if s.start < done || s.end < s.start {
 			return nil, false
 		}

@@ -169,7 +169,7 @@ func TestAddingThenRemovingGivesBackTheBytes(t *testing.T) {
 func FuzzEdit(f *testing.F) {
 	for seed, text := range []string{
 		"", "a: 1", "l:\n- a: 1 # c\n  b: [x, {y: z},]\n-\n- - q\n", "{\n\t\"a\": [1, {\"b\": null}]\r\n}",
-		"a: &x {k: v}\nb: *x\nc:\n  <<: [*x]\n  d: !!str &y |+\n    t\n\n", "? a\n: [b: c]\n...\n", "\xff\xfea\x00:\x00",
+		"a: &x {k: v}\nb: *x\nc:\n  <<: [*x]\n  d: !!str &y |+\n    t\n\n", "l:\n- a\n- b: |\n   c\n- [d]\n- e\n- f\nm: [1, 2, 3, 4, 5]", "? a\n: [b: c]\n...\n", "\xff\xfea\x00:\x00",
 	} {
 		f.Add([]byte(text), uint64(seed))
 	}
