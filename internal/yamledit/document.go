@@ -16,7 +16,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 
 	"go.yaml.in/yaml/v3"
 
@@ -90,30 +89,6 @@ func parseOne(text []byte) (*yaml.Node, error) {
 				"keep each document in a file of its own")
 		}
 	}
-}
-
-func syntaxError(err error, text []byte) error {
-	message := strings.TrimPrefix(err.Error(), "yaml: ")
-	hint := "mend the syntax at or just below that line; if the file was cut off, restore it from a copy"
-	switch {
-	case strings.Contains(message, "exceeded max depth"):
-		return errTooDeep()
-	case strings.HasPrefix(message, "unknown anchor"):
-		// The library quotes the name, which may be a password that starts with a star.
-		_, name, _ := strings.Cut(message, "'")
-		name, _, _ = strings.Cut(name, "'")
-		line := lineAt(text, max(0, bytes.Index(text, []byte("*"+name))))
-		return problem.New(fmt.Sprintf("line %d: an alias names no anchor", line),
-			"define the anchor above it, or put quotes around a value that starts with *")
-	case strings.Contains(message, "tab character"),
-		strings.Contains(message, "cannot start any token") && bytes.Contains(text, []byte("\n\t")):
-		hint = "YAML allows no tab in indentation: use spaces"
-	}
-	if !strings.HasPrefix(message, "line ") {
-		message = "line 1: " + message
-	}
-	where, what, _ := strings.Cut(message, ": ")
-	return problem.New(where+": not valid YAML or JSON: "+what, hint)
 }
 
 // IsJSON reports whether the document is strict JSON. Edits keep it so.
