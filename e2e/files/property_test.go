@@ -29,7 +29,7 @@ func randomName(r *rand.Rand) string {
 // randomFile returns a kubeconfig that client-go wrote, saved in one of the ways that people do.
 func randomFile(t *testing.T, r *rand.Rand) string {
 	config := api.NewConfig()
-	for range 1 + r.IntN(4) {
+	for range r.IntN(5) {
 		name := randomName(r)
 		config.Clusters[name] = &api.Cluster{Server: pick(r, "https://"+orchidHost, "https://10.0.0.1"), CertificateAuthorityData: []byte(name)}
 		config.Contexts[name] = &api.Context{Cluster: name, AuthInfo: name, Namespace: pick(r, "", "apps")}

@@ -187,5 +187,7 @@ func (r *repairCommand) report(cmd *cobra.Command, path string, result kubeconfi
 		cmd.PrintErrln(name + ": repaired")
 	case r.check:
 		cmd.PrintErrln(name + ": needs repair; run eksauth repair with --write in place of --check")
+	default:
+		cmd.PrintErrln(name + ": printed with these changes, and not written")
 	}
 }

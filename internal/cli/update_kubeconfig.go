@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"net/url"
+	"os/exec"
 
 	"github.com/spf13/cobra"
 
@@ -65,6 +66,11 @@ func (u *updateCommand) run(cmd *cobra.Command) error {
 			return err
 		}
 	}
+	if program := u.login.Authenticator.Program(); len(found) > 0 {
+		if _, err := exec.LookPath(program); err != nil {
+			cmd.PrintErrf("warning: kubectl will not find %s on PATH; put it there, or choose another --authenticator\n", program)
+		}
+	}
 	if incomplete {
 		return errReported
 	}
@@ -76,7 +82,7 @@ func (u *updateCommand) entries(clusters []cluster.Info) kubeconfig.Config {
 	config := kubeconfig.Config{APIVersion: "v1", Kind: "Config"}
 	for _, info := range clusters {
 		ref, _ := kubeconfig.ParseClusterRef(info.ARN)
-		exec := u.login.Exec(kubeconfig.Target{ClusterName: ref.Name, Region: ref.Region, OutpostClusterID: info.OutpostClusterID})
+		block := u.login.Exec(kubeconfig.Target{ClusterName: ref.Name, Region: ref.Region, OutpostClusterID: info.OutpostClusterID})
 		user := cmp.Or(u.userAlias, info.ARN)
 		config.Clusters = append(config.Clusters, kubeconfig.NamedCluster{Name: info.ARN, Cluster: kubeconfig.Cluster{
 			Server: info.Endpoint, CertificateAuthorityData: info.CertificateAuthorityData, ProxyURL: u.proxyURL,
@@ -84,7 +90,7 @@ func (u *updateCommand) entries(clusters []cluster.Info) kubeconfig.Config {
 		config.Contexts = append(config.Contexts, kubeconfig.NamedContext{
 			Name: cmp.Or(u.alias, user), Context: kubeconfig.Context{Cluster: info.ARN, User: user, Namespace: u.namespace},
 		})
-		config.Users = append(config.Users, kubeconfig.NamedUser{Name: user, User: kubeconfig.User{Exec: &exec}})
+		config.Users = append(config.Users, kubeconfig.NamedUser{Name: user, User: kubeconfig.User{Exec: &block}})
 	}
 	if !u.all && !u.keepContext {
 		config.CurrentContext = config.Contexts[0].Name

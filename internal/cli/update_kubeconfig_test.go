@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -29,6 +30,8 @@ func newUpdateWorld(t *testing.T, allow ...string) updateWorld {
 	w.path = filepath.Join(w.home, ".kube", "config")
 	awstest.Setenv(t, w.AddUser(awstest.User{Name: "dev", Allow: allow}).Env()...)
 	t.Setenv("AWS_REGION", awstest.Region)
+	t.Setenv("PATH", filepath.Join(w.home, "bin"))
+	require.NoError(t, os.Chmod(saveKubeconfig(t, filepath.Join(w.home, "bin", "eksauth"), ""), 0o700))
 	w.PutCluster(readyCluster("orchid"))
 	return w
 }
@@ -123,7 +126,8 @@ func TestUpdateKubeconfigSignsALocalClustersID(t *testing.T) {
 	local := readyCluster("orchid")
 	local.OutpostID = "0b1c-local"
 	w.PutCluster(local)
-	_, config := w.update("--name", "orchid", "--authenticator", "awsCli")
+	run, config := w.update("--name", "orchid", "--authenticator", "awsCli")
+	assert.Contains(t, run.stderr, "will not find aws on PATH")
 	assert.Contains(t, strings.Join(config.Users[0].User.Exec.Args, " "), "eks get-token --cluster-id 0b1c-local")
 }
 

@@ -11,13 +11,13 @@ import (
 // HoldsCredential reports whether a token, key or password is anywhere in the document, even in
 // a comment. It errs toward yes.
 func (d *Document) HoldsCredential() bool {
-	return holdsCredential(d.Root) || slices.ContainsFunc(d.Comments(), func(comment string) bool {
+	return d.Root.Any(isCredential) || slices.ContainsFunc(d.Comments(), func(comment string) bool {
 		key, value, _ := strings.Cut(strings.TrimLeft(comment, "#- \t"), ":")
 		return isSecretText(comment) || isSecretName(key) && strings.TrimSpace(value) != ""
 	})
 }
 
-func holdsCredential(n *yamledit.Node) bool {
+func isCredential(n *yamledit.Node) bool {
 	switch {
 	case n.Kind() == yamledit.Null:
 		return false
@@ -26,7 +26,7 @@ func holdsCredential(n *yamledit.Node) bool {
 	case n.Get("value").Text() != "" && isSecretName(n.Get("name").Text()): // an item of env
 		return true
 	}
-	return isSecretText(n.Text()) || slices.ContainsFunc(n.Children(), holdsCredential)
+	return isSecretText(n.Text())
 }
 
 // isSecretName judges the name of a key, a variable or a flag.

@@ -28,6 +28,44 @@ type marker struct {
 	entries map[kubeconfig.Section]string
 	// fields is entryMerge.written for all three entries.
 	fields []string
+	found  outline
+}
+
+// outline says which top-level keys were "absent", "null" or "blank" before the owner first wrote
+// to the file. With it, removing the entries can give back the file as it was.
+type outline map[string]string
+
+func outlineKeys() []string { return []string{"clusters", "contexts", currentContext, "users"} }
+
+func outlineOf(doc *kubeconfig.Document) outline {
+	o := outline{}
+	for _, key := range outlineKeys() {
+		switch value := doc.Root.Get(key); {
+		case len(doc.Root.Children()) == 0: // a new file stays a whole kubeconfig
+		case value == nil:
+			o[key] = "absent"
+		case value.IsBlank():
+			o[key] = "blank"
+		case value.Kind() == yamledit.Null:
+			o[key] = "null"
+		}
+	}
+	return o
+}
+
+// restore puts back the keys that hold nothing again.
+func (o outline) restore(doc *kubeconfig.Document) {
+	for _, key := range outlineKeys() {
+		switch value := doc.Root.Get(key); {
+		case value == nil || !isEmpty(value):
+		case o[key] == "absent":
+			doc.Root.Delete(key)
+		case o[key] == "blank":
+			doc.Root.Set(key, yamledit.NewBlank())
+		case o[key] == "null":
+			doc.Root.Set(key, yamledit.NewNull())
+		}
+	}
 }
 
 // pairedSections are those of the entries that a context pairs.
@@ -58,6 +96,10 @@ func readMarker(context *yamledit.Node) marker {
 	for _, field := range data.Get("fields").Children() {
 		m.fields = append(m.fields, field.Text())
 	}
+	m.found = outline{}
+	for _, key := range data.Get("before").Children() {
+		m.found[key.Key()] = key.Text()
+	}
 	return m
 }
 
@@ -70,6 +112,11 @@ func (m marker) write(context *yamledit.Node) {
 	}
 	if len(m.fields) > 0 {
 		data.Set("fields", yamledit.NewStrings(slices.Sorted(slices.Values(m.fields))))
+	}
+	for _, key := range outlineKeys() {
+		if was := m.found[key]; was != "" {
+			data.Ensure("before", yamledit.Map).Set(key, yamledit.NewString(was))
+		}
 	}
 	item := markerItem(context)
 	if item == nil {

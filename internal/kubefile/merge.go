@@ -57,6 +57,8 @@ type entryMerge struct {
 	earlier []string
 	// written lists the fields set now that could not otherwise be told from ones added by hand.
 	written []string
+	// removed names what went and may be missed.
+	removed []string
 	notes   []string
 }
 
@@ -69,10 +71,8 @@ func mergeEntry(doc *kubeconfig.Document, section kubeconfig.Section, name strin
 	}
 	m.mergeFields(have, want, string(section))
 
-	for _, field := range before.Children() {
-		if path := string(section) + "." + field.Key(); !isEmpty(field) && have.Get(field.Key()) == nil && !slices.Contains(earlier, path) {
-			m.notes = append(m.notes, fmt.Sprintf("%s %q: removed %s, which does not go with the new settings", section, name, field.Key()))
-		}
+	for _, lost := range m.removed {
+		m.notes = append(m.notes, fmt.Sprintf("%s %q: removed %s, which does not go with the new settings", section, name, lost))
 	}
 	if was, now := describeSigner(before), describeSigner(have); was != "" && now != "" && was != now {
 		m.notes = append(m.notes, fmt.Sprintf("%s %q: now signs with %s; it used %s", section, name, now, was))
@@ -85,8 +85,7 @@ func mergeEntry(doc *kubeconfig.Document, section kubeconfig.Section, name strin
 func decides(path string) bool {
 	section, field, _ := strings.Cut(path, ".")
 	if variable, ok := strings.CutPrefix(field, "exec.env."); ok {
-		variable = strings.ToUpper(variable)
-		return strings.HasPrefix(variable, "AWS_") || variable == kubeconfig.ExecInfoVariable
+		return isRoutineVariable(variable) || kubeconfig.Login{Env: map[string]string{variable: ""}}.ChoosesCredentials()
 	}
 	return slices.Contains(map[string][]string{
 		"cluster": {"server", "certificate-authority", "certificate-authority-data", "insecure-skip-tls-verify"},
@@ -96,6 +95,11 @@ func decides(path string) bool {
 			"client-certificate", "client-certificate-data", "client-key", "client-key-data", "auth-provider", "exec",
 		},
 	}[section], field)
+}
+
+// isRoutineVariable reports whether the tools that write exec blocks set a variable by themselves.
+func isRoutineVariable(name string) bool {
+	return name == "AWS_PROFILE" || name == "AWS_CLI_AUTO_PROMPT" || name == kubeconfig.ExecInfoVariable
 }
 
 // isEmpty reports whether kubectl takes a value as not set. It adds and drops such values freely
@@ -134,7 +138,12 @@ func (m *entryMerge) mergeFields(have, want *yamledit.Node, path string) {
 		m.mergeNamed(have, want.Get(key), key, path+"."+key+".")
 	}
 	have.DeleteFunc(func(field *yamledit.Node) bool {
-		return !isEmpty(field) && isEmpty(want.Get(field.Key())) && m.mayRemove(path+"."+field.Key())
+		key := field.Key()
+		drop := !isEmpty(field) && isEmpty(want.Get(key)) && m.mayRemove(path+"."+key)
+		if drop && path != "user.exec" {
+			m.removed = append(m.removed, key)
+		}
+		return drop
 	})
 }
 
@@ -160,7 +169,14 @@ func (m *entryMerge) mergeNamed(have, want *yamledit.Node, key, prefix string) {
 		}
 	}
 	if list := have.Get(key); len(list.Children()) > 0 {
-		list.DeleteFunc(func(item *yamledit.Node) bool { return wanted[nameOf(item)] == nil && m.mayRemove(prefix+nameOf(item)) })
+		list.DeleteFunc(func(item *yamledit.Node) bool {
+			name := nameOf(item)
+			drop := wanted[name] == nil && m.mayRemove(prefix+name)
+			if drop && !isRoutineVariable(name) {
+				m.removed = append(m.removed, name+" from "+key)
+			}
+			return drop
+		})
 		if len(list.Children()) == 0 {
 			have.Delete(key)
 		}

@@ -106,7 +106,7 @@ func TestMergeKeepsWhatWasAddedByHand(t *testing.T) {
 	file := swap(t, orchid,
 		"Q0E=\n", "T0xE # rotated\n    proxy-url: socks5://localhost:1080\n",
 		"    user: orchid\n", "    user: orchid\n    namespace: apps\n",
-		"    exec:\n", "    as: admin\n    exec:\n      env:\n      - {name: HTTPS_PROXY, value: p}\n      interactiveMode: Never\n      provideClusterInfo: false\n")
+		"    exec:\n", "    as: admin\n    exec:\n      env:\n      - {name: HTTPS_PROXY, value: p}\n      - {name: AWS_CA_BUNDLE, value: f}\n      interactiveMode: Never\n      provideClusterInfo: false\n")
 	text, notes := merged(t, file, orchid)
 	assert.Equal(t, swap(t, file, "T0xE", "Q0E="), text)
 	assert.Empty(t, notes)
@@ -115,12 +115,13 @@ func TestMergeKeepsWhatWasAddedByHand(t *testing.T) {
 func TestMergeRemovesWhatWouldFightTheNewSettingsAndSaysSo(t *testing.T) {
 	file := swap(t, orchid,
 		"orchid.example.com\n", "localhost:8443\n    tls-server-name: old\n    insecure-skip-tls-verify: true\n",
-		"    exec:\n", "    token: hunter2\n    exec:\n      env:\n      - {name: AWS_PROFILE, value: old}\n")
+		"    exec:\n", "    token: hunter2\n    exec:\n      env:\n      - {name: AWS_PROFILE, value: old}\n      - {name: AWS_CONFIG_FILE, value: f}\n")
 	text, notes := merged(t, file, orchid)
 	assert.Equal(t, orchid, text)
 	assert.Equal(t, []string{
 		`cluster "orchid": removed tls-server-name, which does not go with the new settings`,
 		`cluster "orchid": removed insecure-skip-tls-verify, which does not go with the new settings`,
+		`user "orchid": removed AWS_CONFIG_FILE from env, which does not go with the new settings`,
 		`user "orchid": removed token, which does not go with the new settings`,
 		`user "orchid": now signs with the default credentials; it used profile "old"`,
 	}, notes)

@@ -78,7 +78,8 @@ func usedEntries(doc *kubeconfig.Document) map[entryKey]bool {
 type claiming struct {
 	Claim
 	doc *kubeconfig.Document
-	// The next three describe doc as it was found.
+	// The next four describe doc as it was found.
+	found  outline
 	used   map[entryKey]bool
 	ours   map[entryKey][]string // entries under our marker, or under one that we take over, with their fields
 	theirs map[entryKey]Owner    // entries under any other marker
@@ -114,6 +115,10 @@ func (c Claim) Apply(doc *kubeconfig.Document, successor string) (notes []string
 		}
 	}
 
+	if s.found = outlineOf(doc); len(released) > 0 {
+		s.found = released[0].found
+	}
+
 	startIfEmpty(doc)
 	for _, entry := range c.Entries.Entries(kubeconfig.Contexts) {
 		if err := s.writeContext(nameOf(entry), entry.Get("context")); err != nil {
@@ -129,7 +134,7 @@ func (s *claiming) writeContext(name string, want *yamledit.Node) error {
 	if have := s.doc.Entry(kubeconfig.Contexts, name); have != nil && !isOurs && !s.Overwrite {
 		return conflict(entryKey{kubeconfig.Contexts, name}, readMarker(have.Get("context")).Owner)
 	}
-	m := marker{Owner: s.Owner, entries: map[kubeconfig.Section]string{}}
+	m := marker{Owner: s.Owner, found: s.found, entries: map[kubeconfig.Section]string{}}
 	for _, section := range pairedSections() {
 		key := entryKey{section, want.Get(string(section)).Text()}
 		outcome, err := s.writePaired(key)

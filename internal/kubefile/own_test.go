@@ -68,6 +68,21 @@ func TestClaimThenReleaseGivesBackTheFile(t *testing.T) {
 	assert.Equal(t, mine, released(t, text, first))
 }
 
+func TestReleaseGivesBackKeysThatWereAbsentOrNull(t *testing.T) {
+	const file = "apiVersion: v1\nclusters: null # none\ncontexts:\n"
+	doc := parse(t, claimed(t, file, first, orchid))
+	SetCurrentContext(doc, "orchid")
+	text := textOf(t, doc)
+	assert.Contains(t, text, `        before:
+          clusters: "null"
+          contexts: blank
+          current-context: absent
+          users: absent
+`)
+	assert.Equal(t, text, claimed(t, text, first, orchid))
+	assert.Equal(t, file, released(t, claimed(t, text, sibling, orchid), sibling))
+}
+
 func TestEntriesOfOthersNeedOverwrite(t *testing.T) {
 	for want, file := range map[string]string{
 		`context "orchid" is already there`:                       orchid,

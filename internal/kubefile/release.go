@@ -34,7 +34,11 @@ func (o Owner) ReleaseFrom(ctx context.Context, path string) (notes []string, er
 // Release removes the owner's entries from doc. It returns a note for each that it had to leave.
 func (o Owner) Release(doc *kubeconfig.Document) (notes []string) {
 	ours := slices.DeleteFunc(markedContexts(doc), func(c markedContext) bool { return c.ID != o.ID })
-	return release(doc, ours, func(string) bool { return false }, "")
+	notes = release(doc, ours, func(string) bool { return false }, "")
+	if len(ours) > 0 {
+		ours[0].found.restore(doc)
+	}
+	return notes
 }
 
 // release removes contexts, but for those to keep, and then what their markers named and nothing uses.

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"reflect"
 	"strings"
+
+	"go.yaml.in/yaml/v3"
 )
 
 // Decode stores the value in the struct, slice, map, string or bool that target points to.
@@ -44,7 +46,8 @@ func (n *Node) decode(v reflect.Value) error {
 	case reflect.Map:
 		return n.decodeMap(v)
 	case reflect.Interface:
-		return n.decodeAny(v)
+		v.Set(reflect.ValueOf(n.toAny(map[*yaml.Node]any{})))
+		return nil
 	}
 	return fmt.Errorf("cannot decode into %s", v.Type())
 }
@@ -95,15 +98,29 @@ func (n *Node) decodeMap(v reflect.Value) error {
 	return nil
 }
 
-func (n *Node) decodeAny(v reflect.Value) error {
-	concrete := reflect.TypeFor[string]()
-	if n.kind == List {
-		concrete = reflect.TypeFor[[]any]()
-	} else if n.kind == Map {
-		concrete = reflect.TypeFor[map[string]any]()
+// toAny returns the value as strings, slices and maps. Aliases of one anchor share theirs.
+func (n *Node) toAny(anchors map[*yaml.Node]any) (value any) {
+	if from := n.unedited(); from != nil && from.Anchor != "" {
+		if known, ok := anchors[from]; ok {
+			return known
+		}
+		defer func() { anchors[from] = value }()
 	}
-	value := reflect.New(concrete).Elem()
-	err := n.decode(value)
-	v.Set(value)
-	return err
+	switch n.kind {
+	case Null:
+		return nil
+	case List:
+		items := []any{}
+		for _, item := range n.peek() {
+			items = append(items, item.toAny(anchors))
+		}
+		return items
+	case Map:
+		fields := map[string]any{}
+		for _, field := range n.peek() {
+			fields[field.key] = field.toAny(anchors)
+		}
+		return fields
+	}
+	return n.text
 }

@@ -5,6 +5,12 @@ import "slices"
 // NewString returns a text value.
 func NewString(text string) *Node { return &Node{kind: String, text: text} }
 
+// NewNull returns a null value.
+func NewNull() *Node { return &Node{} }
+
+// NewBlank returns a null value that is written as nothing at all, where the syntax allows.
+func NewBlank() *Node { return &Node{blank: true} }
+
 // NewMap returns an empty mapping.
 func NewMap() *Node { return &Node{kind: Map} }
 
@@ -30,7 +36,10 @@ func NewStrings(texts []string) *Node {
 func (n *Node) Clone() *Node { return n.copyInto(nil, "") }
 
 func (n *Node) copyInto(parent *Node, key string) *Node {
-	c := &Node{kind: n.Kind(), text: n.Text(), parent: parent, key: key, loaded: true}
+	c := &Node{kind: n.Kind(), text: n.Text(), parent: parent, key: key, blank: n.IsBlank(), copyOf: n.unedited()}
+	if c.loaded = c.copyOf == nil; !c.loaded {
+		return c // copied as it is read, so that an alias is not expanded for nothing
+	}
 	for _, child := range n.peek() {
 		c.children = append(c.children, child.copyInto(c, child.key))
 	}
@@ -52,7 +61,8 @@ func (n *Node) become(kind Kind) {
 
 func (n *Node) replace(value *Node) {
 	c := value.Clone()
-	n.kind, n.text, n.children, n.loaded, n.replaced = c.kind, c.text, c.children, true, true
+	n.kind, n.text, n.blank, n.children = c.kind, c.text, c.blank, c.Children()
+	n.loaded, n.replaced = true, true
 	for _, child := range n.children {
 		child.parent = n
 	}
@@ -105,7 +115,8 @@ func (n *Node) DeleteFunc(drop func(*Node) bool) {
 
 // Assign makes n equal to value by the smallest edits it can find in one pass.
 func (n *Node) Assign(value *Node) {
-	switch {
+	switch from := n.unedited(); {
+	case from != nil && from == value.unedited():
 	case n.kind != value.Kind() || n.text != value.Text():
 		n.replace(value)
 	case n.kind == Map:

@@ -141,3 +141,23 @@ func TestTheCheckOfAnEditSkipsOnlyItemsFarFromIt(t *testing.T) {
 	require.NoError(t, err)
 	assert.False(t, ok)
 }
+
+func TestACopyAndItsOriginalAreEditedApart(t *testing.T) {
+	doc := parse(t, "base: &b {k: [v]}\nm: {<<: *b}\n")
+	early := doc.Root.Get("m").Clone()
+	doc.Root.Get("m", "k").Append(NewString("w"))
+	late := doc.Root.Get("m").Clone()
+	late.Get("k").Append(NewString("x"))
+	assert.JSONEq(t, `{"k":["v"]}`, early.JSON())
+	assert.JSONEq(t, `{"k":["v","w"]}`, doc.Root.Get("m").JSON())
+	assert.JSONEq(t, `{"k":["v","w","x"]}`, late.JSON())
+}
+
+func TestCopyingAndDecodingDoNotExpandAliases(t *testing.T) {
+	root := parse(t, laughs(6, false)).Root // half a million values, expanded
+	assert.Less(t, testing.AllocsPerRun(1, func() {
+		var value any
+		root.Assign(root.Clone())
+		assert.NoError(t, root.Decode(&value))
+	}), 1000.0)
+}

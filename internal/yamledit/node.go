@@ -1,6 +1,7 @@
 package yamledit
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -29,12 +30,14 @@ func (k Kind) String() string {
 type Node struct {
 	kind     Kind
 	text     string
+	blank    bool
 	key      string // in the parent mapping
 	parent   *Node
 	children []*Node // valid once loaded
 	loaded   bool
 
 	src       *yaml.Node // as written, so possibly an alias; nil for a new value
+	copyOf    *yaml.Node // for a new value: where its children are read from, once they are asked for
 	index     int        // of the entry in the parent's text
 	inherited bool       // comes by a merge key, so src is in another mapping's text
 	dirty     bool       // this value, or one inside it, was edited
@@ -89,7 +92,7 @@ func parseBool(text string) (value, ok bool) {
 
 func wrap(src *yaml.Node, parent *Node) *Node {
 	value := resolve(src)
-	n := &Node{kind: kindOf(value), src: src, parent: parent}
+	n := &Node{kind: kindOf(value), src: src, parent: parent, blank: isImplicit(value)}
 	if n.kind != Null {
 		n.text = value.Value
 	}
@@ -102,10 +105,28 @@ func (n *Node) peek() []*Node {
 	if n == nil {
 		return nil
 	}
-	if n.loaded || n.src == nil {
+	from := cmp.Or(n.src, n.copyOf)
+	if n.loaded || from == nil {
 		return n.children
 	}
-	content := resolve(n.src).Content
+	children := n.read(resolve(from).Content)
+	for _, child := range children {
+		if n.src == nil {
+			child.src, child.copyOf, child.inherited = nil, child.src, false
+		}
+	}
+	return children
+}
+
+// unedited returns the parsed node that says all there is to say about n, or nil.
+func (n *Node) unedited() *yaml.Node {
+	if n == nil || n.dirty || n.src == nil && n.copyOf == nil {
+		return nil
+	}
+	return resolve(cmp.Or(n.src, n.copyOf))
+}
+
+func (n *Node) read(content []*yaml.Node) []*Node {
 	if n.kind == Map {
 		return n.fields(content)
 	}
@@ -156,6 +177,18 @@ func (n *Node) Children() []*Node {
 	return n.children
 }
 
+// Any reports whether test holds for the value or for one inside it. It does not go into an alias,
+// whose contents it meets where they are written.
+func (n *Node) Any(test func(*Node) bool) bool {
+	if test(n) {
+		return true
+	}
+	if !n.dirty && n.src != nil && n.src.Kind == yaml.AliasNode {
+		return false
+	}
+	return slices.ContainsFunc(n.peek(), func(child *Node) bool { return child.Any(test) })
+}
+
 // Get follows keys down through mappings. It returns nil if one is missing.
 func (n *Node) Get(keys ...string) *Node {
 	for _, key := range keys {
@@ -186,6 +219,9 @@ func (n *Node) Text() string {
 	}
 	return n.text
 }
+
+// IsBlank reports whether the value is a null that was written as nothing at all, as in "key:".
+func (n *Node) IsBlank() bool { return n != nil && n.kind == Null && n.blank }
 
 // Key returns the key that the value has in its mapping.
 func (n *Node) Key() string { return n.key }
@@ -248,6 +284,9 @@ func (n *Node) path() string {
 func Equal(a, b *Node) bool {
 	if a.Kind() != b.Kind() || a.Text() != b.Text() {
 		return false
+	}
+	if from := a.unedited(); from != nil && from == b.unedited() {
+		return true
 	}
 	as, bs := a.peek(), b.peek()
 	if len(as) != len(bs) {

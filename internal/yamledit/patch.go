@@ -228,15 +228,19 @@ func (p *patcher) replaceInBlock(parent *yaml.Node, n *Node) {
 	indent := spaces(p.column(p.entryStart(parent, n.index)))
 	anchor := anchorOf(n.src)
 	wasBlock := len(n.src.Content) > 0 && !isFlow(n.src)
+	inline := " " + anchor + p.scalar(n, false)
+	if n.IsBlank() && anchor == "" {
+		inline = ""
+	}
 	switch {
 	case isInline(n) && wasBlock && p.startsLine(p.entryStart(n.src, 0)):
 		// Entry by entry, so that the comments between them stay.
-		p.put(indicator, max(indicator, p.headEnd(n.src)), " "+anchor+p.scalar(n, false))
+		p.put(indicator, max(indicator, p.headEnd(n.src)), inline)
 		p.editBlockEntries(n, plan{kept: make([]bool, entries(n.src))})
 	case isInline(n) && !wasBlock && !isImplicit(n.src):
 		p.put(p.start(n.src), end, anchor+p.scalar(n, false))
 	case isInline(n):
-		p.put(indicator, end, " "+anchor+p.scalar(n, false))
+		p.put(indicator, end, inline)
 	case parent.Kind == yaml.SequenceNode:
 		p.put(indicator, end, " "+anchor+p.flowOrBlockItem(n, indent+"  "))
 	default:
