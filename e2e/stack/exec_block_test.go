@@ -67,26 +67,34 @@ func TestEachExecBlockInputIsOnlyAnUpdate(t *testing.T) {
 	}
 }
 
-func TestMovingOverFromPulumiEKS(t *testing.T) {
+// The two routes in docs/moving-over.md.
+func TestMovingOver(t *testing.T) {
 	t.Parallel()
+	// As pulumi-eks writes it, but for how the server is trusted.
+	handWritten := func(trust string) string {
+		return fmt.Sprintf(`{"apiVersion": "v1", "kind": "Config", "current-context": "aws",
+			"clusters": [{"name": "kubernetes", "cluster": {"server": %q, %s}}],
+			"contexts": [{"name": "aws", "context": {"cluster": "kubernetes", "user": "aws"}}],
+			"users": [{"name": "aws", "user": {"exec": {"apiVersion": "client.authentication.k8s.io/v1beta1", "command": "aws",
+				"args": ["eks", "get-token", "--cluster-name", "orchid"],
+				"env": [{"name": "KUBERNETES_EXEC_INFO", "value": "{\"apiVersion\": \"client.authentication.k8s.io/v1beta1\"}"}]}}}]}`,
+			orchid.Endpoint, trust)
+	}
+	sameEntry, otherEntry := handWritten(`"certificate-authority-data": "`+orchid.CA.Base64()+`"`), handWritten(`"insecure-skip-tls-verify": true`)
 	world := rig.NewWorld(t, aws, "aws")
 	world.Setenv("AWS_REGION=eu-west-1")
 	stack := newFleet(world)
-	stack.units["moving"] = unit{handWritten: fmt.Sprintf(`{"apiVersion": "v1", "kind": "Config", "current-context": "aws",
-		"clusters": [{"name": "kubernetes", "cluster": {"server": %q, "certificate-authority-data": %q}}],
-		"contexts": [{"name": "aws", "context": {"cluster": "kubernetes", "user": "aws"}}],
-		"users": [{"name": "aws", "user": {"exec": {"apiVersion": "client.authentication.k8s.io/v1beta1", "command": "aws",
-			"args": ["eks", "get-token", "--cluster-name", "orchid"],
-			"env": [{"name": "KUBERNETES_EXEC_INFO", "value": "{\"apiVersion\": \"client.authentication.k8s.io/v1beta1\"}"}]}}}]}`,
-		orchid.Endpoint, orchid.CA.Base64())}
+	stack.units = map[string]unit{"same-entry": {handWritten: sameEntry}, "other-entry": {handWritten: otherEntry}}
 	uids := stack.deploy(t)
 
-	ours := unit{inputs: given(orchid).with(inputs{"authenticator": "awsCli"})}
-	stack.units["moving"] = ours
-	assert.Equal(t, []string{"create Kubeconfig moving", "update kubernetes moving"}, stack.Preview().Changes())
+	ours := given(orchid).with(inputs{"authenticator": "awsCli"})
+	providers := []string{"update kubernetes other-entry", "update kubernetes same-entry"}
+	stack.units = map[string]unit{"same-entry": {inputs: ours}, "other-entry": {inputs: ours, wired: true, handWritten: otherEntry}}
+	assert.Equal(t, append([]string{"create Kubeconfig other-entry", "create Kubeconfig same-entry"}, providers...), stack.Preview().Changes())
 	stack.Up()
-	ours.wired = true
-	stack.units["moving"] = ours
-	assert.Equal(t, []string{"update kubernetes moving"}, stack.Up().Changes())
-	assert.Equal(t, uids["moving"], orchid.UID(t, "moving"))
+	stack.units = map[string]unit{"same-entry": {inputs: ours, wired: true}, "other-entry": {inputs: ours, wired: true}}
+	assert.Equal(t, providers, stack.Up().Changes())
+	for name, uid := range uids {
+		assert.Equal(t, kept, fateOf(t, name, uid))
+	}
 }

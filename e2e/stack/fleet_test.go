@@ -88,13 +88,15 @@ func (f *fleet) deploy(t *testing.T) map[string]string {
 
 func (u unit) declare(ctx *pulumi.Context, name string) error {
 	args := &kubernetes.ProviderArgs{Kubeconfig: pulumi.String(u.handWritten)}
-	if u.handWritten == "" {
+	if u.inputs != nil {
 		kc, err := u.declareKubeconfig(ctx, name)
 		if err != nil {
 			return err
 		}
 		ctx.Export(name, kc.Kubeconfig)
-		args.Kubeconfig = kc.Kubeconfig
+		if u.handWritten == "" {
+			args.Kubeconfig = kc.Kubeconfig
+		}
 		if u.wired {
 			args.ClusterIdentifier = kc.ClusterIdentifier
 		}
