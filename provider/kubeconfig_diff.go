@@ -4,14 +4,20 @@ import (
 	"context"
 	"encoding/json"
 	"reflect"
+	"slices"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
 // Diff replaces only for another name or endpoint. It makes no call, and does not count on a Check
 // before it: the engine also asks with unknowns in place of a resource that it is about to delete.
 func (r *kubeconfigResource) Diff(ctx context.Context, old storedKubeconfig, news values[kubeconfigInputs]) (changes, error) {
 	in, faults := r.access.settle(news)
+	// Most faults are for Check to report. These would pass for another cluster.
+	faults = slices.DeleteFunc(faults, func(fault problem.Field) bool {
+		return fault.Path != "clusterName" && fault.Path != "endpoint" && (fault.Path != "region" || in.given("endpoint"))
+	})
 	if len(faults) > 0 {
 		return nil, invalid(faults)
 	}

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
+	"github.com/pulumi/pulumi/sdk/v3/go/propertyrpc"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -101,6 +102,16 @@ func TestNameAndEndpoint(t *testing.T) {
 			assert.False(t, result.diff.GetDeleteBeforeReplace())
 			assert.Equal(t, result.diff.String(), unchecked.String(), "Diff must not depend on Check")
 		})
+	}
+}
+
+func TestBadInputIsNeverAReplacement(t *testing.T) {
+	e := kubeconfigs(t)
+	old := e.up(record{}, orchid()).record
+	assert.Empty(t, e.diff(old, toValue(orchid().with(props{"roleArn": "admin", "region": 1})).AsMap()).GetReplaces())
+	for _, change := range []props{{"endpoint": "http://a"}, {"endpoint": ""}, {"clusterName": "a b"}, {"endpoint": nil}} {
+		_, err := e.server.Diff(t.Context(), &pulumirpc.DiffRequest{Urn: e.urn, Olds: propertyrpc.Marshal(old.outputs), News: orchid().with(change).message()})
+		assert.Error(t, err, "%v", change)
 	}
 }
 
