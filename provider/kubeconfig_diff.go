@@ -44,18 +44,21 @@ func (r *kubeconfigResource) Diff(ctx context.Context, old storedKubeconfig, new
 	if len(found) > 0 {
 		return found, nil
 	}
-	return outputChanges(old.state, in)
+	return outputChanges(ctx, old.state, in)
 }
 
 // outputChanges finds what this release renders differently from the one that wrote the state.
 // Secretness is left out, as additionalSecretOutputs adds to it.
-func outputChanges(state values[kubeconfigState], in values[kubeconfigInputs]) (changes, error) {
+func outputChanges(ctx context.Context, state values[kubeconfigState], in values[kubeconfigInputs]) (changes, error) {
 	outputs, err := render(in)
 	found := changes{}
 	for _, name := range fieldNames[kubeconfigOutputs]() {
 		if !sameValue(decode[kubeconfigOutputs](state.raw), outputs, name) {
-			found[name] = change{output: true}
+			found[name] = change{kind: updated}
 		}
+	}
+	if len(found) > 0 {
+		warn(ctx, "no input has changed, but this version of eksauth writes the kubeconfig differently from the one that last did")
 	}
 	return found, err
 }

@@ -55,8 +55,6 @@ type changes map[string]change
 type change struct {
 	kind    changeKind
 	replace bool
-	// output is set when the property is an output that changes although no input does.
-	output bool
 }
 
 type changeKind int

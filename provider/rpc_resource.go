@@ -100,7 +100,8 @@ func diffResponse(found changes) *pulumirpc.DiffResponse {
 	for _, name := range response.Diffs {
 		how := found[name]
 		response.Changes = pulumirpc.DiffResponse_DIFF_SOME
-		response.DetailedDiff[name] = &pulumirpc.PropertyDiff{Kind: kinds[change{kind: how.kind, replace: how.replace}], InputDiff: !how.output}
+		// InputDiff is set for outputs too. The engine has no new value for one, and would show it as deleted.
+		response.DetailedDiff[name] = &pulumirpc.PropertyDiff{Kind: kinds[how], InputDiff: true}
 		if how.replace {
 			response.Replaces = append(response.Replaces, name)
 		}
