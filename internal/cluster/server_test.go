@@ -74,7 +74,7 @@ func TestWhoAmIAcceptsOnlyAnAuthenticatedCaller(t *testing.T) {
 		"a web page":           {server: answer(200, `<html>`), err: "not as a Kubernetes API server"},
 		"a firewall":           {server: answer(403, `User "x" is blocked`), err: "not as a Kubernetes API server"},
 		"nothing there":        {server: http.NotFound, err: "404"},
-		"a redirect":           {server: http.RedirectHandler("/elsewhere", 307).ServeHTTP, err: "307"},
+		"a redirect":           {server: http.RedirectHandler("/elsewhere", http.StatusTemporaryRedirect).ServeHTTP, err: "307"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			server := open(t, apiServer(t, func(w http.ResponseWriter, r *http.Request) {

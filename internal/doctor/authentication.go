@@ -113,6 +113,7 @@ func (e *exam) renameFix(name string) string {
 
 // unmapped explains the refusal of a token that nothing is wrong with.
 func (e *exam) unmapped() Check {
+	const createEntry = "create the aws.eks.AccessEntry that the access-entry check shows, or sign as an identity that has one"
 	who := "the signer"
 	if principal, err := e.signer(); err == nil {
 		who = principal.String()
@@ -132,7 +133,9 @@ func (e *exam) unmapped() Check {
 			fix("a new entry takes some seconds to apply. If the role or user was deleted and made again, so must its entry be")
 	case listed.AuthenticationMode == cluster.ModeConfigMap:
 		return found(Fail, "the aws-auth ConfigMap does not seem to map %s", who).fix("map it there or move to access entries, as the access-entry check shows")
+	case listed.AuthenticationMode == cluster.ModeBoth:
+		return found(Fail, "%s has no access entry, and the aws-auth ConfigMap does not seem to map it", who).fix(createEntry)
 	default:
-		return found(Fail, "%s has no access entry", who).fix("create the aws.eks.AccessEntry that the access-entry check shows, or sign as an identity that has one")
+		return found(Fail, "%s has no access entry", who).fix(createEntry)
 	}
 }

@@ -58,8 +58,7 @@ func (e *exam) staticTokenFault(status Status, format string, args ...any) Check
 	check := found(status, format, args...)
 	if e.login.Exec == nil {
 		return check.fix("an EKS token lasts 15 minutes, so have a program sign a new one each time:",
-			"eksauth update-kubeconfig"+flag("--name", cmp.Or(e.arn.Name, "CLUSTER"))+flag("--region", cmp.Or(e.statedRegion(), "REGION"))+
-				flag("--alias", e.contextName)+kubeconfigFlag(e.contextFile))
+			e.newEntriesCommand(e.statedRegion()))
 	}
 	check.Detail += ", and kubectl sends it in place of running the exec block"
 	if status == Fail && e.login.TokenFile == "" && readCall(*e.login.Exec).known() {

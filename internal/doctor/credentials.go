@@ -105,6 +105,8 @@ func (e *exam) signInFix(failure *cluster.PluginError) string {
 		return clockFix()
 	case containsAny(said, "not authorized to perform", "accessdenied") && containsAny(said, "assumerole", "assume role"):
 		return "allow sts:AssumeRole on " + cmp.Or(e.call.identity.RoleARN, "the role") + " for the caller, and name the caller in that role's trust policy"
+	case containsAny(said, "could not connect to", "dial tcp", "proxyconnect", "no answer in time") && !containsAny(said, "imds", "metadata"):
+		return "let this machine reach STS and SSO: check the network, HTTPS_PROXY, AWS_CA_BUNDLE and any AWS_ENDPOINT_URL"
 	case containsAny(said, "mfa code", "mfa token", "assumeroletokenprovider"):
 		return "doctor never prompts, so enter the MFA code once in a terminal:\n" + e.blockCommand()
 	case e.call.opaque():

@@ -97,6 +97,9 @@ func TestTheFirstFaultIsTheCause(t *testing.T) {
 			w.user.Exec.Args = append(w.user.Exec.Args, "--profile", "ops")
 			w.program("aws", "echo 'Error when retrieving token from sso: Token has expired and refresh failed' >&2; exit 255")
 		}},
+		{`fail credentials: .* => let this machine reach STS`, func(w *world) {
+			w.program("aws", "echo 'failed to refresh cached credentials: dial tcp: i/o timeout' >&2; exit 1")
+		}},
 		{`fail credentials: STS refuses .* in the environment are revoked`, func(w *world) { w.aws.Revoke(w.keys.AccessKeyID) }},
 		{`fail credentials: .* wrong secret key`, func(w *world) { w.keys.SecretAccessKey = "mistyped"; w.signAs(w.keys) }},
 		{`warn credentials: .*user/ann signs.* override the exec block's AWS_PROFILE=ops => .* unset AWS_ACCESS_KEY_ID`, func(w *world) {
@@ -122,6 +125,9 @@ func TestTheFirstFaultIsTheCause(t *testing.T) {
 		{`fail endpoint: .* through the proxy http://127.0.0.1:1 \(HTTPS_PROXY\) .* NO_PROXY`, func(w *world) {
 			w.secrets = append(w.secrets, "hunter2")
 			w.options.Network.Proxy = http.ProxyURL(&url.URL{Scheme: "http", Host: "127.0.0.1:1", User: url.UserPassword("ann", "hunter2")})
+		}},
+		{`fail endpoint: .* through the proxy .* re-created`, func(w *world) {
+			w.entry.Server, w.entry.ProxyURL = eksEndpoint, "http://127.0.0.1:1"
 		}},
 		{`warn endpoint: .* answers, but EKS has .* re-created`, func(w *world) { w.cluster.Endpoint, w.cluster.CA = eksEndpoint, w.otherCA() }},
 
@@ -162,7 +168,7 @@ func TestTheFirstFaultIsTheCause(t *testing.T) {
 		{`fail authentication: .* yet .*user/ann has an access entry => .* seconds to apply`, func(w *world) { w.refuse.Store(true) }},
 
 		{`warn access-entry: .* no policy and no group.* => .*AccessPolicyAssociation`, func(w *world) { w.cluster.AccessEntries[0].Policies = nil }},
-		{`warn kubectl-skew: kubectl 1.36 .* => install a kubectl from 1.33 to 1.35`, func(w *world) {
+		{`warn kubectl-skew: kubectl 1.36 .* => install a kubectl from 1.33 to 1.35.*stable-1.34.txt`, func(w *world) {
 			w.program("kubectl", `echo '{"clientVersion": {"gitVersion": "v1.36.0"}}'`)
 		}},
 		{`warn helm-skew: Helm supports Kubernetes 1.35 to 1.38.* => install an older Helm`, func(w *world) {

@@ -51,7 +51,8 @@ func (e *exam) checkEndpoint() Check {
 	listed, lookUpErr := e.lookUp()
 	unreached, failed := errors.AsType[*cluster.ReachError](err)
 	switch {
-	case failed && unreached.Stage == cluster.AtProxy:
+	// A proxy also fails for a host that is gone, but only an EKS host can be known to be.
+	case failed && unreached.Stage == cluster.AtProxy && (!listed.elsewhere || e.hostRegion() == ""):
 		return e.proxyFault(unreached)
 	case listed.elsewhere:
 		return e.movedFault(listed, unreached)

@@ -89,7 +89,7 @@ func (e *exam) checkCommand() Check {
 	case failed && failure.Fault == cluster.TimedOut:
 		return found(Fail, "%s gave no token within %s and was stopped; kubectl would wait for ever. %s",
 			path, e.programTimeout(), e.redact.excerpt(failure.Stderr)).
-			fix("run it to see what it waits for, such as a prompt, a browser sign-in or a blocked network:", e.blockCommand())
+			fix("run it to see what it waits for, such as a prompt, a browser sign-in, or a network that is blocked:", e.blockCommand())
 	case failed && failure.Fault == cluster.BadOutput && e.call.known() && !e.call.ours() && !e.fromResource():
 		return found(Fail, "%s", e.told(failure)).
 			fix("stdout must hold one ExecCredential and nothing else, so silence any wrapper and ask for JSON:", e.repairCommand(""))

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"runtime"
 	"strings"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/child"
@@ -62,7 +63,7 @@ func (e *exam) ask(path string, args ...string) ([]byte, error) {
 func (e *exam) checkKubectl() Check {
 	return e.compare("kubectl", e.kubectlRelease, func(kubectl, server cluster.Release) Check {
 		span := cluster.KubectlSpan(server)
-		install := fmt.Sprintf("install a kubectl from %s, best %s", span, server)
+		install := fmt.Sprintf("install a kubectl from %s. This downloads the latest %s:\n%s", span, server, kubectlDownload(server))
 		switch {
 		case e.block != nil && e.block.APIVersion == kubeconfig.ExecV1 && kubectl.Major == 1 && kubectl.Minor < 22:
 			return found(Fail, "kubectl %s cannot run an exec block that asks for %s, which came with 1.22", kubectl, kubeconfig.ExecV1).fix(install)
@@ -72,6 +73,16 @@ func (e *exam) checkKubectl() Check {
 			return found(OK, "kubectl %s fits the server's %s, which takes %s", kubectl, server, span)
 		}
 	})
+}
+
+func kubectlDownload(release cluster.Release) string {
+	const site = "https://dl.k8s.io/release/"
+	curl, program := "curl", "kubectl"
+	if runtime.GOOS == "windows" {
+		curl, program = "curl.exe", "kubectl.exe"
+	}
+	return fmt.Sprintf(`%[1]s -fLO "%[2]s$(%[1]s -fsL %[2]sstable-%[3]s.txt)/bin/%[4]s/%[5]s/%[6]s"`,
+		curl, site, release, runtime.GOOS, runtime.GOARCH, program)
 }
 
 func (e *exam) kubectlRelease(path string) (cluster.Release, error) {

@@ -88,7 +88,12 @@ func resolve(files []file, name string, network cluster.Network) (subject, error
 		return subject{}, noContext(files, name)
 	}
 	s := subject{contextName: name, contextFile: contextFile, clusterName: context.Context.Cluster, userName: context.Context.User}
-	rewrite := "write the entries again:\neksauth update-kubeconfig --name CLUSTER --region REGION --alias " + quote(name) + kubeconfigFlag(contextFile)
+	for _, entryName := range []string{s.contextName, s.clusterName} {
+		if ref, err := kubeconfig.ParseClusterRef(entryName); err == nil && ref.ARN != "" {
+			s.arn = ref
+		}
+	}
+	rewrite := "write the entries again, adding the --profile or --role-arn that you sign in with:\n" + s.newEntriesCommand(s.arn.Region)
 
 	entry, clusterFile, ok := first(files,
 		func(c kubeconfig.Config) []kubeconfig.NamedCluster { return c.Clusters },
@@ -111,11 +116,6 @@ func resolve(files []file, name string, network cluster.Network) (subject, error
 	}
 	if err := s.readLogin(); err != nil {
 		return subject{}, problem.WithHint(fmt.Errorf("the user entry %q %w", s.userName, err), "correct it, or %s", rewrite)
-	}
-	for _, entryName := range []string{s.contextName, s.clusterName} {
-		if ref, err := kubeconfig.ParseClusterRef(entryName); err == nil && ref.ARN != "" {
-			s.arn = ref
-		}
 	}
 	return s, nil
 }

@@ -57,6 +57,12 @@ func (s *subject) repairCommand(flags string) string {
 	return "eksauth repair --write" + flags + " " + quote(s.userFile)
 }
 
+// newEntriesCommand replaces the context's entries, for when they do not say who signs.
+func (s *subject) newEntriesCommand(region string) string {
+	return "eksauth update-kubeconfig" + flag("--name", cmp.Or(s.arn.Name, "CLUSTER")) + flag("--region", cmp.Or(region, "REGION")) +
+		flag("--alias", s.contextName) + kubeconfigFlag(s.contextFile)
+}
+
 // orOurs adds to a fix the way out that replaces the token program altogether, where there is one.
 func (s *subject) orOurs(fix string) string {
 	switch {
