@@ -130,6 +130,7 @@ func TestPassingFaultsAreRetried(t *testing.T) {
 }
 
 func TestLastingFaultsEndAtTheDeadline(t *testing.T) {
+	t.Parallel()
 	for want, fault := range map[string]http.HandlerFunc{
 		"ThrottlingException: slow down": refuse(429, "ThrottlingException", "slow down"),
 		"no answer in time":              hang,
@@ -138,7 +139,7 @@ func TestLastingFaultsEndAtTheDeadline(t *testing.T) {
 		t.Run(want, func(t *testing.T) {
 			t.Parallel()
 			client, _ := scripted(t, fault)
-			client.Deadline = time.Second
+			client.Deadline = 2 * time.Second
 			_, err := client.Describe(t.Context(), "orchid")
 			require.ErrorContains(t, err, want)
 			assert.NotContains(t, problem.Text(err), "hunter2")

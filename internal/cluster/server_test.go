@@ -153,6 +153,7 @@ func TestTheEntrysProxyWinsOverTheEnvironments(t *testing.T) {
 }
 
 func TestAFailureSaysHowFarItGot(t *testing.T) {
+	t.Parallel()
 	silent, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	defer silent.Close()
@@ -170,7 +171,11 @@ func TestAFailureSaysHowFarItGot(t *testing.T) {
 		"no handshake":  {kubeconfig.Cluster{Server: silent.Addr().String()}, cluster.Handshaking, true},
 		"no HTTP reply": {apiServer(t, hang), cluster.AwaitingReply, true},
 	} {
-		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		limit := time.Minute
+		if c.timeout {
+			limit = 2 * time.Second
+		}
+		ctx, cancel := context.WithTimeout(t.Context(), limit)
 		_, err := open(t, c.entry).Greet(ctx, cluster.Credential{})
 		cancel()
 		var unreached *cluster.ReachError

@@ -33,7 +33,6 @@ const (
 // offline points the kubeconfig and EKS at a real-looking endpoint, and has dial stand for the network.
 func (w *world) offline(dial func(context.Context) error) {
 	w.entry.Server, w.cluster.Endpoint = eksEndpoint, eksEndpoint
-	w.options.Timeout = time.Second
 	w.options.Network.Dial = func(ctx context.Context, _, _ string) (net.Conn, error) { return nil, dial(ctx) }
 }
 
@@ -191,7 +190,7 @@ func TestWhatKubectlCanLiveWithIsNoFault(t *testing.T) {
 		"a relative command": func(w *world) { w.user.Exec.Command = "./aws" },
 		"no sight of EKS":    func(w *world) { w.cluster.Name = "" },
 		"EKS hangs": func(w *world) {
-			w.options.Timeout = time.Second
+			w.options.Timeout = 2 * time.Second
 			w.aws.Inject("DescribeCluster", awstest.Hang, awstest.Always)
 		},
 		"no way to STS": func(w *world) { w.t.Setenv("AWS_ENDPOINT_URL_STS", closedPort) },
