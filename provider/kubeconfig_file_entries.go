@@ -88,7 +88,7 @@ type entryClaim struct {
 // name with other contents.
 func (f *fileClaims) add(resource, path string, doc *kubeconfig.Document) error {
 	paths, err := kubefile.Paths(path)
-	if err != nil || f == nil {
+	if err != nil {
 		return nil // Create reports a path that cannot be resolved.
 	}
 	f.mu.Lock()

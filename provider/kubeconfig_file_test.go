@@ -154,6 +154,17 @@ func TestKubeconfigFileTakesOverOnlyWithOverwrite(t *testing.T) {
 	assert.Contains(t, fileText(t, path), "{cluster: orchid.eu-west-1, user: orchid.eu-west-1, extensions:")
 }
 
+func TestKubeconfigFilesOfOneStackMayNotFight(t *testing.T) {
+	machine(t, "")
+	e := kubeconfigFiles(t)
+	e.up(record{}, orchidFile(t, nil))
+	e.urn += "-2"
+	assert.Contains(t, e.try(record{}, orchidFile(t, nil)).failures["kubeconfig"], `which the KubeconfigFile "prod" also writes`)
+	other := props{"contextName": "admin", "roleArn": deployerRole}
+	assert.Contains(t, e.try(record{}, orchidFile(t, other.with(props{"userName": "orchid.eu-west-1"}))).failures["kubeconfig"], "another userName")
+	e.up(record{}, orchidFile(t, other))
+}
+
 func TestKubeconfigFileCheck(t *testing.T) {
 	machine(t, "")
 	e := kubeconfigFiles(t)

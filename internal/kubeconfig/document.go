@@ -102,40 +102,6 @@ func (d *Document) index(section Section) error {
 	return nil
 }
 
-// checkEnding looks for a file that was cut off at a point where it is still valid YAML. Adding
-// to such a file would hide the damage.
-func (d *Document) checkEnding() error {
-	list := last(d.Root.Children())
-	if d.IsJSON() || list == nil {
-		return nil
-	}
-	entry := last(list.Children())
-	for _, section := range Sections() {
-		if list.Key() != section.Key() || entry == nil {
-			continue
-		}
-		body := entry.Get(string(section))
-		var missing string
-		switch exec := body.Get("exec"); {
-		case body == nil, body.Kind() == yamledit.Null && !d.EndsWithNewline():
-			missing = string(section)
-		case exec != nil && exec == last(body.Children()) && exec.Get("command").Text() == "":
-			missing = "exec command"
-		default:
-			continue
-		}
-		return entry.Errorf("ends the file and has no %s, so the file looks cut off", missing)
-	}
-	return nil
-}
-
-func last(nodes []*yamledit.Node) *yamledit.Node {
-	if len(nodes) == 0 {
-		return nil
-	}
-	return nodes[len(nodes)-1]
-}
-
 // Entries returns a section's entries, in order.
 func (d *Document) Entries(section Section) []*yamledit.Node {
 	return d.Root.Get(section.Key()).Children()
