@@ -1,0 +1,36 @@
+package cli
+
+import (
+	"bufio"
+	"io"
+	"os"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestUpdateKubeconfigAllCountsOnATerminal(t *testing.T) {
+	w := newUpdateWorld(t)
+	w.PutCluster(readyCluster("lily"))
+	// A new terminal echoes, so what is written to it can be read back.
+	terminal, err := os.OpenFile("/dev/ptmx", os.O_RDWR, 0)
+	require.NoError(t, err)
+	defer terminal.Close()
+	require.Zero(t, Main(t.Context(), []string{"update-kubeconfig", "--all"}, nil, io.Discard, terminal))
+
+	shown := make(chan struct{})
+	go func() {
+		for lines := bufio.NewScanner(terminal); lines.Scan(); {
+			if lines.Text() == "Looked up 2 of 2 clusters" {
+				close(shown)
+				return
+			}
+		}
+	}()
+	select {
+	case <-shown:
+	case <-time.After(30 * time.Second):
+		t.Fatal("the terminal showed no count")
+	}
+}
