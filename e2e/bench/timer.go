@@ -43,10 +43,7 @@ func (b *bench) race(rounds int, entrants ...*entrant) {
 	for round := range rounds {
 		for _, i := range shuffle.Perm(len(entrants)) {
 			if e := entrants[i]; round%cmp.Or(e.every, 1) == 0 {
-				command := e.command()
-				start := time.Now()
-				b.run(e, command)
-				e.times = append(e.times, time.Since(start))
+				e.times = append(e.times, b.timeRun(e))
 			}
 		}
 	}
@@ -55,6 +52,18 @@ func (b *bench) race(rounds int, entrants ...*entrant) {
 		fmt.Printf("| %s | %.1f | %.1f to %.1f | %d |\n", e.name, e.median(), e.percentile(10), e.percentile(90), len(e.times))
 	}
 	fmt.Println()
+}
+
+// timeRun discards the output, since collecting it would add this program's own scheduling to a run of a few milliseconds.
+func (b *bench) timeRun(e *entrant) time.Duration {
+	command := e.command()
+	start := time.Now()
+	err := command.Run()
+	elapsed := time.Since(start)
+	if command.ProcessState.ExitCode() != e.exitCode {
+		b.Fatalf("%s did not exit %d in a timed run: %v", e.name, e.exitCode, err)
+	}
+	return elapsed
 }
 
 func (b *bench) run(e *entrant, command *exec.Cmd) rig.Output {
