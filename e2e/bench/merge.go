@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"os"
@@ -14,7 +15,8 @@ import (
 // benchMerge times update-kubeconfig, look-up and synced write included, and its refusal of input past the limits.
 func benchMerge(b *bench) {
 	aws := rig.StartAWS(b)
-	ca := rig.NewAuthority(b).Base64()
+	// Two of the rig's certificates are about as long as one of EKS's, whose keys are RSA.
+	ca := base64.StdEncoding.EncodeToString([]byte(rig.NewAuthority(b).PEM + rig.NewAuthority(b).PEM))
 	arn := aws.PutCluster(awstest.Cluster{Name: "orchid", Endpoint: "https://0A1B2C.gr7.eu-west-1.eks.amazonaws.com", CA: ca})
 	w := rig.NewWorld(b, aws, "eksauth", "aws")
 	// enter has each run start from the same text.

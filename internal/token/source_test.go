@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/awstest"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/token"
 )
 
@@ -158,6 +159,11 @@ func TestNoCredentialsListsWhereItLooked(t *testing.T) {
 		assert.Contains(t, text, place)
 	}
 	assert.Zero(t, w.Count(""))
+
+	cfg, err := token.LoadConfig(t.Context(), token.Options{})
+	require.NoError(t, err)
+	_, err = cfg.Credentials.Retrieve(t.Context())
+	assert.Equal(t, text, problem.Text(err))
 
 	w.env("AWS_EC2_METADATA_DISABLED=false")
 	assert.Contains(t, w.failure(token.Options{}), "metadata service, which gave no role")

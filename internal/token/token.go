@@ -8,7 +8,9 @@
 package token
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -101,7 +103,12 @@ func LoadConfig(ctx context.Context, opts Options) (aws.Config, error) {
 	if err != nil {
 		return aws.Config{}, err
 	}
-	cfg.Credentials = aws.NewCredentialsCache(src, func(o *aws.CredentialsCacheOptions) { o.ExpiryWindow = expiryMargin })
+	inMemory := aws.NewCredentialsCache(src, func(o *aws.CredentialsCacheOptions) { o.ExpiryWindow = expiryMargin })
+	cfg.Credentials = aws.CredentialsProviderFunc(func(ctx context.Context) (aws.Credentials, error) {
+		creds, err := inMemory.Retrieve(ctx)
+		// The SDK puts "failed to refresh cached credentials" before our error, even when there never were any.
+		return creds, cmp.Or(errors.Unwrap(err), err)
+	})
 	return cfg, nil
 }
 
