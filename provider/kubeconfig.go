@@ -99,10 +99,8 @@ func (r *kubeconfigResource) apply(ctx context.Context, req applyRequest[kubecon
 }
 
 func waitUntilReady(ctx context.Context, config kubeconfig.Config, timeout time.Duration) error {
-	ctx, stop := context.WithTimeout(ctx, timeout)
-	defer stop()
-	defer showStatus(context.WithoutCancel(ctx), "")
-	if err := doctor.Wait(ctx, config, func(line string) { showStatus(ctx, line) }); err != nil {
+	defer showStatus(ctx, "")
+	if err := doctor.Wait(ctx, config, time.After(timeout), func(line string) { showStatus(ctx, line) }); err != nil {
 		return fmt.Errorf("waitUntilReady: %w", err)
 	}
 	return nil

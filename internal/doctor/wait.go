@@ -23,41 +23,52 @@ const (
 // Wait returns once the API server authenticates the config's current context, signing in as
 // kubectl would. After each failed try it calls status with one line.
 //
-// When ctx's deadline passes, the error holds the last cause and the diagnosis, and its hint the fix.
+// Once timeUp fires, the error holds the last cause and the diagnosis, and its hint the fix.
 // A fault that waiting cannot mend, such as a missing program, ends the wait at once. If ctx is
 // cancelled, the error wraps context.Canceled.
-func Wait(ctx context.Context, config kubeconfig.Config, status func(string)) error {
+func Wait(ctx context.Context, config kubeconfig.Config, timeUp <-chan time.Time, status func(string)) error {
 	load := func() ([]file, error) { return []file{{config: config}}, nil }
 	e := newExam(ctx, Options{}, load)
 	if err := e.open(); err != nil {
 		return errors.New(e.redact.clean(err.Error()))
 	}
 
+	// The diagnosis comes after the time is up, but must still stop with ctx.
+	trying, stop := context.WithCancel(ctx)
+	defer stop()
+	go func() {
+		select {
+		case <-timeUp:
+			stop()
+		case <-trying.Done():
+		}
+	}()
+
 	started := time.Now()
 	var cause string
 	for backoff := (cluster.Backoff{First: 500 * time.Millisecond, Most: 10 * time.Second}); ; {
-		err := e.try(ctx)
+		err := e.try(trying)
 		if err == nil {
 			return nil
 		}
 		// A try that the deadline cut off says less than the fault before it.
-		if cause == "" || ctx.Err() == nil {
+		if cause == "" || trying.Err() == nil {
 			cause = e.cause(err)
 		}
 		if failure, ok := errors.AsType[*cluster.PluginError](err); ok && (failure.Fault == cluster.NotRunnable || failure.Fault == cluster.WrongVersion) {
 			return diagnose(ctx, load, "the kubeconfig cannot sign in: "+cause)
 		}
-		if ctx.Err() == nil {
+		if trying.Err() == nil {
 			status(fmt.Sprintf("waiting for the API server (%s): %s", time.Since(started).Round(time.Second), cause))
 		}
-		if backoff.Sleep(ctx) != nil {
+		if backoff.Sleep(trying) != nil {
 			break
 		}
 	}
-	if errors.Is(ctx.Err(), context.Canceled) {
+	if ctx.Err() != nil {
 		return fmt.Errorf("stopped waiting for the API server: %w", ctx.Err())
 	}
-	return diagnose(context.WithoutCancel(ctx), load,
+	return diagnose(ctx, load,
 		fmt.Sprintf("timed out after %s waiting for the API server to accept the kubeconfig: %s", time.Since(started).Round(time.Second), cause))
 }
 

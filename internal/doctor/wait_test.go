@@ -18,7 +18,7 @@ func TestWaitEndsOnceTheServerAccepts(t *testing.T) {
 	w := newWorld(t)
 	w.refuse.Store(true)
 	var statuses []string
-	require.NoError(t, doctor.Wait(t.Context(), w.config, func(status string) {
+	require.NoError(t, doctor.Wait(t.Context(), w.config, nil, func(status string) {
 		statuses = append(statuses, status)
 		w.refuse.Store(len(statuses) < 2)
 	}))
@@ -42,31 +42,14 @@ func TestWaitTimesOutWithTheDiagnosis(t *testing.T) {
 			plant(w)
 			w.aws.PutCluster(w.cluster)
 			// The deadline passes once a try has failed, however long that takes.
-			ctx := &expiring{Context: t.Context(), done: make(chan struct{})}
-			err := doctor.Wait(ctx, w.config, func(status string) {
+			timeUp := make(chan time.Time)
+			err := doctor.Wait(t.Context(), w.config, timeUp, func(status string) {
 				assert.NotContains(t, status, w.keys.SecretAccessKey)
-				close(ctx.done)
+				close(timeUp)
 			})
 			require.Error(t, err)
 			assert.Regexp(t, `^timed out after .*`+want, problem.Text(err))
 		})
-	}
-}
-
-// expiring is a context whose deadline passes when done is closed.
-type expiring struct {
-	context.Context
-	done chan struct{}
-}
-
-func (e *expiring) Done() <-chan struct{} { return e.done }
-
-func (e *expiring) Err() error {
-	select {
-	case <-e.done:
-		return context.DeadlineExceeded
-	default:
-		return nil
 	}
 }
 
@@ -75,7 +58,7 @@ func TestWaitDoesNotWaitForAMissingProgram(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
-	err := doctor.Wait(ctx, w.config, func(status string) { assert.Fail(t, "waited", status); cancel() })
+	err := doctor.Wait(ctx, w.config, nil, func(status string) { assert.Fail(t, "waited", status); cancel() })
 	require.ErrorContains(t, err, "command: aws is not on PATH")
 	assert.Contains(t, problem.Hint(err), `authenticator to "eksauth"`)
 }
@@ -85,6 +68,6 @@ func TestCancelStopsAWaitWithNoDiagnosis(t *testing.T) {
 	w.refuse.Store(true)
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	require.ErrorIs(t, doctor.Wait(ctx, w.config, func(string) { cancel() }), context.Canceled)
+	require.ErrorIs(t, doctor.Wait(ctx, w.config, nil, func(string) { cancel() }), context.Canceled)
 	assert.Empty(t, w.aws.Calls(""))
 }
