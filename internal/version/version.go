@@ -17,11 +17,18 @@ func String() string {
 	if stamped != "" {
 		return strings.TrimPrefix(stamped, "v")
 	}
-	// `go install …@v1.2.3` records the module's version. An untagged commit's v0.0.0-… names no release.
-	if info, ok := debug.ReadBuildInfo(); ok {
-		if v, tagged := strings.CutPrefix(info.Main.Version, "v"); tagged && !strings.HasPrefix(v, "0.0.0-") {
-			return v
-		}
+	if info, ok := debug.ReadBuildInfo(); ok && isRelease(info.Main.Version) {
+		return info.Main.Version[1:] // as after `go install …@v1.2.3`
 	}
 	return development
+}
+
+// isRelease reports whether a module version is a tag. Go gives any other commit a version that ends
+// in its time and hash, or in +dirty, and no SDK asks for a plugin of that version.
+func isRelease(version string) bool {
+	const stampAndHash = len("20300131120000-0123456789ab")
+	tail := version[max(0, len(version)-stampAndHash):]
+	stamp, _, _ := strings.Cut(tail, "-")
+	isCommit := len(stamp) == len("20300131120000") && strings.Trim(stamp, "0123456789") == ""
+	return strings.HasPrefix(version, "v") && !strings.Contains(version, "+") && !isCommit
 }
