@@ -44,6 +44,8 @@ func (a *awsAccess) options(region string, identity signer.Identity) (token.Opti
 	options := token.Options{Identity: identity, Region: region}
 	config, faults := checkConfig(a.config())
 	switch {
+	case region == "": // It would default to the machine's.
+		return options, errNotKnownYet
 	case identity.Profile != "":
 	case len(faults) > 0:
 		// Not wrapped: these are not faults in the caller's own inputs.

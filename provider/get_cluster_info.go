@@ -34,9 +34,6 @@ func (a *awsAccess) getClusterInfo(ctx context.Context, args values[clusterInfoA
 	if faults = args.faults(slices.Concat(faults, target.Faults(), identity.Faults())); len(faults) > 0 {
 		return result, invalid(faults)
 	}
-	if !args.given("region") || args.unknown("region") {
-		return result, errNotKnownYet
-	}
 	info, err := a.describe(ctx, target.Name(), target.Region, identity, true)
 	if err != nil {
 		return result, err

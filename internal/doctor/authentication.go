@@ -10,9 +10,6 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/signer"
 )
 
-// tokenLimit is the longest token that a cluster will read.
-const tokenLimit = 4096
-
 // whoAmI signs in to the API server.
 func (e *exam) whoAmI() (cluster.User, error) {
 	return e.user.get(func() (cluster.User, error) {
@@ -89,8 +86,8 @@ func (e *exam) tokenFault() (Check, bool) {
 	case age > signer.TokenLifetime:
 		return found(Fail, "the token was signed %s ago, and lasts 15 minutes", age.Round(time.Second)).
 			fix("clear the cache of the program that hands it out"), true
-	case len(credential.Token) > tokenLimit:
-		return found(Fail, "the token is %d bytes long, and a cluster reads at most %d", len(credential.Token), tokenLimit).
+	case len(credential.Token) > signer.MaxTokenBytes:
+		return found(Fail, "the token is %d bytes long, and a cluster reads at most %d", len(credential.Token), signer.MaxTokenBytes).
 			fix("make the session smaller, with fewer session tags or session policies"), true
 	case refused && refusal.aboutTime():
 		return found(Fail, "STS says that the token's date is wrong").fix(clockFix()), true

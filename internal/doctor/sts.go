@@ -2,7 +2,6 @@ package doctor
 
 import (
 	"cmp"
-	"encoding/base64"
 	"encoding/json"
 	"encoding/xml"
 	"errors"
@@ -105,9 +104,8 @@ func (e *exam) signer() (principal, error) {
 
 func (e *exam) tokenRequest() (*http.Request, error) {
 	credential, _ := e.credential()
-	decoded, decodeErr := base64.RawURLEncoding.DecodeString(strings.TrimRight(strings.TrimPrefix(credential.Token, signer.TokenPrefix), "="))
-	presigned, parseErr := url.Parse(string(decoded))
-	if decodeErr != nil || parseErr != nil || presigned.Query().Get("Action") != "GetCallerIdentity" {
+	presigned, err := signer.PresignedURL(credential.Token)
+	if err != nil || presigned.Query().Get("Action") != "GetCallerIdentity" {
 		return nil, errors.New("the token is not an EKS token")
 	}
 	// The name is signed but not carried: the cluster supplies its own.

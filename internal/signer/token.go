@@ -13,6 +13,8 @@ const (
 	TokenPrefix = "k8s-aws-v1."
 	// TokenLifetime is how long a cluster accepts a token after signing, whatever its X-Amz-Expires says.
 	TokenLifetime = 15 * time.Minute
+	// MaxTokenBytes is the longest token that a cluster reads.
+	MaxTokenBytes = 4096
 )
 
 // Claims is what a token says of its own signing. None of it is verified, and none of it is secret.
@@ -24,25 +26,36 @@ type Claims struct {
 	SignedAt    time.Time
 }
 
-// ReadToken reads the claims of an EKS token. Its errors never quote the token.
-func ReadToken(token string) (Claims, error) {
+var errDamagedToken = errors.New("a damaged EKS token")
+
+// PresignedURL returns the request that an EKS token stands for, which is as secret as the token.
+// Its errors never quote the token.
+func PresignedURL(token string) (*url.URL, error) {
 	encoded, ok := strings.CutPrefix(token, TokenPrefix)
 	if !ok {
-		return Claims{}, errors.New("not an EKS token")
+		return nil, errors.New("not an EKS token")
 	}
-	damaged := errors.New("a damaged EKS token")
 	decoded, err := base64.RawURLEncoding.DecodeString(strings.TrimRight(encoded, "="))
 	if err != nil {
-		return Claims{}, damaged
+		return nil, errDamagedToken
 	}
 	presigned, err := url.Parse(string(decoded))
 	if err != nil {
-		return Claims{}, damaged
+		return nil, errDamagedToken
+	}
+	return presigned, nil
+}
+
+// ReadToken reads the claims of an EKS token. Its errors never quote the token.
+func ReadToken(token string) (Claims, error) {
+	presigned, err := PresignedURL(token)
+	if err != nil {
+		return Claims{}, err
 	}
 	query := presigned.Query()
 	signedAt, err := time.Parse("20060102T150405Z", query.Get("X-Amz-Date"))
 	if err != nil {
-		return Claims{}, damaged
+		return Claims{}, errDamagedToken
 	}
 	claims := Claims{Host: presigned.Host, SignedAt: signedAt}
 	// The scope is key/date/region/service/aws4_request.
