@@ -22,8 +22,6 @@ const (
 	// The cluster demands an X-Amz-Expires and STS ignores it. With the AWS CLI's 60, the signatures are equal.
 	presignedQuery = "Action=GetCallerIdentity&Version=2011-06-15&X-Amz-Expires=60"
 	emptyBodyHash  = "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
-	// maxTokenBytes is the most that a cluster reads.
-	maxTokenBytes = 4096
 	// expiryMargin allows for a clock that is behind, as client-go uses a token right up to its stated expiry.
 	expiryMargin = time.Minute
 )

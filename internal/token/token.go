@@ -76,10 +76,10 @@ func Get(ctx context.Context, clusterID string, opts Options) (Token, error) {
 		return Token{}, err
 	}
 	tok, err := sign(ctx, clusterID, creds, s.endpoint(), time.Now())
-	if len(tok.Value) > maxTokenBytes {
+	if len(tok.Value) > signer.MaxTokenBytes {
 		opts.warn("the token is %d bytes and clusters refuse one over %d: the session token of %s is %d bytes, "+
 			"which fewer or shorter session tags and session policies would reduce",
-			len(tok.Value), maxTokenBytes, src.name, len(creds.SessionToken))
+			len(tok.Value), signer.MaxTokenBytes, src.name, len(creds.SessionToken))
 	}
 	return tok, err
 }
