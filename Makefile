@@ -8,7 +8,9 @@ MODULE := github.com/pulumieksauth/pulumi-eksauth
 # TOOL prints the path of a test tool, and installs it first if it is missing.
 TOOL := $(CURDIR)/e2e/tools/install.sh
 WITH_NODE := node=$$($(TOOL) node) && PATH=$$(dirname "$$node"):$(CURDIR)/node_modules/.bin:$$PATH &&
-GO_MODULES := . e2e examples/go e2e/tools/pulumi e2e/tools/kubernetes
+GO_MODULES := . e2e examples/go
+# These hold one small program each, on top of thousands of packages. golangci-lint runs vet's checks on them.
+TOOL_MODULES := e2e/tools/pulumi e2e/tools/kubernetes
 BIN := bin
 COMMANDS := ...
 FUZZ_TIME := 60s
@@ -44,8 +46,9 @@ bin/js/.compiled: sdk/nodejs/bin/package.json tsconfig.json $(wildcard examples/
 typescript: bin/js/.compiled ## Compile the TypeScript examples, and the rig's runner for them, into bin/js
 
 lint: sdk-nodejs ## Run the linters and the type checker
-	linter=$$($(TOOL) golangci-lint); for module in $(GO_MODULES); do \
-		(cd $$module && go mod tidy -diff && go vet -tags realeks ./... && "$$linter" run --build-tags realeks --allow-serial-runners ./...); done
+	for module in $(GO_MODULES); do go -C $$module vet -tags realeks ./...; done
+	linter=$$($(TOOL) golangci-lint); for module in $(GO_MODULES) $(TOOL_MODULES); do \
+		(cd $$module && go mod tidy -diff && "$$linter" run --build-tags realeks --allow-serial-runners ./...); done
 	for os in windows darwin; do GOOS=$$os go vet ./...; done
 	$(WITH_NODE) tsc --noEmit && eslint .
 	"$$($(TOOL) actionlint)"
