@@ -120,11 +120,7 @@ func (kubeconfigFileResource) Delete(ctx context.Context, old storedFile) error 
 }
 
 func fileOwner(ctx context.Context, id string) kubefile.Owner {
-	owner := kubefile.Owner{ID: id}
-	if urn := ctx.Value(callKey{}).(*call).urn; urn.IsValid() {
-		owner.Stack = string(urn.Project()) + "/" + string(urn.Stack())
-	}
-	return owner
+	return kubefile.Owner{ID: id, Stack: stackName(ctx)}
 }
 
 // writeFileEntries merges the entries into their file and returns its path. In a preview it only

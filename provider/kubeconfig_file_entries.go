@@ -24,10 +24,10 @@ func parseFileEntries(ctx context.Context, inputs fileInputs) (fileEntries, erro
 	if err != nil {
 		return fileEntries{}, err
 	}
-	if c := ctx.Value(callKey{}).(*call); inputs.secret("kubeconfig") {
+	if inputs.secret("kubeconfig") {
 		for _, section := range kubeconfig.Sections() {
 			for _, entry := range doc.Entries(section) {
-				c.secrets = append(c.secrets, secretParts(entry.Get("name").Text())...)
+				hideInMessages(ctx, entry.Get("name").Text())
 			}
 		}
 	}

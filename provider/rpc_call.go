@@ -56,6 +56,20 @@ func showStatus(ctx context.Context, message string) {
 	}
 }
 
+// hideInMessages keeps text that is part of a secret out of every later message of this request.
+func hideInMessages(ctx context.Context, text string) {
+	c := ctx.Value(callKey{}).(*call)
+	c.secrets = append(c.secrets, secretParts(text)...)
+}
+
+// stackName returns "project/stack" for the resource that ctx is for.
+func stackName(ctx context.Context) string {
+	if resource := ctx.Value(callKey{}).(*call).urn; resource.IsValid() {
+		return string(resource.Project()) + "/" + string(resource.Stack())
+	}
+	return ""
+}
+
 // read decodes a part of the request. A failure is kept in c.err.
 func read[T any](c *call, message *structpb.Struct) values[T] {
 	raw, err := propertyrpc.Unmarshal(message)
