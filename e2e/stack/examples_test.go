@@ -96,12 +96,10 @@ func TestHelmWithNothingButPulumi(t *testing.T) {
 	world.Setenv("PULUMI_OPTION_VERBOSE=3", "PULUMI_OPTION_LOGFLOW=true", "PULUMI_OPTION_LOGTOSTDERR=true")
 	assert.Contains(t, world.Run("kubectl", "auth", "whoami"), "assumed-role/helm/EKSGetTokenAuth")
 
-	// The newer plugin signs, as `pulumi plugin run` takes the highest version. The one in the
-	// stack's state, which Pulumi would fetch by itself, serves the resource.
-	other := rig.NewWorld(t, aws)
-	other.InstallPulumi()
+	// The other machine has only a newer plugin. On PATH, it serves the state's version too.
+	other := rig.NewWorld(t, aws, "pulumi")
 	other.InstallKubernetesProvider()
-	other.InstallPlugin("eksauth", "9.0.0", rig.BuildPlugin(t, "9.0.0"))
+	other.Link("pulumi-resource-eksauth", rig.BuildPlugin(t, "9.0.0"))
 	assert.Contains(t, other.Run("pulumi", "plugin", "run", "--kind", "resource", "eksauth", "--", "version"), "9.0.0")
 	world.Link("pulumi", "/nonexistent")
 	stack.On(other).Destroy()
