@@ -9,16 +9,12 @@ import (
 	"sync"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/cluster"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/token"
 )
-
-// Enough to hide the round trips, and few enough that EKS seldom throttles them.
-const concurrentLookups = 8
 
 // findClusters returns the clusters to write. Under --all it reports those that it skips, and
 // incomplete says that one was skipped for a failure rather than for its own state.
@@ -67,7 +63,7 @@ func checkUsable(info cluster.Info) error {
 	if err := info.Reachable(); err != nil {
 		return err
 	}
-	if info.Status != "ACTIVE" && info.Status != "UPDATING" {
+	if !info.Running() {
 		return problem.New(fmt.Sprintf("cluster %q has the status %s", info.Name, info.Status), "only an ACTIVE or UPDATING cluster can be added")
 	}
 	if ref, _ := kubeconfig.ParseClusterRef(info.ARN); ref.ARN == "" {
@@ -87,20 +83,10 @@ func findAll(cmd *cobra.Command, eks *cluster.EKS, region string) (found []clust
 	slices.Sort(names)
 	names = slices.Compact(names)
 
-	infos, failures := make([]cluster.Info, len(names)), make([]error, len(names))
 	step, finish := showProgress(cmd, len(names))
-	var group errgroup.Group
-	group.SetLimit(concurrentLookups)
-	for i, name := range names {
-		group.Go(func() error {
-			infos[i], failures[i] = eks.Describe(cmd.Context(), name)
-			step()
-			return cmd.Context().Err()
-		})
-	}
-	err = group.Wait()
+	infos, failures := eks.DescribeAll(cmd.Context(), names, step)
 	finish()
-	if err != nil {
+	if err := cmd.Context().Err(); err != nil {
 		return nil, false, err
 	}
 

@@ -13,6 +13,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 	"github.com/aws/aws-sdk-go-v2/service/eks/types"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
@@ -87,6 +88,11 @@ func (i Info) Reachable() error {
 	}
 }
 
+// Running reports whether the status is one in which the API server is up.
+func (i Info) Running() bool {
+	return i.Status == string(types.ClusterStatusActive) || i.Status == string(types.ClusterStatusUpdating)
+}
+
 // DualStackIssuer returns the OIDC issuer on its dual-stack host, or "" where none is known.
 func (i Info) DualStackIssuer() string {
 	if strings.HasPrefix(i.OIDCIssuer, "https://oidc-eks.") {
@@ -117,6 +123,26 @@ func (e *EKS) Describe(ctx context.Context, name string) (Info, error) {
 		return nil
 	})
 	return info, err
+}
+
+// Enough to hide the round trips, and few enough that EKS seldom throttles them.
+const concurrentLookups = 8
+
+// DescribeAll describes the clusters, several at a time, and returns each one's result in the order
+// of names. It calls done, concurrently, as each look-up ends.
+func (e *EKS) DescribeAll(ctx context.Context, names []string, done func()) ([]Info, []error) {
+	infos, failures := make([]Info, len(names)), make([]error, len(names))
+	var group errgroup.Group
+	group.SetLimit(concurrentLookups)
+	for i, name := range names {
+		group.Go(func() error {
+			infos[i], failures[i] = e.Describe(ctx, name)
+			done()
+			return nil
+		})
+	}
+	_ = group.Wait() // Each failure is in failures.
+	return infos, failures
 }
 
 func newInfo(c *types.Cluster) Info {

@@ -64,7 +64,7 @@ func (e *exam) checkEndpoint() Check {
 	host := e.server.URL.Hostname()
 	dialled := unreached.Address
 	switch {
-	case listed.Status != "" && listed.Status != "ACTIVE" && listed.Status != "UPDATING":
+	case listed.Status != "" && !listed.Running():
 		check.Detail += fmt.Sprintf("; EKS says that cluster %q is %s", listed.Name, listed.Status)
 		return check.fix("use a cluster that is ACTIVE")
 	case e.entry.TLSServerName != "" && e.server.Proxy == nil && (host == "localhost" || dialled.IsLoopback()):

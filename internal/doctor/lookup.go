@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/pulumieksauth/pulumi-eksauth/internal/cluster"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/token"
@@ -93,17 +91,8 @@ func (e *exam) authorities(info cluster.Info) (ours, theirs kubeconfig.Authority
 
 // search looks through the region for the server's endpoint, for as long as ctx allows.
 func (e *exam) search(ctx context.Context, eks *cluster.EKS) (cluster.Info, bool) {
-	names, _ := eks.List(ctx) // Without permission to list, the name is all there is to go by.
-	infos := make([]cluster.Info, len(names))
-	var group errgroup.Group
-	group.SetLimit(8)
-	for i, name := range names {
-		group.Go(func() (err error) {
-			infos[i], err = eks.Describe(ctx, name)
-			return err
-		})
-	}
-	_ = group.Wait() // A cluster that cannot be described is no match.
+	names, _ := eks.List(ctx)                          // Without permission to list, the name is all there is to go by.
+	infos, _ := eks.DescribeAll(ctx, names, func() {}) // A cluster that cannot be described is no match.
 	if i := slices.IndexFunc(infos, e.serves); i >= 0 {
 		return infos[i], true
 	}
