@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -48,15 +49,6 @@ uses; - is standard input.`,
 	return cmd
 }
 
-func registerAuthenticator(cmd *cobra.Command, to *kubeconfig.Authenticator, value kubeconfig.Authenticator, purpose string) {
-	cmd.Flags().StringVar((*string)(to), "authenticator", string(value), purpose+": awsCli, iamAuthenticator, eksauth or pulumi")
-	var names []string
-	for _, authenticator := range kubeconfig.Authenticators() {
-		names = append(names, string(authenticator))
-	}
-	_ = cmd.RegisterFlagCompletionFunc("authenticator", cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp))
-}
-
 func (r *repairCommand) run(cmd *cobra.Command, args []string) error {
 	if err := r.checkUsage(cmd, args); err != nil {
 		return usage(err)
@@ -86,17 +78,15 @@ func (r *repairCommand) run(cmd *cobra.Command, args []string) error {
 }
 
 func (r *repairCommand) checkUsage(cmd *cobra.Command, args []string) error {
-	switch faults := r.options.Faults(); {
+	switch {
 	case r.write && r.check:
 		return errors.New("--write and --check cannot be used together")
 	case len(args) > 0 && args[0] == "":
 		return problem.New("the file's name is empty", "name a file, or leave it out for the one that kubectl uses")
 	case r.write && len(args) > 0 && args[0] == standardInput:
 		return problem.New("--write cannot edit standard input", "name a file, or leave --write out to print the result")
-	case len(faults) > 0:
-		return problem.New("--"+faults[0].Path+" "+faults[0].Cause, faults[0].Fix)
 	}
-	return refuseEmptyValues(cmd.Flags())
+	return cmp.Or(flagError(r.options.Faults()), refuseEmptyValues(cmd.Flags()))
 }
 
 // files returns what to repair: the named file, or those of kubectl's that exist.

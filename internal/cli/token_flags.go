@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
@@ -30,12 +29,7 @@ type tokenFlags struct {
 func (f *tokenFlags) register(cmd *cobra.Command) {
 	set, o := cmd.Flags(), &f.options
 	set.SortFlags = false
-	set.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
-		if name == "role" {
-			return "role-arn"
-		}
-		return pflag.NormalizedName(name)
-	})
+	set.SetNormalizeFunc(roleAsRoleARN)
 	set.StringVar(&f.clusterName, "cluster-name", "", "the cluster's `name` or ARN")
 	set.StringVarP(&f.clusterID, "cluster-id", "i", "", "the `id` to sign in place of a name, as for a local cluster on an Outpost")
 	set.StringVar(&o.Region, "region", "", "the cluster's `region` (default: AWS_REGION, AWS_DEFAULT_REGION, then the profile's)")
@@ -58,21 +52,6 @@ func (f *tokenFlags) register(cmd *cobra.Command) {
 	set.String("color", "", "")
 	hide(set, "log-format", "log-verbosity", "color")
 	acceptAWSCLISwitches(cmd)
-}
-
-// acceptAWSCLISwitches accepts the AWS CLI's global switches that ask for what we do anyway. Each command on the way
-// to get-token must know them, or it would take the next word for their value.
-func acceptAWSCLISwitches(cmd *cobra.Command) {
-	for _, name := range []string{"no-cli-pager", "no-cli-auto-prompt", "no-paginate"} {
-		cmd.Flags().Bool(name, false, "")
-		hide(cmd.Flags(), name)
-	}
-}
-
-func hide(set *pflag.FlagSet, names ...string) {
-	for _, name := range names {
-		set.Lookup(name).Hidden = true
-	}
 }
 
 // resolve checks the command line, and returns what to sign and who signs.
@@ -105,17 +84,7 @@ func (f *tokenFlags) resolve(cmd *cobra.Command) (clusterID string, opts token.O
 	if opts.RoleARN == "" && opts.ForwardSessionName {
 		return "", opts, problem.New("--forward-session-name only applies when a role is assumed", "give a role ARN too, or remove it")
 	}
-	return clusterID, opts, identityError(opts.Identity)
-}
-
-// refuseEmptyValues keeps `--role-arn "$UNSET"` from signing as someone else.
-func refuseEmptyValues(set *pflag.FlagSet) (err error) {
-	set.Visit(func(flag *pflag.Flag) {
-		if flag.Value.Type() == "string" && flag.Value.String() == "" {
-			err = problem.New("--"+flag.Name+" is empty", "give it a value, or leave it out")
-		}
-	})
-	return err
+	return clusterID, opts, flagError(opts.Faults())
 }
 
 func (f *tokenFlags) cluster() (id, region string, err error) {
@@ -182,17 +151,4 @@ func parseSeconds(text string) (int, error) {
 		return 0, problem.New("--duration is not a whole, positive number of seconds", "write it as 3600, 3600s or 1h")
 	}
 	return int(duration / time.Second), nil
-}
-
-// identityError reports the first fault in who signs, by the flag's name.
-func identityError(id signer.Identity) error {
-	faults := id.Faults()
-	if len(faults) == 0 {
-		return nil
-	}
-	flag := map[string]string{
-		"profile": "--profile", "roleArn": "--role-arn", "externalId": "--external-id", "sessionName": "--session-name",
-		"sessionTags": "--session-tag", "sourceIdentity": "--source-identity", "durationSeconds": "--duration",
-	}[faults[0].Path]
-	return problem.New(cmp.Or(flag, faults[0].Path)+" "+faults[0].Cause, faults[0].Fix)
 }

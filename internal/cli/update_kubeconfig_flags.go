@@ -5,10 +5,8 @@ import (
 	"errors"
 	"net/url"
 	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubefile"
@@ -32,9 +30,7 @@ type updateCommand struct {
 func (u *updateCommand) register(cmd *cobra.Command) {
 	set := cmd.Flags()
 	set.SortFlags = false
-	set.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
-		return pflag.NormalizedName(cmp.Or(map[string]string{"role": "role-arn"}[name], name))
-	})
+	set.SetNormalizeFunc(roleAsRoleARN)
 	set.StringVar(&u.name, "name", "", "the cluster's `name` or ARN")
 	set.BoolVar(&u.all, "all", false, "add every cluster in the region, and keep the current context")
 	set.StringVar(&u.region, "region", "", "the cluster's `region` (default: AWS_REGION, AWS_DEFAULT_REGION, then the profile's)")
@@ -78,14 +74,7 @@ func (u *updateCommand) resolve(cmd *cobra.Command) error {
 		return problem.New("--alias and --user-alias name one cluster's entries, so they do not go with --all", "use --name for that cluster")
 	}
 	u.resolveIdentities()
-	if faults := u.faults(); len(faults) > 0 {
-		flag := map[string]string{
-			"clusterName": "name", "roleArn": "role-arn", "externalId": "external-id", "sessionName": "session-name",
-			"contextName": "alias", "userName": "user-alias",
-		}[faults[0].Path]
-		return problem.New("--"+cmp.Or(flag, faults[0].Path)+" "+faults[0].Cause, strings.ReplaceAll(faults[0].Fix, "set authenticator", "set --authenticator"))
-	}
-	return nil
+	return flagError(u.faults())
 }
 
 func checkAWSCLIGlobals(cmd *cobra.Command) error {
