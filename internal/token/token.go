@@ -60,14 +60,7 @@ func Get(ctx context.Context, clusterID string, opts Options) (Token, error) {
 	if err := CheckClusterID(clusterID); err != nil {
 		return Token{}, fmt.Errorf("the cluster's name %w", err)
 	}
-	s, err := loadSettings(ctx, opts)
-	if err != nil {
-		return Token{}, err
-	}
-	if err := s.requireRegion(); err != nil {
-		return Token{}, err
-	}
-	src, err := s.source()
+	s, src, err := prepareToSign(ctx, opts)
 	if err != nil {
 		return Token{}, err
 	}
@@ -88,14 +81,7 @@ func Get(ctx context.Context, clusterID string, opts Options) (Token, error) {
 // use, within a deadline of their own, and their Source is what Describe returns. Each attempt at a call has a
 // deadline; throttling, server errors and broken replies are retried.
 func LoadConfig(ctx context.Context, opts Options) (aws.Config, error) {
-	s, err := loadSettings(ctx, opts)
-	if err != nil {
-		return aws.Config{}, err
-	}
-	if err := s.requireRegion(); err != nil {
-		return aws.Config{}, err
-	}
-	src, err := s.source()
+	s, src, err := prepareToSign(ctx, opts)
 	if err != nil {
 		return aws.Config{}, err
 	}
@@ -110,6 +96,19 @@ func LoadConfig(ctx context.Context, opts Options) (aws.Config, error) {
 		return creds, cmp.Or(errors.Unwrap(err), err)
 	})
 	return cfg, nil
+}
+
+// prepareToSign reads the settings, which must give a region, and chooses the source of credentials.
+func prepareToSign(ctx context.Context, opts Options) (*settings, source, error) {
+	s, err := loadSettings(ctx, opts)
+	if err != nil {
+		return nil, source{}, err
+	}
+	if err := s.requireRegion(); err != nil {
+		return nil, source{}, err
+	}
+	src, err := s.source()
+	return s, src, err
 }
 
 // Describe says in words where the credentials would come from, such as
