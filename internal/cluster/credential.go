@@ -66,7 +66,7 @@ func (s *Server) RunPlugin(ctx context.Context, block kubeconfig.Exec, environ [
 	if err != nil {
 		return Credential{}, &PluginError{Fault: NotRunnable, err: err}
 	}
-	out, err := child.Run(ctx, block.Command, block.Args, append(PluginEnviron(block, environ), "KUBERNETES_EXEC_INFO="+string(request)))
+	out, err := child.Run(ctx, block.Command, block.Args, append(PluginEnviron(block, environ), kubeconfig.ExecInfoVariable+"="+string(request)))
 
 	failure := &PluginError{Stderr: out.Stderr}
 	switch _, exited := errors.AsType[*exec.ExitError](err); {

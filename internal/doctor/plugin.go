@@ -150,7 +150,7 @@ func (e *exam) protocolFault() (Check, bool) {
 		return found(Fail, "the exec block's apiVersion %q is not one that kubectl knows", version).fix(useBeta), true
 	case version == kubeconfig.ExecV1 && mode == "":
 		return mend(found(Fail, "the exec block asks for %s, which needs an interactiveMode", version), "add interactiveMode: IfAvailable")
-	case !slices.Contains([]string{"", "Never", "IfAvailable", "Always"}, mode):
+	case mode != "" && !slices.Contains(kubeconfig.InteractiveModes(), mode):
 		return found(Fail, "the exec block's interactiveMode %q is not one that kubectl knows", mode).fix("use IfAvailable, Never or Always"), true
 	default:
 		return Check{}, false

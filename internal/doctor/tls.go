@@ -6,8 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 )
 
 func (e *exam) checkTLS() Check {
@@ -39,8 +40,8 @@ func (e *exam) tlsFault(err error) Check {
 	if wrong, ok := errors.AsType[x509.HostnameError](err); ok {
 		name := "HOST"
 		if listed, err := e.lookUp(); err == nil {
-			name = strings.TrimPrefix(listed.Endpoint, "https://")
-			name, _, _ = strings.Cut(name, ":")
+			endpoint, _ := kubeconfig.ParseEndpoint(listed.Endpoint)
+			name = endpoint.Host
 		}
 		check := found(Fail, "the certificate is for %s, not for %s", some(wrong.Certificate.DNSNames), wrong.Host)
 		if e.fromResource() {

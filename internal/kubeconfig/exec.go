@@ -21,6 +21,9 @@ const (
 // DefaultInteractiveMode is what client-go assumes under v1beta1. Under v1 it must be written out.
 const DefaultInteractiveMode = "IfAvailable"
 
+// InteractiveModes lists the modes that client-go knows.
+func InteractiveModes() []string { return []string{"Never", DefaultInteractiveMode, "Always"} }
+
 // Authenticator names a program that signs tokens. The zero value means AWSCLI.
 type Authenticator string
 

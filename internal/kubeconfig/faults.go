@@ -108,7 +108,7 @@ func (l Login) Faults() problem.Fields {
 	if version := l.apiVersion(); version != ExecV1Beta1 && version != ExecV1 {
 		faults.Add("execApiVersion", "is not a version that current clients speak", `use "v1beta1" or "v1"`)
 	}
-	if modes := []string{"Never", DefaultInteractiveMode, "Always"}; l.InteractiveMode != "" && !slices.Contains(modes, l.InteractiveMode) {
+	if modes := InteractiveModes(); l.InteractiveMode != "" && !slices.Contains(modes, l.InteractiveMode) {
 		faults.Add("interactiveMode", "is not a mode that client-go knows", "use "+quotedList(modes))
 	}
 	return faults

@@ -19,7 +19,7 @@ type ExecRequest struct {
 // ParseExecRequest reads the value of kubeconfig.ExecInfoVariable. Clients before 1.20 leave it empty, and expect v1beta1.
 func ParseExecRequest(info string) (ExecRequest, error) {
 	if info == "" {
-		return ExecRequest{APIVersion: kubeconfig.ExecAPIGroup + "v1beta1"}, nil
+		return ExecRequest{APIVersion: kubeconfig.ExecV1Beta1}, nil
 	}
 	var parsed struct {
 		APIVersion string `json:"apiVersion"`
@@ -32,7 +32,7 @@ func ParseExecRequest(info string) (ExecRequest, error) {
 			"kubectl sets it by itself, so remove it from your shell and from the kubeconfig's env")
 	}
 	switch parsed.APIVersion {
-	case kubeconfig.ExecAPIGroup + "v1", kubeconfig.ExecAPIGroup + "v1beta1", kubeconfig.ExecAPIGroup + "v1alpha1":
+	case kubeconfig.ExecV1, kubeconfig.ExecV1Beta1, kubeconfig.ExecV1Alpha1:
 		return ExecRequest{APIVersion: parsed.APIVersion, Interactive: parsed.Spec.Interactive}, nil
 	}
 	return ExecRequest{}, problem.WithHint(fmt.Errorf("%s asks for the unknown apiVersion %q", kubeconfig.ExecInfoVariable, parsed.APIVersion),
