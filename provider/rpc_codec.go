@@ -150,7 +150,7 @@ func plain(value property.Value) any {
 	return nil
 }
 
-// encode turns a struct into plain, known properties. A zero field tagged omitempty is left out.
+// encode turns a struct into plain, known properties.
 func encode[T any](v T) values[T] {
 	return values[T]{V: v, raw: encodeValue(reflect.ValueOf(v)).AsMap()}
 }
@@ -176,10 +176,8 @@ func encodeValue(v reflect.Value) property.Value {
 		}
 	case reflect.Struct:
 		for _, field := range reflect.VisibleFields(v.Type()) {
-			item := v.FieldByIndex(field.Index)
-			omitted := item.IsZero() && strings.HasSuffix(field.Tag.Get("json"), ",omitempty")
-			if name := propertyName(field); name != "" && !omitted {
-				items[name] = encodeValue(item)
+			if name := propertyName(field); name != "" {
+				items[name] = encodeValue(v.FieldByIndex(field.Index))
 			}
 		}
 	default:
