@@ -134,15 +134,15 @@ const withPulumi = "with Pulumi (AmazonEKSEditPolicy and AmazonEKSClusterAdminPo
 
 // grantFix is the Pulumi code that lets the principal in.
 func grantFix(listed listing, who principal) string {
-	value := fmt.Sprintf("%q", who.pathless())
-	if role := who.role(); role != "" {
-		// An entry needs the role's path, which STS does not tell. An SSO role always has one.
-		value = fmt.Sprintf("aws.iam.getRoleOutput({ name: %q }).arn, // %s, with its path", role, who.pathless())
-	} else {
-		value += ","
-	}
-	if ref, err := arn.Parse(listed.ARN); err == nil && ref.AccountID != who.AccountID && who.role() != "" {
+	var value string
+	switch ref, err := arn.Parse(listed.ARN); {
+	case who.role() == "":
+		value = fmt.Sprintf("%q,", who.pathless())
+	case err == nil && ref.AccountID != who.AccountID:
 		value = fmt.Sprintf("%q, // add the role's path, if it has one", who.pathless())
+	default:
+		// An entry needs the role's path, which STS does not tell. An SSO role always has one.
+		value = fmt.Sprintf("aws.iam.getRoleOutput({ name: %q }).arn, // %s, with its path", who.role(), who.pathless())
 	}
 	return fmt.Sprintf(`grant access %s
 const entry = new aws.eks.AccessEntry("access", {
