@@ -51,9 +51,9 @@ func (r *kubeconfigResource) Diff(ctx context.Context, old storedKubeconfig, new
 // Secretness is left out, as additionalSecretOutputs adds to it.
 func outputChanges(ctx context.Context, state values[kubeconfigState], in values[kubeconfigInputs]) (changes, error) {
 	outputs, err := render(in)
-	found := changes{}
+	last, found := decode[kubeconfigOutputs](state.raw), changes{}
 	for _, name := range fieldNames[kubeconfigOutputs]() {
-		if !sameValue(decode[kubeconfigOutputs](state.raw), outputs, name) {
+		if !sameValue(last, outputs, name) {
 			found[name] = change{kind: updated}
 		}
 	}

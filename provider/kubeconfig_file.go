@@ -44,7 +44,10 @@ type (
 func (r kubeconfigFileResource) Check(ctx context.Context, req checkRequest[kubeconfigFileInputs, kubeconfigFileState]) (fileInputs, problem.Fields) {
 	inputs := req.news
 	var faults problem.Fields
-	faults.AddError("path", kubefile.CheckPath(inputs.V.Path))
+	if err := kubefile.CheckPath(inputs.V.Path); err != nil {
+		faults.AddError("path", err)
+		inputs = inputs.withSecret("path") // it may be a kubeconfig, given in the wrong place
+	}
 	if inputs.V.Namespace != "" {
 		faults.AddError("namespace", kubefile.CheckNamespace(inputs.V.Namespace))
 	}
@@ -61,9 +64,6 @@ func (r kubeconfigFileResource) Check(ctx context.Context, req checkRequest[kube
 		if err != nil || entries.doc.HoldsCredential() {
 			inputs = inputs.withSecret("kubeconfig")
 		}
-	}
-	if kubefile.CheckPath(inputs.V.Path) != nil {
-		inputs = inputs.withSecret("path") // it may be a kubeconfig, given in the wrong place
 	}
 	return inputs, inputs.faults(faults)
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -83,12 +82,7 @@ func (e *entrant) percentile(p int) float64 {
 
 // peakMB runs the entrant once more, and returns the most memory that it had resident.
 func (b *bench) peakMB(e *entrant) float64 {
-	peak := rig.Root("bin", "peak")
-	build := exec.Command("go", "build", "-o", peak, ".")
-	build.Dir = rig.Root("e2e", "bench", "peak")
-	if output := rig.Capture(b, build); output.ExitCode != 0 {
-		b.Fatalf("building %s:\n%s", filepath.Base(peak), output)
-	}
+	peak := rig.BuildHelper(b, "e2e", "bench", "peak")
 	command := e.command()
 	command.Args = append([]string{peak, command.Path}, command.Args[1:]...)
 	command.Path = peak

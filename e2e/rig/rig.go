@@ -136,3 +136,11 @@ func BuildPlugin(tb TB, version string) string {
 	prepare(tb, "make", "--silent", "--directory", Root(), "build", "VERSION="+version, "BIN="+filepath.Join("bin", version), "COMMANDS=pulumi-resource-eksauth")
 	return Root("bin", version, "pulumi-resource-eksauth")
 }
+
+// BuildHelper builds the Go program in a folder of the checkout, once in this process, and returns its path.
+func BuildHelper(tb TB, folder ...string) string {
+	tb.Helper()
+	path := Root("bin", folder[len(folder)-1])
+	prepare(tb, "go", "-C", Root(folder...), "build", "-o", path, ".")
+	return path
+}
