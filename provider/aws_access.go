@@ -7,9 +7,8 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/cluster"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/signer"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/token"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/awscreds"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/eksapi"
 )
 
 // awsAccess is how one provider reaches AWS. It lives for one preview or update.
@@ -22,7 +21,7 @@ type awsAccess struct {
 // lookup is one DescribeCluster, shared by all who ask the same question.
 type lookup struct {
 	done chan struct{}
-	info cluster.Info
+	info eksapi.Info
 	err  error
 }
 
@@ -40,8 +39,8 @@ func (a *awsAccess) config() values[providerConfig] {
 
 // options says whose credentials a call starts from: the given profile, else the provider's keys,
 // its profile, or the SDK's chain.
-func (a *awsAccess) options(region string, identity signer.Identity) (token.Options, error) {
-	options := token.Options{Identity: identity, Region: region}
+func (a *awsAccess) options(region string, identity awscreds.Identity) (awscreds.Options, error) {
+	options := awscreds.Options{Identity: identity, Region: region}
 	config, faults := checkConfig(a.config())
 	switch {
 	case region == "": // It would default to the machine's.
@@ -62,10 +61,10 @@ func (a *awsAccess) options(region string, identity signer.Identity) (token.Opti
 
 // describe looks a cluster up, once for each cluster and identity. A failure is remembered too, so
 // that many resources do not each wait out the same outage, unless the caller asks to look again.
-func (a *awsAccess) describe(ctx context.Context, name, region string, identity signer.Identity, again bool) (cluster.Info, error) {
+func (a *awsAccess) describe(ctx context.Context, name, region string, identity awscreds.Identity, again bool) (eksapi.Info, error) {
 	options, err := a.options(region, identity)
 	if err != nil {
-		return cluster.Info{}, err
+		return eksapi.Info{}, err
 	}
 	shared, mine := a.claim(fmt.Sprintf("%q %q %#v", name, region, identity), again)
 	if mine {
@@ -77,7 +76,7 @@ func (a *awsAccess) describe(ctx context.Context, name, region string, identity 
 	case <-shared.done:
 		return shared.info, shared.err
 	case <-ctx.Done():
-		return cluster.Info{}, ctx.Err()
+		return eksapi.Info{}, ctx.Err()
 	}
 }
 
@@ -104,10 +103,10 @@ func (l *lookup) cameToNothing() bool {
 	}
 }
 
-func describeCluster(ctx context.Context, name string, options token.Options) (cluster.Info, error) {
-	config, err := token.LoadConfig(ctx, options)
+func describeCluster(ctx context.Context, name string, options awscreds.Options) (eksapi.Info, error) {
+	config, err := awscreds.LoadConfig(ctx, options)
 	if err != nil {
-		return cluster.Info{}, err
+		return eksapi.Info{}, err
 	}
-	return cluster.NewEKS(config).Describe(ctx, name)
+	return eksapi.NewEKS(config).Describe(ctx, name)
 }

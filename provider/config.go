@@ -1,9 +1,8 @@
 package provider
 
 import (
-	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/awsname"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/signer"
 )
 
 // userConfig is the provider's configuration. Only the region ever reaches a kubeconfig.
@@ -26,9 +25,9 @@ func checkConfig(config values[providerConfig]) (values[providerConfig], problem
 	config = markCredentials(config, "accessKey", "secretKey", "token")
 	var faults problem.Fields
 	if config.V.Region != "" {
-		faults.AddError("region", kubeconfig.CheckRegion(config.V.Region))
+		faults.AddError("region", awsname.CheckRegion(config.V.Region))
 	}
-	faults.AddError("profile", signer.CheckProfile(config.V.Profile))
+	faults.AddError("profile", awsname.CheckProfile(config.V.Profile))
 	// Half a set of keys must not fall through to whatever else the machine has.
 	if config.given("accessKey") || config.given("secretKey") || config.given("token") {
 		for _, name := range []string{"accessKey", "secretKey"} {

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/awstest"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/signer"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/token"
 )
 
 func TestGetKubeconfigRefusesWhatOnlyTheResourceCanDo(t *testing.T) {
@@ -28,12 +28,12 @@ func TestGetToken(t *testing.T) {
 	result := e.invoke(props{"clusterName": orchidARN})
 	require.NoError(t, result.err)
 	assert.True(t, result.outputs.Get("token").Secret())
-	claims, err := signer.ReadToken(result.text("token"))
+	claims, err := token.Read(result.text("token"))
 	require.NoError(t, err)
 	assert.Equal(t, []string{keys.AccessKeyID, "eu-west-1"}, []string{claims.AccessKeyID, claims.Region})
 	expires, err := time.Parse(time.RFC3339, result.text("expiresAt"))
 	require.NoError(t, err)
-	assert.WithinRange(t, expires, claims.SignedAt.Add(10*time.Minute), claims.SignedAt.Add(signer.TokenLifetime))
+	assert.WithinRange(t, expires, claims.SignedAt.Add(10*time.Minute), claims.SignedAt.Add(token.Lifetime))
 
 	require.NoError(t, e.invoke(props{"clusterName": orchidARN, "roleArn": aws.AddRole(awstest.Role{ARN: deployerRole, ExternalID: "abc"}), "externalId": "abc"}).err)
 	assert.Equal(t, keys.ARN, aws.Calls("AssumeRole")[0].Caller)

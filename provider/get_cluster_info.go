@@ -4,9 +4,10 @@ import (
 	"context"
 	"slices"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/cluster"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/signer"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/apiserver"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/awscreds"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/awsname"
 )
 
 type clusterInfoArgs struct {
@@ -29,8 +30,8 @@ type clusterInfoResult struct {
 // getClusterInfo is eksauth:index:getClusterInfo.
 func (a *awsAccess) getClusterInfo(ctx context.Context, args values[clusterInfoArgs]) (result values[clusterInfoResult], err error) {
 	args, faults := withRegion(args, a.config())
-	target := kubeconfig.Target{ClusterName: args.V.ClusterName, Region: args.V.Region}
-	identity := signer.Identity{Profile: args.V.Profile, RoleARN: args.V.RoleARN}
+	target := authenticator.Target{ClusterName: args.V.ClusterName, Region: args.V.Region}
+	identity := awscreds.Identity{Profile: args.V.Profile, RoleARN: args.V.RoleARN}
 	if faults = args.faults(slices.Concat(faults, target.Faults(), identity.Faults())); len(faults) > 0 {
 		return result, invalid(faults)
 	}
@@ -38,14 +39,14 @@ func (a *awsAccess) getClusterInfo(ctx context.Context, args values[clusterInfoA
 	if err != nil {
 		return result, err
 	}
-	if err := checkFound(target.ClusterName, info.ARN, kubeconfig.ClusterRef{}); err != nil {
+	if err := checkFound(target.ClusterName, info.ARN, awsname.ClusterRef{}); err != nil {
 		return result, err
 	}
 	// EKS knows no version, mode or issuer for a cluster that it does not run.
 	if info.Connector {
 		return result, info.Reachable()
 	}
-	release, err := cluster.ParseRelease(info.Version)
+	release, err := apiserver.ParseRelease(info.Version)
 	if err != nil {
 		return result, err
 	}
@@ -56,6 +57,6 @@ func (a *awsAccess) getClusterInfo(ctx context.Context, args values[clusterInfoA
 		AuthenticationMode:  info.AuthenticationMode,
 		OIDCIssuer:          info.OIDCIssuer,
 		OIDCIssuerDualStack: info.DualStackIssuer(),
-		KubectlVersions:     cluster.KubectlSpan(release).All(),
+		KubectlVersions:     apiserver.KubectlSpan(release).All(),
 	}), nil
 }

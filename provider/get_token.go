@@ -5,14 +5,14 @@ import (
 	"slices"
 	"time"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/signer"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/awscreds"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/token"
 )
 
 type tokenArgs struct {
-	kubeconfig.Target
-	signer.Identity
+	authenticator.Target
+	awscreds.Identity
 }
 
 type tokenResult struct {

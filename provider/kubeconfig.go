@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
@@ -106,13 +107,13 @@ func waitUntilReady(ctx context.Context, config kubeconfig.Config, timeout time.
 	return nil
 }
 
-func warnOfMissingProgram(ctx context.Context, login kubeconfig.Login, program string) {
+func warnOfMissingProgram(ctx context.Context, login authenticator.Login, program string) {
 	if _, err := exec.LookPath(program); err == nil {
 		return
 	}
 	var others string
-	for _, other := range kubeconfig.Authenticators() {
-		if other != cmp.Or(login.Authenticator, kubeconfig.AWSCLI) {
+	for _, other := range authenticator.Authenticators() {
+		if other != cmp.Or(login.Authenticator, authenticator.AWSCLI) {
 			others += fmt.Sprintf("\n  authenticator: %q runs %s", other, other.Program())
 		}
 	}

@@ -4,9 +4,9 @@ import (
 	"context"
 	"slices"
 
+	"github.com/pulumieksauth/pulumi-eksauth/internal/awsname"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/signer"
 )
 
 // kubeconfigArgs is what the Kubeconfig resource and getKubeconfig both take.
@@ -42,10 +42,10 @@ func (a *awsAccess) settle(in values[kubeconfigInputs]) (values[kubeconfigInputs
 	in, faults := withRegion(markCredentials(in, slices.Collect(in.raw.Keys())...), a.config())
 	faults = append(faults, in.V.Faults()...)
 	if in.V.LookupRoleARN != "" {
-		_, err := signer.ParseRole(in.V.LookupRoleARN)
+		_, err := awsname.ParseRole(in.V.LookupRoleARN)
 		faults.AddError("lookupRoleArn", err)
 	}
-	if ref, err := kubeconfig.ParseClusterRef(in.V.ClusterName); err == nil && ref.ARN == "" && needsLookup(in) && in.V.ChoosesCredentials() {
+	if ref, err := awsname.ParseClusterRef(in.V.ClusterName); err == nil && ref.ARN == "" && needsLookup(in) && in.V.ChoosesCredentials() {
 		faults.Add("clusterName", "cannot be looked up safely: wrapper or env chooses the credentials, so the account is not known here",
 			"give the cluster's ARN as clusterName, or give endpoint and certificateAuthorityData", "systemTrust")
 	}

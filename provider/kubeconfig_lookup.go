@@ -7,10 +7,11 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/cluster"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/awscreds"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/awsname"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/eksapi"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/signer"
 )
 
 var errNotKnownYet = errors.New("an input that the look-up needs is not known yet")
@@ -43,8 +44,8 @@ func lastValues(old storedKubeconfig) values[kubeconfigInputs] {
 }
 
 // knownCluster returns as much of the cluster's ARN as the values tell.
-func knownCluster(in values[kubeconfigInputs]) kubeconfig.ClusterRef {
-	ref, _ := kubeconfig.ParseClusterRef(cmp.Or(in.V.LookedUpARN, in.V.ClusterName))
+func knownCluster(in values[kubeconfigInputs]) awsname.ClusterRef {
+	ref, _ := awsname.ParseClusterRef(cmp.Or(in.V.LookedUpARN, in.V.ClusterName))
 	return ref
 }
 
@@ -105,23 +106,23 @@ func (a *awsAccess) lookUp(ctx context.Context, in, last values[kubeconfigInputs
 }
 
 // lookupIdentity returns who makes the look-up, and whether that is known yet.
-func lookupIdentity(in values[kubeconfigInputs]) (identity signer.Identity, known bool) {
+func lookupIdentity(in values[kubeconfigInputs]) (identity awscreds.Identity, known bool) {
 	needed := []string{"profile", "lookupRoleArn"}
-	if ref, _ := kubeconfig.ParseClusterRef(in.V.ClusterName); ref.ARN == "" {
+	if ref, _ := awsname.ParseClusterRef(in.V.ClusterName); ref.ARN == "" {
 		needed = append(needed, "wrapper", "env") // They may yet turn out to choose the account.
 	}
 	if role := in.V.LookupRoleARN; role != "" && role != in.V.RoleARN {
 		// The external id, tags and the rest belong to roleArn.
-		return signer.Identity{Profile: in.V.Profile, RoleARN: role}, !in.unknown(needed...)
+		return awscreds.Identity{Profile: in.V.Profile, RoleARN: role}, !in.unknown(needed...)
 	}
-	return in.V.Identity, !in.unknown(append(needed, fieldNames[signer.Identity]()...)...)
+	return in.V.Identity, !in.unknown(append(needed, fieldNames[awscreds.Identity]()...)...)
 }
 
 // checkFound refuses a cluster of the right name in the wrong account, which is what the wrong
 // credentials find.
-func checkFound(asked, foundARN string, before kubeconfig.ClusterRef) error {
-	ref, _ := kubeconfig.ParseClusterRef(asked)
-	found, _ := kubeconfig.ParseClusterRef(foundARN)
+func checkFound(asked, foundARN string, before awsname.ClusterRef) error {
+	ref, _ := awsname.ParseClusterRef(asked)
+	found, _ := awsname.ParseClusterRef(foundARN)
 	var faults problem.Fields
 	switch {
 	case ref.ARN != "" && ref.ARN != foundARN:
@@ -136,7 +137,7 @@ func checkFound(asked, foundARN string, before kubeconfig.ClusterRef) error {
 
 // takeAnswer fills in what is missing. For an unchanged endpoint it leaves the cluster entry as it
 // was, so that an unchanged program never deletes workloads.
-func takeAnswer(ctx context.Context, in, last values[kubeconfigInputs], info cluster.Info, again bool) values[kubeconfigInputs] {
+func takeAnswer(ctx context.Context, in, last values[kubeconfigInputs], info eksapi.Info, again bool) values[kubeconfigInputs] {
 	secret := in.secret("clusterName", "region")
 	in = in.withText(lookedUpARN, info.ARN, secret)
 	if !in.given("outpostClusterId") && info.OutpostClusterID != "" {

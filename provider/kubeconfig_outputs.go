@@ -3,6 +3,7 @@ package provider
 import (
 	"slices"
 
+	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 )
 
@@ -73,7 +74,7 @@ func render(in values[kubeconfigInputs]) (values[kubeconfigOutputs], error) {
 	return derive(outputs, in, map[string][]string{
 		"kubeconfig":        fieldNames[kubeconfig.Settings](),
 		"kubeconfigJson":    fieldNames[kubeconfig.Settings](),
-		"exec":              slices.Concat(fieldNames[kubeconfig.Target](), fieldNames[kubeconfig.Login]()),
+		"exec":              slices.Concat(fieldNames[authenticator.Target](), fieldNames[authenticator.Login]()),
 		"clusterIdentifier": {"endpoint"},
 		"endpoint":          {"endpoint"},
 		"clusterName":       {"clusterName"},

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/pulumieksauth/pulumi-eksauth/internal/awsname"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
@@ -16,7 +17,7 @@ func withRegion[T any](in values[T], config values[providerConfig]) (values[T], 
 		return in, nil
 	}
 	name, _ := plain(in.raw.Get("clusterName")).(string)
-	if ref, _ := kubeconfig.ParseClusterRef(name); ref.Region != "" {
+	if ref, _ := awsname.ParseClusterRef(name); ref.Region != "" {
 		return in.withText("region", ref.Region, in.secret("clusterName")), nil
 	}
 	if in.unknown("endpoint") {
@@ -30,7 +31,7 @@ func withRegion[T any](in values[T], config values[providerConfig]) (values[T], 
 		return in.with("region", config.raw.Get("region")), nil
 	}
 	fix := "set region here or in the provider's configuration, or give the cluster's ARN as clusterName"
-	if ambient := cmp.Or(os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION")); kubeconfig.CheckRegion(ambient) == nil {
+	if ambient := cmp.Or(os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION")); awsname.CheckRegion(ambient) == nil {
 		fix += fmt.Sprintf(" (this machine's environment says %q, which is not used because the next machine's may differ)", ambient)
 	}
 	return in, problem.Fields{{Path: "region", Cause: "is not given, and nothing else names it", Fix: fix}}

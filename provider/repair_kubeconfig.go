@@ -6,13 +6,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/repair"
 )
 
 type repairArgs struct {
 	Kubeconfig any `json:"kubeconfig"`
-	kubeconfig.RepairOptions
+	repair.Options
 }
 
 type repairResult struct {
@@ -29,7 +29,7 @@ func repairKubeconfig(ctx context.Context, args values[repairArgs]) (result valu
 	if faults = args.faults(faults); len(faults) > 0 {
 		return result, invalid(faults)
 	}
-	repaired, err := kubeconfig.Repair(data, args.V.RepairOptions, time.Now())
+	repaired, err := repair.Mend(data, args.V.Options, time.Now())
 	if err != nil {
 		faults.Add("kubeconfig", "cannot be repaired: "+err.Error(), problem.Hint(err))
 		return result, invalid(faults)
@@ -67,7 +67,7 @@ func kubeconfigText(value any) ([]byte, error) {
 	return nil, problem.New("is missing, empty, or neither an object nor text", "give the kubeconfig as an object, JSON or YAML")
 }
 
-func noteTexts(notes []kubeconfig.Note) []string {
+func noteTexts(notes []repair.Note) []string {
 	texts := make([]string, len(notes))
 	for i, note := range notes {
 		texts[i] = note.String()

@@ -20,9 +20,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pulumieksauth/pulumi-eksauth/e2e/rig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/awscreds"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/awstest"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/signer"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/token"
 )
 
 const closedPort = "127.0.0.1:1"
@@ -58,10 +59,10 @@ func (p *patient) shiftDate(by time.Duration) {
 // oldToken is a real token, but for a date of signing that is long past.
 func (p *patient) oldToken() string {
 	token := strings.TrimSpace(p.Run("eksauth", "token", "-i", "orchid", "--region", awstest.Region, "--token-only"))
-	presigned, err := base64.RawURLEncoding.DecodeString(strings.TrimPrefix(token, signer.TokenPrefix))
+	presigned, err := base64.RawURLEncoding.DecodeString(strings.TrimPrefix(token, token.Prefix))
 	require.NoError(p.t, err)
 	presigned = regexp.MustCompile(`X-Amz-Date=\d{4}`).ReplaceAll(presigned, []byte("X-Amz-Date=2020"))
-	return signer.TokenPrefix + base64.RawURLEncoding.EncodeToString(presigned)
+	return token.Prefix + base64.RawURLEncoding.EncodeToString(presigned)
 }
 
 func (p *patient) dropRegion() {
@@ -94,30 +95,30 @@ var faults = map[string]fault{
 	},
 	"a program not on PATH": {
 		plant: func(p *patient) {
-			p.use(kubeconfig.Login{})
+			p.use(authenticator.Login{})
 			require.NoError(p.t, os.Remove(filepath.Join(p.Bin, "aws")))
 		},
 		first: `fail command: aws is not on PATH.* eksauth repair`, mends: true, stopsKubectl: true,
 	},
 	"output that is not JSON": {
 		plant: func(p *patient) {
-			p.use(kubeconfig.Login{})
+			p.use(authenticator.Login{})
 			p.user.Exec.Args = []string{"--region", awstest.Region, "eks", "get-token", "--cluster-name", "orchid"}
 			p.WriteFile(".aws/config", "[default]\noutput = text\n")
 		},
 		first: `fail command: aws printed something that is not JSON .* eksauth repair`, mends: true, stopsKubectl: true,
 	},
 	"a plugin that hangs": {
-		plant: func(p *patient) { p.use(kubeconfig.Login{}); p.script("aws", "/bin/sleep 600 & wait") },
+		plant: func(p *patient) { p.use(authenticator.Login{}); p.script("aws", "/bin/sleep 600 & wait") },
 		first: `fail command: .* gave no token within 7.5s`,
 	},
 	"v1alpha1": {
-		plant: func(p *patient) { p.user.Exec.APIVersion = kubeconfig.ExecV1Alpha1 },
+		plant: func(p *patient) { p.user.Exec.APIVersion = token.ExecV1Alpha1 },
 		first: `fail api-version: .* eksauth repair`, mends: true, stopsKubectl: true,
 	},
 	"an answer in another version": {
 		plant: func(p *patient) {
-			p.use(kubeconfig.Login{Authenticator: kubeconfig.IAMAuthenticator, ExecAPIVersion: "v1"})
+			p.use(authenticator.Login{Authenticator: authenticator.IAMAuthenticator, ExecAPIVersion: "v1"})
 			// As old releases did, it takes no notice of what it is asked for.
 			p.script("aws-iam-authenticator", `unset KUBERNETES_EXEC_INFO; exec `+rig.Tool(p.t, "aws-iam-authenticator")+` "$@"`)
 		},
@@ -136,22 +137,25 @@ var faults = map[string]fault{
 		first: `fail credentials: .* no AWS credentials found .* aws configure`, stopsKubectl: true,
 	},
 	"no credentials for the AWS CLI": {
-		plant: func(p *patient) { p.use(kubeconfig.Login{}); p.DropKeys() },
+		plant: func(p *patient) { p.use(authenticator.Login{}); p.DropKeys() },
 		first: `fail credentials: .* aws configure`,
 	},
 	"no credentials for aws-iam-authenticator": {
-		plant: func(p *patient) { p.use(kubeconfig.Login{Authenticator: kubeconfig.IAMAuthenticator}); p.DropKeys() },
+		plant: func(p *patient) {
+			p.use(authenticator.Login{Authenticator: authenticator.IAMAuthenticator})
+			p.DropKeys()
+		},
 		first: `fail credentials: .* aws configure`,
 	},
 	"a role that cannot be assumed": {
-		plant: func(p *patient) { p.use(kubeconfig.Login{Identity: signer.Identity{RoleARN: p.role("closed")}}) },
+		plant: func(p *patient) { p.use(authenticator.Login{Identity: awscreds.Identity{RoleARN: p.role("closed")}}) },
 		first: `fail credentials: .* => allow sts:AssumeRole on \S+role/closed`,
 	},
 	"no SSO login": {
 		plant: func(p *patient) {
 			p.WriteFile(".aws/config", "[profile ops]\nsso_start_url = https://example.test/start\nsso_region = eu-west-1\n"+
 				"sso_account_id = 111122223333\nsso_role_name = Ops\n")
-			p.use(kubeconfig.Login{Identity: signer.Identity{Profile: "ops"}})
+			p.use(authenticator.Login{Identity: awscreds.Identity{Profile: "ops"}})
 		},
 		first: `fail credentials: .* => sign in again: aws sso login --profile ops`,
 	},
@@ -161,7 +165,7 @@ var faults = map[string]fault{
 	},
 	"exported keys over the block's profile": {
 		plant: func(p *patient) {
-			p.use(kubeconfig.Login{Env: map[string]string{"AWS_PROFILE": "ops"}})
+			p.use(authenticator.Login{Env: map[string]string{"AWS_PROFILE": "ops"}})
 			p.WriteFile(".aws/credentials", "[ops]\n"+aws.AddUser(awstest.User{Name: "ops"}).INI())
 		},
 		first: `warn credentials: \S+user/ann signs.* override the exec block's AWS_PROFILE=ops => .* unset AWS_ACCESS_KEY_ID`,
@@ -231,7 +235,7 @@ var faults = map[string]fault{
 	"an old kubectl and a v1 exec block": {
 		plant: func(p *patient) {
 			p.Install("kubectl-old")
-			p.use(kubeconfig.Login{Authenticator: kubeconfig.EKSAuth, ExecAPIVersion: "v1"})
+			p.use(authenticator.Login{Authenticator: authenticator.EKSAuth, ExecAPIVersion: "v1"})
 		},
 		first: `fail kubectl-skew: kubectl 1.21 cannot run`, stopsKubectl: true,
 	},
@@ -273,8 +277,8 @@ func TestPastingAFixChangesNobodysIdentity(t *testing.T) {
 	role := aws.AddRole(awstest.Role{ARN: p.role("deployer")})
 	p.admit(role, role)
 	orchid.Allow(role, "deployer")
-	p.use(kubeconfig.Login{
-		Authenticator: kubeconfig.IAMAuthenticator, Identity: signer.Identity{RoleARN: role}, Env: map[string]string{"AWS_PROFILE": "ops"},
+	p.use(authenticator.Login{
+		Authenticator: authenticator.IAMAuthenticator, Identity: awscreds.Identity{RoleARN: role}, Env: map[string]string{"AWS_PROFILE": "ops"},
 	})
 	p.entry.CertificateAuthorityData = rig.NewAuthority(t).Base64()
 	p.settle()

@@ -9,10 +9,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/awscreds"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/awstest"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/signer"
 )
 
 func assertAllOK(t *testing.T, r report) {
@@ -26,14 +26,14 @@ func assertAllOK(t *testing.T, r report) {
 }
 
 func TestEveryAuthenticatorPasses(t *testing.T) {
-	for _, authenticator := range kubeconfig.Authenticators() {
+	for _, authenticator := range authenticator.Authenticators() {
 		t.Run(string(authenticator), func(t *testing.T) {
 			p := newPatient(t)
 			p.Install("kubectl", "helm")
 			p.InstallPulumi()
 			role := aws.AddRole(awstest.Role{ARN: p.role("team/deployer")})
 			p.admit(role, p.role("deployer"))
-			p.use(kubeconfig.Login{Authenticator: authenticator, Identity: signer.Identity{RoleARN: role}})
+			p.use(authenticator.Login{Authenticator: authenticator, Identity: awscreds.Identity{RoleARN: role}})
 			p.settle()
 
 			r := p.examine()

@@ -14,10 +14,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pulumieksauth/pulumi-eksauth/e2e/rig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/awstest"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/signer"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/token"
 )
 
 const viewPolicy = "arn:aws:eks::aws:cluster-access-policy/AmazonEKSViewPolicy"
@@ -60,7 +61,7 @@ func newPatient(t *testing.T) *patient {
 	p.record.Account = <-accounts
 	p.signAs(aws.AddUser(awstest.User{Name: "ann", Account: p.record.Account}))
 	p.admit(p.keys.ARN, p.keys.ARN)
-	p.use(kubeconfig.Login{Authenticator: kubeconfig.EKSAuth})
+	p.use(authenticator.Login{Authenticator: authenticator.EKSAuth})
 	return p
 }
 
@@ -87,9 +88,9 @@ func (p *patient) role(name string) string {
 }
 
 // use renders the kubeconfig that the Kubeconfig resource would.
-func (p *patient) use(login kubeconfig.Login) {
+func (p *patient) use(login authenticator.Login) {
 	p.config = kubeconfig.Settings{
-		Target:     kubeconfig.Target{ClusterName: orchid.Name, Region: awstest.Region},
+		Target:     authenticator.Target{ClusterName: orchid.Name, Region: awstest.Region},
 		Connection: kubeconfig.Connection{Endpoint: orchid.Endpoint, CertificateAuthorityData: orchid.CA.Base64()},
 		Login:      login,
 	}.Config()
@@ -148,7 +149,7 @@ func (p *patient) examine() report {
 	require.NoError(p.t, json.Unmarshal([]byte(output.Stdout), &parsed), output)
 	assert.Empty(p.t, output.Stderr)
 	assert.Equal(p.t, map[bool]int{true: 1, false: 0}[parsed.Failed()], output.ExitCode)
-	for _, secret := range []string{signer.TokenPrefix, p.keys.AccessKeyID, p.keys.SecretAccessKey, "hunter2"} {
+	for _, secret := range []string{token.Prefix, p.keys.AccessKeyID, p.keys.SecretAccessKey, "hunter2"} {
 		assert.NotContains(p.t, output.Stdout, secret)
 	}
 	return report{parsed.Checks}

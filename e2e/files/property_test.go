@@ -14,8 +14,11 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/clientcmd/api"
 
+	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubefile"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/repair"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/token"
 )
 
 func pick[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choices))] }
@@ -35,8 +38,8 @@ func randomFile(t *testing.T, r *rand.Rand) string {
 		config.Contexts[name] = &api.Context{Cluster: name, AuthInfo: name, Namespace: pick(r, "", "apps")}
 		config.AuthInfos[name] = pick(r,
 			&api.AuthInfo{}, &api.AuthInfo{Token: "line\nbreak"},
-			&api.AuthInfo{Exec: &api.ExecConfig{APIVersion: kubeconfig.ExecV1Beta1, Command: "gke-gcloud-auth-plugin", InstallHint: "one\ntwo\n"}},
-			&api.AuthInfo{Exec: &api.ExecConfig{APIVersion: kubeconfig.ExecV1Alpha1, Command: "aws", Args: []string{"eks", "get-token", "--cluster-name", "orchid"}}})
+			&api.AuthInfo{Exec: &api.ExecConfig{APIVersion: token.ExecV1Beta1, Command: "gke-gcloud-auth-plugin", InstallHint: "one\ntwo\n"}},
+			&api.AuthInfo{Exec: &api.ExecConfig{APIVersion: token.ExecV1Alpha1, Command: "aws", Args: []string{"eks", "get-token", "--cluster-name", "orchid"}}})
 		config.CurrentContext = name
 	}
 	data, err := clientcmd.Write(*config)
@@ -79,9 +82,9 @@ func TestMergeChangesNoOtherEntryAndRemoveGivesBackTheBytes(t *testing.T) {
 			name += " too"
 		}
 		text, err := kubeconfig.Settings{
-			Target:     kubeconfig.Target{ClusterName: "123", Region: "eu-west-1"},
+			Target:     authenticator.Target{ClusterName: "123", Region: "eu-west-1"},
 			Connection: kubeconfig.Connection{Endpoint: orchidHost, CertificateAuthorityData: orchid.CA.PEM},
-			Login:      kubeconfig.Login{Authenticator: pick(r, kubeconfig.Authenticators()...)},
+			Login:      authenticator.Login{Authenticator: pick(r, authenticator.Authenticators()...)},
 			Names:      kubeconfig.Names{ContextName: name, ClusterEntryName: name, UserName: name},
 		}.Config().YAML()
 		require.NoError(t, err)
@@ -109,19 +112,19 @@ func TestMergeChangesNoOtherEntryAndRemoveGivesBackTheBytes(t *testing.T) {
 
 func TestRepairChangesOnlyEKSUsersAndOnlyOnce(t *testing.T) {
 	t.Parallel()
-	options := kubeconfig.RepairOptions{Region: "eu-west-1"}
+	options := repair.Options{Region: "eu-west-1"}
 	for seed := range uint64(500) {
 		original := randomFile(t, rand.New(rand.NewPCG(seed, 2)))
-		once, err := kubeconfig.Repair([]byte(original), options, time.Now())
+		once, err := repair.Mend([]byte(original), options, time.Now())
 		require.NoError(t, err, original)
-		twice, err := kubeconfig.Repair(once.Data, options, time.Now())
+		twice, err := repair.Mend(once.Data, options, time.Now())
 		require.NoError(t, err)
 		require.Equal(t, once.Data, twice.Data)
 
 		want := load(t, original)
 		for _, user := range want.AuthInfos {
 			if user.Exec != nil && user.Exec.Command == "aws" {
-				user.Exec.APIVersion, user.Exec.InteractiveMode = kubeconfig.ExecV1Beta1, api.IfAvailableExecInteractiveMode
+				user.Exec.APIVersion, user.Exec.InteractiveMode = token.ExecV1Beta1, api.IfAvailableExecInteractiveMode
 				user.Exec.Args = strings.Fields("--region eu-west-1 eks get-token --cluster-name orchid --output json")
 			}
 		}

@@ -11,7 +11,7 @@ import (
 
 	"github.com/pulumieksauth/pulumi-eksauth/e2e/rig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/awstest"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/signer"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/token"
 )
 
 // kubeconfigWith returns a kubeconfig for orchid, whose TLS name is the only sign of its region.
@@ -36,7 +36,7 @@ func execBlock(version, command, args, more string) string {
 }
 
 // The token of a URL that has only X-Amz-Date=20200101T000000Z.
-const expiredToken = signer.TokenPrefix + "aHR0cHM6Ly9zdHMuYW1hem9uYXdzLmNvbS8_WC1BbXotRGF0ZT0yMDIwMDEwMVQwMDAwMDBa"
+const expiredToken = token.Prefix + "aHR0cHM6Ly9zdHMuYW1hem9uYXdzLmNvbS8_WC1BbXotRGF0ZT0yMDIwMDEwMVQwMDAwMDBa"
 
 func TestKubectlSignsInWithRepairedKubeconfigs(t *testing.T) {
 	const getToken = "eks, get-token, --cluster-name, orchid"

@@ -11,6 +11,8 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/pulumieksauth/pulumi-eksauth/e2e/rig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/apiserver"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 )
 
@@ -36,7 +38,7 @@ func TestClientGoReadsBackEveryValueAsGiven(t *testing.T) {
 		s.ClusterName, s.Region = pick("orchid", "123", "no", "1e3", "0x1F", "1_000"), "eu-west-1"
 		s.Endpoint, s.CertificateAuthorityData = "https://0A1B2C.gr7.eu-west-1.eks.amazonaws.com", pick(authority.PEM, authority.Base64())
 		s.TLSServerName, s.ProxyURL = sometimes(pick("no", "127.0.0.1", "::1")), sometimes("socks5://me:a%20b@[::1]:1080")
-		s.Authenticator = kubeconfig.Authenticators()[random.IntN(4)]
+		s.Authenticator = authenticator.Authenticators()[random.IntN(4)]
 		s.Profile, s.Command, s.ExecAPIVersion = sometimes(text()), sometimes(text()), sometimes("v1")
 		s.ContextName, s.ClusterEntryName, s.UserName = sometimes(text()), sometimes(text()), sometimes(text())
 		s.Wrapper, s.Env = []string{"env", text(), text()}, map[string]string{pick("A", "1", "no", "<<"): text()}
@@ -65,7 +67,7 @@ func TestClientGoReadsBackEveryValueAsGiven(t *testing.T) {
 			require.Contains(t, exec.Args, s.ClusterName, document)
 			require.Equal(t, authority.PEM, string(cluster.CertificateAuthorityData))
 			for _, pair := range [][2]string{
-				{s.Endpoint, cluster.Server}, {s.TLSServerName, cluster.TLSServerName}, {s.ProxyURL, cluster.ProxyURL}, {s.Command, exec.Args[2]},
+				{s.Endpoint, apiserver.Server}, {s.TLSServerName, cluster.TLSServerName}, {s.ProxyURL, cluster.ProxyURL}, {s.Command, exec.Args[2]},
 				{s.ContextName, loaded.CurrentContext}, {s.ClusterEntryName, context.Cluster}, {s.UserName, context.AuthInfo},
 				{s.Profile, exec.Args[slices.Index(exec.Args, "--profile")+1]},
 			} {

@@ -17,7 +17,6 @@ import (
 
 	"github.com/pulumieksauth/pulumi-eksauth/e2e/rig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/awstest"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/signer"
 )
 
 // bearer returns the token in an ExecCredential.
@@ -65,7 +64,7 @@ func TestTheVerifierAcceptsOurTokensInEveryPartition(t *testing.T) {
 
 func presigned(t *testing.T, token string) *url.URL {
 	t.Helper()
-	text, err := base64.RawURLEncoding.DecodeString(strings.TrimPrefix(token, signer.TokenPrefix))
+	text, err := base64.RawURLEncoding.DecodeString(strings.TrimPrefix(token, token.Prefix))
 	require.NoError(t, err)
 	address, err := url.Parse(string(text))
 	require.NoError(t, err)

@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/token"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/awscreds"
 )
 
 func newCacheCommand() *cobra.Command {
@@ -14,7 +14,7 @@ func newCacheCommand() *cobra.Command {
 		Long:  "Remove every cached session. The AWS CLI's own logins are left as they are.",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			sessions, err := token.ClearCache()
+			sessions, err := awscreds.ClearCache()
 			if err == nil {
 				cmd.PrintErrf("Cached sessions removed: %d\n", sessions)
 			}

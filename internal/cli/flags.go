@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
@@ -34,11 +34,11 @@ func hide(set *pflag.FlagSet, names ...string) {
 	}
 }
 
-func registerAuthenticator(cmd *cobra.Command, to *kubeconfig.Authenticator, value kubeconfig.Authenticator, purpose string) {
+func registerAuthenticator(cmd *cobra.Command, to *authenticator.Authenticator, value authenticator.Authenticator, purpose string) {
 	cmd.Flags().StringVar((*string)(to), "authenticator", string(value), purpose+": awsCli, iamAuthenticator, eksauth or pulumi")
 	var names []string
-	for _, authenticator := range kubeconfig.Authenticators() {
-		names = append(names, string(authenticator))
+	for _, program := range authenticator.Authenticators() {
+		names = append(names, string(program))
 	}
 	_ = cmd.RegisterFlagCompletionFunc("authenticator", cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp))
 }

@@ -10,16 +10,16 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubefile"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/repair"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/yamledit"
 )
 
 const standardInput = "-"
 
 type repairCommand struct {
-	options      kubeconfig.RepairOptions
+	options      repair.Options
 	write, check bool
 }
 
@@ -112,9 +112,9 @@ func (r *repairCommand) files(args []string) ([]string, error) {
 	}
 }
 
-func (r *repairCommand) repair(cmd *cobra.Command, path string) (result kubeconfig.Repaired, err error) {
+func (r *repairCommand) repair(cmd *cobra.Command, path string) (result repair.Result, err error) {
 	mend := func(data []byte) ([]byte, error) {
-		result, err = kubeconfig.Repair(data, r.options, time.Now())
+		result, err = repair.Mend(data, r.options, time.Now())
 		return result.Data, err
 	}
 	if r.write && len(kubefile.Existing([]string{path})) > 0 {
@@ -159,7 +159,7 @@ func readInput(ctx context.Context, stdin io.Reader, path string) ([]byte, error
 	}
 }
 
-func (r *repairCommand) report(cmd *cobra.Command, path string, result kubeconfig.Repaired) {
+func (r *repairCommand) report(cmd *cobra.Command, path string, result repair.Result) {
 	label := "changed:"
 	if r.check {
 		label = "would change:"

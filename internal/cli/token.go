@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/awscreds"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/token"
 )
 
@@ -30,7 +30,7 @@ func newEKSCommand() *cobra.Command {
 }
 
 func tokenCommand(asAWSCLI bool) *cobra.Command {
-	flags := &tokenFlags{options: token.Options{AWSCLIOrder: asAWSCLI}}
+	flags := &tokenFlags{options: awscreds.Options{AWSCLIOrder: asAWSCLI}}
 	cmd := &cobra.Command{
 		Short: "Print a token for an EKS cluster, as kubectl's credential plugin",
 		Long: `Print a token for an EKS cluster, as the ExecCredential that kubectl, Helm and client-go expect.
@@ -51,7 +51,7 @@ func runToken(cmd *cobra.Command, flags *tokenFlags) error {
 	if err != nil {
 		return usage(err)
 	}
-	info := os.Getenv(kubeconfig.ExecInfoVariable)
+	info := os.Getenv(token.ExecInfoVariable)
 	request, err := token.ParseExecRequest(info)
 	if err != nil {
 		return err
@@ -65,9 +65,9 @@ func runToken(cmd *cobra.Command, flags *tokenFlags) error {
 	}
 
 	tok, err := token.Get(cmd.Context(), clusterID, opts)
-	if errors.Is(err, token.ErrNoRegion) {
+	if errors.Is(err, awscreds.ErrNoRegion) {
 		// A kubeconfig that names no region works on EC2 with either of the other token programs.
-		if opts.Region = token.InstanceRegion(cmd.Context(), opts); opts.Region != "" {
+		if opts.Region = awscreds.InstanceRegion(cmd.Context(), opts); opts.Region != "" {
 			tok, err = token.Get(cmd.Context(), clusterID, opts)
 		}
 	}

@@ -11,15 +11,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/awscreds"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/awsname"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/signer"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/token"
 )
 
 // tokenFlags is the command line of token: our own flags, the AWS CLI's and aws-iam-authenticator's.
 type tokenFlags struct {
-	options                token.Options
+	options                awscreds.Options
 	clusterName, clusterID string
 	tags                   []string
 	duration, output       string
@@ -36,7 +36,7 @@ func (f *tokenFlags) register(cmd *cobra.Command) {
 	set.StringVar(&o.Profile, "profile", "", "the AWS `profile` that signs; it wins over keys in the environment")
 	set.StringVarP(&o.RoleARN, "role-arn", "r", "", "the `ARN` of a role to assume first (also --role)")
 	set.StringVarP(&o.ExternalID, "external-id", "e", "", "the external `id` that the role asks for")
-	set.StringVarP(&o.SessionName, "session-name", "s", "", "the `name` of the role's session (default "+signer.DefaultSessionName+")")
+	set.StringVarP(&o.SessionName, "session-name", "s", "", "the `name` of the role's session (default "+awscreds.DefaultSessionName+")")
 	set.BoolVar(&o.ForwardSessionName, "forward-session-name", false, "name the role's session after the caller's own")
 	set.StringArrayVar(&f.tags, "session-tag", nil, "a `KEY=VALUE` tag for the role's session; repeat for more")
 	set.StringVar(&o.SourceIdentity, "source-identity", "", "the source `identity` of the role's session")
@@ -55,7 +55,7 @@ func (f *tokenFlags) register(cmd *cobra.Command) {
 }
 
 // resolve checks the command line, and returns what to sign and who signs.
-func (f *tokenFlags) resolve(cmd *cobra.Command) (clusterID string, opts token.Options, err error) {
+func (f *tokenFlags) resolve(cmd *cobra.Command) (clusterID string, opts awscreds.Options, err error) {
 	if err := refuseEmptyValues(cmd.Flags()); err != nil {
 		return "", opts, err
 	}
@@ -93,7 +93,7 @@ func (f *tokenFlags) cluster() (id, region string, err error) {
 	}
 	id, region = cmp.Or(f.clusterName, f.clusterID), f.options.Region
 	if strings.HasPrefix(f.clusterName, "arn:") {
-		parsed, err := kubeconfig.ParseClusterRef(f.clusterName)
+		parsed, err := awsname.ParseClusterRef(f.clusterName)
 		if err != nil {
 			return "", "", fmt.Errorf("--cluster-name %w", err)
 		}
@@ -106,7 +106,7 @@ func (f *tokenFlags) cluster() (id, region string, err error) {
 		return "", "", fmt.Errorf("the cluster's name %w", err)
 	}
 	if region != "" {
-		if err := kubeconfig.CheckRegion(region); err != nil {
+		if err := awsname.CheckRegion(region); err != nil {
 			return "", "", fmt.Errorf("--region %w", err)
 		}
 	}
@@ -114,7 +114,7 @@ func (f *tokenFlags) cluster() (id, region string, err error) {
 }
 
 // ignoreAsAuthenticatorDoes keeps `token -i` working with role options but no role, which aws-iam-authenticator allows.
-func ignoreAsAuthenticatorDoes(cmd *cobra.Command, opts *token.Options) {
+func ignoreAsAuthenticatorDoes(cmd *cobra.Command, opts *awscreds.Options) {
 	if opts.ExternalID != "" || opts.SessionName != "" || opts.ForwardSessionName {
 		cmd.PrintErrln("warning: with no --role-arn, --external-id, --session-name and --forward-session-name have no effect")
 		opts.ExternalID, opts.SessionName, opts.ForwardSessionName = "", "", false

@@ -8,7 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/cluster"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/awsname"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/eksapi"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubefile"
 )
@@ -48,7 +50,7 @@ func (u *updateCommand) run(cmd *cobra.Command) error {
 		return err
 	}
 
-	byFile := map[string][]cluster.Info{}
+	byFile := map[string][]eksapi.Info{}
 	for _, info := range found {
 		path := list.Choose(kubefile.Has(kubeconfig.Clusters, info.ARN))
 		byFile[path] = append(byFile[path], info)
@@ -78,11 +80,11 @@ func (u *updateCommand) run(cmd *cobra.Command) error {
 }
 
 // entries returns the entries for the clusters, named as the AWS CLI names them.
-func (u *updateCommand) entries(clusters []cluster.Info) kubeconfig.Config {
+func (u *updateCommand) entries(clusters []eksapi.Info) kubeconfig.Config {
 	config := kubeconfig.Config{APIVersion: "v1", Kind: "Config"}
 	for _, info := range clusters {
-		ref, _ := kubeconfig.ParseClusterRef(info.ARN)
-		block := u.login.Exec(kubeconfig.Target{ClusterName: ref.Name, Region: ref.Region, OutpostClusterID: info.OutpostClusterID})
+		ref, _ := awsname.ParseClusterRef(info.ARN)
+		block := u.login.Exec(authenticator.Target{ClusterName: ref.Name, Region: ref.Region, OutpostClusterID: info.OutpostClusterID})
 		user := cmp.Or(u.userAlias, info.ARN)
 		config.Clusters = append(config.Clusters, kubeconfig.NamedCluster{Name: info.ARN, Cluster: kubeconfig.Cluster{
 			Server: info.Endpoint, CertificateAuthorityData: info.CertificateAuthorityData, ProxyURL: u.proxyURL,
@@ -99,7 +101,7 @@ func (u *updateCommand) entries(clusters []cluster.Info) kubeconfig.Config {
 }
 
 // update merges the clusters into one file, with one write.
-func (u *updateCommand) update(cmd *cobra.Command, list kubefile.List, path string, clusters []cluster.Info) error {
+func (u *updateCommand) update(cmd *cobra.Command, list kubefile.List, path string, clusters []eksapi.Info) error {
 	config := u.entries(clusters)
 	text, err := config.JSON()
 	if err != nil {

@@ -8,10 +8,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/awscreds"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/awsname"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubefile"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/signer"
 )
 
 // The name that the AWS CLI gives the session of --assume-role-arn, which a trust policy may ask for.
@@ -23,8 +25,8 @@ type updateCommand struct {
 	alias, userAlias, namespace, proxyURL string
 	all, keepContext, dryRun, verbose     bool
 	// login goes into the kubeconfig, and lookup signs the calls to EKS.
-	login  kubeconfig.Login
-	lookup signer.Identity
+	login  authenticator.Login
+	lookup awscreds.Identity
 }
 
 func (u *updateCommand) register(cmd *cobra.Command) {
@@ -44,7 +46,7 @@ func (u *updateCommand) register(cmd *cobra.Command) {
 	set.StringVar(&u.userAlias, "user-alias", "", "the user's `name` (default: the cluster's ARN)")
 	set.StringVar(&u.namespace, "namespace", "", "the context's default `namespace`")
 	set.StringVar(&u.proxyURL, "proxy-url", "", "the `URL` of a proxy for the cluster")
-	registerAuthenticator(cmd, &u.login.Authenticator, kubeconfig.EKSAuth, "the `program` that signs in")
+	registerAuthenticator(cmd, &u.login.Authenticator, authenticator.EKSAuth, "the `program` that signs in")
 	set.BoolVar(&u.keepContext, "keep-context", false, "do not switch to the cluster's context")
 	set.BoolVar(&u.dryRun, "dry-run", false, "print the merged file, and write nothing")
 	set.BoolVar(&u.verbose, "verbose", false, "print the entries too")
@@ -122,15 +124,15 @@ func (u *updateCommand) faults() problem.Fields {
 		}
 	}
 	if u.name != "" {
-		faults = append(faults, kubeconfig.Target{ClusterName: u.name, Region: u.region}.Faults()...)
+		faults = append(faults, authenticator.Target{ClusterName: u.name, Region: u.region}.Faults()...)
 	}
-	check("region", u.region, kubeconfig.CheckRegion)
-	check("profile", u.lookup.Profile, signer.CheckProfile)
+	check("region", u.region, awsname.CheckRegion)
+	check("profile", u.lookup.Profile, awsname.CheckProfile)
 	check("kubeconfig", u.path, kubefile.CheckPath)
 	check("namespace", u.namespace, kubefile.CheckNamespace)
 	check("proxy-url", u.proxyURL, kubeconfig.CheckProxyURL)
 	check("assume-role-arn", u.lookup.RoleARN, func(arn string) error {
-		_, err := signer.ParseRole(arn)
+		_, err := awsname.ParseRole(arn)
 		return err
 	})
 	check("endpoint-url", u.endpointURL, func(text string) error {

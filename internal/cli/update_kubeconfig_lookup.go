@@ -10,22 +10,22 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/cluster"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/awscreds"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/awsname"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/eksapi"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/token"
 )
 
 // findClusters returns the clusters to write. Under --all it reports those that it skips, and
 // incomplete says that one was skipped for a failure rather than for its own state.
-func (u *updateCommand) findClusters(cmd *cobra.Command) (found []cluster.Info, incomplete bool, err error) {
+func (u *updateCommand) findClusters(cmd *cobra.Command) (found []eksapi.Info, incomplete bool, err error) {
 	ctx := cmd.Context()
-	ref, _ := kubeconfig.ParseClusterRef(u.name)
-	config, err := token.LoadConfig(ctx, token.Options{
+	ref, _ := awsname.ParseClusterRef(u.name)
+	config, err := awscreds.LoadConfig(ctx, awscreds.Options{
 		Identity: u.lookup, Region: cmp.Or(u.region, ref.Region), AWSCLIOrder: true,
 		Stdin: promptInput(cmd), Stderr: cmd.ErrOrStderr(),
 	})
-	if errors.Is(err, token.ErrNoRegion) {
+	if errors.Is(err, awscreds.ErrNoRegion) {
 		return nil, false, problem.WithHint(err, "pass --region, or set AWS_REGION or the profile's region")
 	} else if err != nil {
 		return nil, false, err
@@ -34,19 +34,19 @@ func (u *updateCommand) findClusters(cmd *cobra.Command) (found []cluster.Info, 
 		// Without its sources, no endpoint from the environment or the profile can win over the flag.
 		config.BaseEndpoint, config.ConfigSources = &u.endpointURL, nil
 	}
-	eks := cluster.NewEKS(config)
+	eks := eksapi.NewEKS(config)
 	if u.all {
 		found, incomplete, err = findAll(cmd, eks, config.Region)
 	} else {
 		found, err = findOne(ctx, eks, ref)
 	}
-	if (errors.Is(err, cluster.ErrDenied) || errors.Is(err, cluster.ErrNotFound)) && u.login.RoleARN != "" && u.lookup.RoleARN == "" {
+	if (errors.Is(err, eksapi.ErrDenied) || errors.Is(err, eksapi.ErrNotFound)) && u.login.RoleARN != "" && u.lookup.RoleARN == "" {
 		err = problem.WithHint(err, "--role-arn is only for signing in; to look the cluster up as that role, give it as --assume-role-arn too")
 	}
 	return found, incomplete, err
 }
 
-func findOne(ctx context.Context, eks *cluster.EKS, ref kubeconfig.ClusterRef) ([]cluster.Info, error) {
+func findOne(ctx context.Context, eks *eksapi.EKS, ref awsname.ClusterRef) ([]eksapi.Info, error) {
 	info, err := eks.Describe(ctx, ref.Name)
 	if err != nil {
 		return nil, err
@@ -55,24 +55,24 @@ func findOne(ctx context.Context, eks *cluster.EKS, ref kubeconfig.ClusterRef) (
 		return nil, problem.WithHint(fmt.Errorf("these credentials find %s, not %s", info.ARN, ref.ARN),
 			"use a --profile or an --assume-role-arn in account %s", ref.Account)
 	}
-	return []cluster.Info{info}, checkUsable(info)
+	return []eksapi.Info{info}, checkUsable(info)
 }
 
 // checkUsable takes the clusters that the AWS CLI takes.
-func checkUsable(info cluster.Info) error {
+func checkUsable(info eksapi.Info) error {
 	if err := info.Reachable(); err != nil {
 		return err
 	}
 	if !info.Running() {
 		return problem.New(fmt.Sprintf("cluster %q has the status %s", info.Name, info.Status), "only an ACTIVE or UPDATING cluster can be added")
 	}
-	if ref, _ := kubeconfig.ParseClusterRef(info.ARN); ref.ARN == "" {
+	if ref, _ := awsname.ParseClusterRef(info.ARN); ref.ARN == "" {
 		return problem.New(fmt.Sprintf("the answer for cluster %q has no valid ARN", info.Name), "check --endpoint-url, AWS_ENDPOINT_URL and any proxy")
 	}
 	return nil
 }
 
-func findAll(cmd *cobra.Command, eks *cluster.EKS, region string) (found []cluster.Info, incomplete bool, err error) {
+func findAll(cmd *cobra.Command, eks *eksapi.EKS, region string) (found []eksapi.Info, incomplete bool, err error) {
 	names, err := eks.List(cmd.Context())
 	if err != nil {
 		return nil, false, err
@@ -92,7 +92,7 @@ func findAll(cmd *cobra.Command, eks *cluster.EKS, region string) (found []clust
 
 	for i, name := range names {
 		// A cluster that went since the listing is not a failure.
-		incomplete = incomplete || failures[i] != nil && !errors.Is(failures[i], cluster.ErrNotFound)
+		incomplete = incomplete || failures[i] != nil && !errors.Is(failures[i], eksapi.ErrNotFound)
 		if reason := cmp.Or(failures[i], checkUsable(infos[i])); reason != nil {
 			cmd.PrintErrf("warning: skipped %s: %s\n", name, problem.Text(reason))
 		} else {

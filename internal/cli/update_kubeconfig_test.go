@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/awstest"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubefile"
@@ -87,7 +88,7 @@ func TestUpdateKubeconfigRecordsTheProfile(t *testing.T) {
 	w := newUpdateWorld(t)
 	staging := w.AddUser(awstest.User{Name: "staging"})
 	saveKubeconfig(t, filepath.Join(w.home, ".aws", "credentials"), "[staging]\n"+staging.INI())
-	recorded := []kubeconfig.EnvVar{{Name: "AWS_PROFILE", Value: "staging"}}
+	recorded := []authenticator.EnvVar{{Name: "AWS_PROFILE", Value: "staging"}}
 
 	_, config := w.update("--name", "orchid", "--profile", "staging")
 	assert.Equal(t, staging.ARN, w.Calls("DescribeCluster")[0].Caller)

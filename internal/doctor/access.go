@@ -9,14 +9,15 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/cluster"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/apiserver"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/eksapi"
 )
 
 // access is what the cluster's access entries grant the signer.
 type access struct {
 	// entry is nil if the signer has none.
-	entry    *cluster.AccessEntry
-	policies []cluster.AccessPolicy
+	entry    *eksapi.AccessEntry
+	policies []eksapi.AccessPolicy
 	// unread is why no more than the entry's principal is known.
 	unread error
 }
@@ -29,7 +30,7 @@ func (e *exam) grants() (access, error) {
 			return access{}, err
 		case listed.elsewhere:
 			return access{}, errors.New("the cluster that EKS has under this name is not this server")
-		case listed.AuthenticationMode == cluster.ModeConfigMap:
+		case listed.AuthenticationMode == eksapi.ModeConfigMap:
 			return access{}, nil
 		}
 		who, err := e.signer()
@@ -58,14 +59,14 @@ func (e *exam) checkAccessEntry() Check {
 		return found(Skip, "the user does not sign in with an EKS token")
 	}
 	_, err := e.whoAmI()
-	refused := errors.Is(err, cluster.ErrUnauthorized)
+	refused := errors.Is(err, apiserver.ErrUnauthorized)
 	if err != nil {
 		if _, explained := e.tokenFault(); explained || !refused {
 			return found(Skip, "not checked, because authentication failed for another reason")
 		}
 	}
 	granted, err := e.grants()
-	if errors.Is(err, cluster.ErrDenied) {
+	if errors.Is(err, eksapi.ErrDenied) {
 		return found(Skip, "no IAM permission to look: %v", err).
 			fix("allow eks:DescribeCluster, eks:ListAccessEntries, eks:DescribeAccessEntry and eks:ListAssociatedAccessPolicies")
 	}
@@ -85,16 +86,16 @@ func (e *exam) withoutEntry(listed listing, refused bool) Check {
 	const unknowable = "what the aws-auth ConfigMap maps cannot be known from EKS"
 	who, err := e.signer()
 	switch mode := listed.AuthenticationMode; {
-	case mode == cluster.ModeConfigMap && (!refused || err != nil):
+	case mode == eksapi.ModeConfigMap && (!refused || err != nil):
 		return found(Skip, "there are no access entries, and %s", unknowable)
-	case mode == cluster.ModeConfigMap:
+	case mode == eksapi.ModeConfigMap:
 		return found(Warn, "there are no access entries, and %s", unknowable).fix(
 			"have an administrator map "+who.pathless()+" (with no path) in the ConfigMap:",
 			"kubectl edit configmap aws-auth --namespace kube-system",
 			"or set the cluster's accessConfig.authenticationMode to API_AND_CONFIG_MAP and "+grantFix(listed, who))
-	case mode == cluster.ModeBoth && !refused:
+	case mode == eksapi.ModeBoth && !refused:
 		return found(OK, "%s has no access entry yet gets in, so the ConfigMap must map it; %s", who, unknowable)
-	case mode == cluster.ModeBoth:
+	case mode == eksapi.ModeBoth:
 		return found(Warn, "%s has no access entry, which alone proves nothing: %s", who, unknowable).fix(grantFix(listed, who))
 	case !refused:
 		return found(Warn, "%s has no access entry, though the server still accepts it", who).fix(grantFix(listed, who))

@@ -6,19 +6,20 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/cluster"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/signer"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/apiserver"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/eksapi"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/token"
 )
 
 // whoAmI signs in to the API server.
-func (e *exam) whoAmI() (cluster.User, error) {
-	return e.user.get(func() (cluster.User, error) {
+func (e *exam) whoAmI() (apiserver.User, error) {
+	return e.user.get(func() (apiserver.User, error) {
 		credential, err := e.credential()
 		if err == nil {
 			_, err = e.greet()
 		}
 		if err != nil {
-			return cluster.User{}, err
+			return apiserver.User{}, err
 		}
 		ctx, cancel := e.briefly()
 		defer cancel()
@@ -33,15 +34,15 @@ func (e *exam) accepted() bool {
 
 func (e *exam) checkAuthentication() Check {
 	user, err := e.whoAmI()
-	unreached, silent := errors.AsType[*cluster.ReachError](err)
+	unreached, silent := errors.AsType[*apiserver.ReachError](err)
 	switch {
 	case err == nil:
 		return e.signedIn(user)
 	case silent:
 		return found(Fail, "with a token, %s", e.symptom(unreached)).fix("the server may be unable to check tokens: look at the cluster's health, and try again")
-	case errors.Is(err, cluster.ErrAnonymous):
+	case errors.Is(err, apiserver.ErrAnonymous):
 		return found(Fail, "%v", err).fix("make sure that any proxy in front of the cluster passes on the Authorization header")
-	case !errors.Is(err, cluster.ErrUnauthorized):
+	case !errors.Is(err, apiserver.ErrUnauthorized):
 		return found(Fail, "%v", err).fix("check that the server is the cluster's API server and is healthy, and try again")
 	}
 	check, explained := e.tokenFault()
@@ -52,7 +53,7 @@ func (e *exam) checkAuthentication() Check {
 	return check
 }
 
-func (e *exam) signedIn(user cluster.User) Check {
+func (e *exam) signedIn(user apiserver.User) Check {
 	check := found(OK, "the server accepts the token, but will not say as whom")
 	if user.Username != "" {
 		check = found(OK, "Kubernetes user %s", user.Username)
@@ -83,11 +84,11 @@ func (e *exam) tokenFault() (Check, bool) {
 	case !isPublicSTS(claims):
 		return found(Fail, "the token is signed for %s, and a cluster accepts only AWS's public STS hosts", claims.Host).
 			fix(e.orOurs("keep AWS_ENDPOINT_URL, AWS_ENDPOINT_URL_STS and endpoint_url from the token program")), true
-	case age > signer.TokenLifetime:
+	case age > token.Lifetime:
 		return found(Fail, "the token was signed %s ago, and lasts 15 minutes", age.Round(time.Second)).
 			fix("clear the cache of the program that hands it out"), true
-	case len(credential.Token) > signer.MaxTokenBytes:
-		return found(Fail, "the token is %d bytes long, and a cluster reads at most %d", len(credential.Token), signer.MaxTokenBytes).
+	case len(credential.Token) > token.MaxBytes:
+		return found(Fail, "the token is %d bytes long, and a cluster reads at most %d", len(credential.Token), token.MaxBytes).
 			fix("make the session smaller, with fewer session tags or session policies"), true
 	case refused && refusal.aboutTime():
 		return found(Fail, "STS says that the token's date is wrong").fix(clockFix()), true
@@ -117,7 +118,7 @@ func (e *exam) unmapped() Check {
 	}
 	granted, err := e.grants()
 	switch listed, lookUpErr := e.lookUp(); {
-	case errors.Is(lookUpErr, cluster.ErrNotFound):
+	case errors.Is(lookUpErr, eksapi.ErrNotFound):
 		return found(Fail, "with these credentials %v", lookUpErr).
 			fix("check the cluster name in the exec block (case matters), and that " + who + " is the identity you mean and has an access entry")
 	case listed.elsewhere:
@@ -128,9 +129,9 @@ func (e *exam) unmapped() Check {
 	case granted.entry != nil:
 		return found(Fail, "yet %s has an access entry", who).
 			fix("a new entry takes some seconds to apply. If the role or user was deleted and made again, so must its entry be")
-	case listed.AuthenticationMode == cluster.ModeConfigMap:
+	case listed.AuthenticationMode == eksapi.ModeConfigMap:
 		return found(Fail, "the aws-auth ConfigMap does not seem to map %s", who).fix("map it there or move to access entries, as the access-entry check shows")
-	case listed.AuthenticationMode == cluster.ModeBoth:
+	case listed.AuthenticationMode == eksapi.ModeBoth:
 		return found(Fail, "%s has no access entry, and the aws-auth ConfigMap does not seem to map it", who).fix(createEntry)
 	default:
 		return found(Fail, "%s has no access entry", who).fix(createEntry)

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/cluster"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/apiserver"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/signer"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/token"
 )
 
 // open resolves the context, and learns the secrets in it.
@@ -21,7 +21,7 @@ func (e *exam) open() error {
 	}
 	e.redact.learn(e.static.Token)
 	if e.block != nil {
-		e.redact.learnEnv(cluster.PluginEnviron(*e.block, nil))
+		e.redact.learnEnv(apiserver.PluginEnviron(*e.block, nil))
 		e.redact.learnEnv(e.block.Args)
 	}
 	return nil
@@ -39,8 +39,8 @@ func (e *exam) checkConfig() Check {
 		return found(OK, "%s", seen)
 	}
 
-	claims, err := signer.ReadToken(e.static.Token)
-	ends := claims.SignedAt.Add(signer.TokenLifetime)
+	claims, err := token.Read(e.static.Token)
+	ends := claims.SignedAt.Add(token.Lifetime)
 	switch isEKS := err == nil; {
 	case isEKS && time.Now().After(ends):
 		return e.staticTokenFault(Fail, "%s has a static EKS token that expired at %s", seen, ends.Format(time.RFC3339))

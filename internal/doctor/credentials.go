@@ -8,8 +8,8 @@ import (
 	"runtime"
 	"strings"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/cluster"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/token"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/apiserver"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/awscreds"
 )
 
 func (e *exam) checkCredentials() Check {
@@ -83,7 +83,7 @@ func (e *exam) source() string {
 	case e.call.setsCredentials:
 		return "the AWS variables in the exec block's env"
 	}
-	source, err := token.Describe(e.ctx, e.identity(""))
+	source, err := awscreds.Describe(e.ctx, e.identity(""))
 	switch {
 	case err != nil:
 		return "a source that eksauth cannot follow"
@@ -99,7 +99,7 @@ func (e *exam) source() string {
 }
 
 // signInFix answers a token program that could get no credentials.
-func (e *exam) signInFix(failure *cluster.PluginError) string {
+func (e *exam) signInFix(failure *apiserver.PluginError) string {
 	switch said := strings.ToLower(string(failure.Stderr)); {
 	case containsAny(said, "signature expired", "not yet current"):
 		return clockFix()

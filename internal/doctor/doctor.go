@@ -13,7 +13,7 @@ import (
 	"os"
 	"time"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/cluster"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/apiserver"
 )
 
 // Options says what to examine. The zero value is the context that kubectl would use.
@@ -22,7 +22,7 @@ type Options struct {
 	Kubeconfig, Context string
 	// Timeout bounds each question put to a server, and is 5 seconds if zero. A program gets half as long again.
 	Timeout time.Duration
-	Network cluster.Network
+	Network apiserver.Network
 }
 
 // exam is one diagnosis. Each observation is made once, when a check first asks for it.
@@ -36,13 +36,13 @@ type exam struct {
 	// subject is set by the config check, which all the others need.
 	subject
 
-	signIn   once[cluster.Credential]
-	greeting once[cluster.Greeting]
-	user     once[cluster.User]
+	signIn   once[apiserver.Credential]
+	greeting once[apiserver.Greeting]
+	user     once[apiserver.User]
 	caller   once[principal]
 	listing  once[listing]
 	access   once[access]
-	release  once[cluster.Release]
+	release  once[apiserver.Release]
 }
 
 // once remembers the outcome of an observation.

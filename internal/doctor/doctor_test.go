@@ -19,9 +19,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/awstest"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/token"
 )
 
 const (
@@ -79,9 +81,9 @@ func TestTheFirstFaultIsTheCause(t *testing.T) {
 		{`fail command: .* gave no token within 300ms`, func(w *world) { w.options.Timeout = 200 * time.Millisecond; w.script("/bin/sleep 30") }},
 		{`warn command: .* interactiveMode Always`, func(w *world) { w.user.Exec.InteractiveMode = "Always" }},
 
-		{`fail api-version: .* dropped in 1.24 => .* eksauth repair`, func(w *world) { w.user.Exec.APIVersion = kubeconfig.ExecV1Alpha1 }},
-		{`fail api-version: .* needs an interactiveMode`, func(w *world) { w.user.Exec.APIVersion = kubeconfig.ExecV1 }},
-		{`fail api-version: .* answered in .*v1alpha1 => upgrade`, func(w *world) { w.program("aws", printCredential(kubeconfig.ExecV1Alpha1, "t")) }},
+		{`fail api-version: .* dropped in 1.24 => .* eksauth repair`, func(w *world) { w.user.Exec.APIVersion = token.ExecV1Alpha1 }},
+		{`fail api-version: .* needs an interactiveMode`, func(w *world) { w.user.Exec.APIVersion = token.ExecV1 }},
+		{`fail api-version: .* answered in .*v1alpha1 => upgrade`, func(w *world) { w.program("aws", printCredential(token.ExecV1Alpha1, "t")) }},
 
 		{`warn region: .* no region.* => .* --region eu-west-1`, func(w *world) { w.user.Exec.Args = w.user.Exec.Args[2:] }},
 		{`fail region: .* => .* --region REGION`, func(w *world) {
@@ -102,7 +104,7 @@ func TestTheFirstFaultIsTheCause(t *testing.T) {
 		{`fail credentials: STS refuses .* in the environment are revoked`, func(w *world) { w.aws.Revoke(w.keys.AccessKeyID) }},
 		{`fail credentials: .* wrong secret key`, func(w *world) { w.keys.SecretAccessKey = "mistyped"; w.signAs(w.keys) }},
 		{`warn credentials: .*user/ann signs.* override the exec block's AWS_PROFILE=ops => .* unset AWS_ACCESS_KEY_ID`, func(w *world) {
-			w.user.Exec.Env = []kubeconfig.EnvVar{{Name: "AWS_PROFILE", Value: "ops"}}
+			w.user.Exec.Env = []authenticator.EnvVar{{Name: "AWS_PROFILE", Value: "ops"}}
 		}},
 
 		{`fail endpoint: DNS does not resolve .* => check the name`, func(w *world) { w.offline(noSuchHost) }},
@@ -161,7 +163,7 @@ func TestTheFirstFaultIsTheCause(t *testing.T) {
 		{`fail authentication: .* not signed for the cluster name "orchid"`, func(w *world) { w.script(w.printToken("fern")) }},
 		{`fail authentication: .* signed for sts.internal.test`, func(w *world) {
 			w.aws.Inject("GetCallerIdentity", awstest.ServerError, awstest.Always)
-			w.program("aws", printCredential(kubeconfig.ExecV1Beta1, forged("sts.internal.test", time.Now())))
+			w.program("aws", printCredential(token.ExecV1Beta1, forged("sts.internal.test", time.Now())))
 		}},
 		{`fail authentication: .* not an EKS token`, func(w *world) { *w.user = kubeconfig.User{Token: "a-revoked-one"} }},
 		{`fail authentication: .* yet .*user/ann has an access entry => .* seconds to apply`, func(w *world) { w.refuse.Store(true) }},
@@ -231,7 +233,7 @@ func TestChecksThatNeedAFailedOneAreSkipped(t *testing.T) {
 func TestAPluginsSecretsAreHidden(t *testing.T) {
 	w := newWorld(t)
 	w.secrets = append(w.secrets, "from-the-block", "from-a-file", "proxy-password", "from-the-args", "\\u001b")
-	w.user.Exec.Env = []kubeconfig.EnvVar{{Name: "VAULT_TOKEN", Value: "from-the-block"}}
+	w.user.Exec.Env = []authenticator.EnvVar{{Name: "VAULT_TOKEN", Value: "from-the-block"}}
 	w.script(`AWS_SESSION_TOKEN=from-the-args; printf '\033[2J%s ' "$AWS_SECRET_ACCESS_KEY" "$VAULT_TOKEN" ` + w.token("orchid") +
 		` 'aws_secret_access_key = from-a-file' http://ann:proxy-password@proxy.test boom >&2; exit 1`)
 	assert.Regexp(t, `^fail .*\[hidden\].*boom`, line(firstFault(w.examine())))

@@ -9,22 +9,23 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/cluster"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/apiserver"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/eksapi"
 )
 
 // greet makes a request with no token, which shows whether the server can be reached and trusted.
-func (e *exam) greet() (cluster.Greeting, error) {
-	return e.greeting.get(func() (cluster.Greeting, error) {
+func (e *exam) greet() (apiserver.Greeting, error) {
+	return e.greeting.get(func() (apiserver.Greeting, error) {
 		ctx, cancel := e.briefly()
 		defer cancel()
-		return e.server.Greet(ctx, cluster.Credential{Certificate: e.static.Certificate})
+		return e.server.Greet(ctx, apiserver.Credential{Certificate: e.static.Certificate})
 	})
 }
 
 // isTLSFault reports whether the server answered the handshake, and the answer would not do.
 func isTLSFault(err error) bool {
-	unreached, ok := errors.AsType[*cluster.ReachError](err)
-	if !ok || unreached.Stage < cluster.Handshaking {
+	unreached, ok := errors.AsType[*apiserver.ReachError](err)
+	if !ok || unreached.Stage < apiserver.Handshaking {
 		return false
 	}
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
@@ -49,10 +50,10 @@ func (e *exam) proxySetting() string {
 func (e *exam) checkEndpoint() Check {
 	_, err := e.greet()
 	listed, lookUpErr := e.lookUp()
-	unreached, failed := errors.AsType[*cluster.ReachError](err)
+	unreached, failed := errors.AsType[*apiserver.ReachError](err)
 	switch {
 	// A proxy also fails for a host that is gone, but only an EKS host can be known to be.
-	case failed && unreached.Stage == cluster.AtProxy && (!listed.elsewhere || e.hostRegion() == ""):
+	case failed && unreached.Stage == apiserver.AtProxy && (!listed.elsewhere || e.hostRegion() == ""):
 		return e.proxyFault(unreached)
 	case listed.elsewhere:
 		return e.movedFault(listed, unreached)
@@ -76,11 +77,11 @@ func (e *exam) checkEndpoint() Check {
 			check.Detail += fmt.Sprintf("; %s is a private address", dialled)
 		}
 		return check.fix(e.privateFix())
-	case errors.Is(lookUpErr, cluster.ErrNotFound):
+	case errors.Is(lookUpErr, eksapi.ErrNotFound):
 		check.Detail += fmt.Sprintf("; %v, so it may have been deleted", lookUpErr)
 		return check.fix("see which clusters these credentials have:",
 			"aws eks list-clusters"+flag("--region", cmp.Or(e.statedRegion(), e.call.region))+flag("--profile", e.profile()))
-	case unreached.Stage == cluster.Resolving:
+	case unreached.Stage == apiserver.Resolving:
 		return check.fix("check the name and this machine's DNS. If the cluster was created again it has a new endpoint, so " + e.refreshFix())
 	case len(listed.PublicAccessCIDRs) > 0 && !slices.Contains(listed.PublicAccessCIDRs, "0.0.0.0/0"):
 		check.Detail += "; EKS admits only " + some(listed.PublicAccessCIDRs)
@@ -91,11 +92,11 @@ func (e *exam) checkEndpoint() Check {
 }
 
 // symptom says in plain words how a request ended.
-func (e *exam) symptom(unreached *cluster.ReachError) string {
+func (e *exam) symptom(unreached *apiserver.ReachError) string {
 	switch {
-	case unreached.Stage == cluster.Resolving:
+	case unreached.Stage == apiserver.Resolving:
 		return fmt.Sprintf("DNS does not resolve %s: %v", e.server.URL.Hostname(), unreached)
-	case unreached.Timeout() && unreached.Stage >= cluster.Handshaking:
+	case unreached.Timeout() && unreached.Stage >= apiserver.Handshaking:
 		return fmt.Sprintf("%s accepted the connection but gave no answer within %s", e.route(), e.options.Timeout)
 	case unreached.Timeout():
 		return fmt.Sprintf("connecting to %s timed out after %s", e.route(), e.options.Timeout)
@@ -112,7 +113,7 @@ func (e *exam) privateFix() string {
 		"kubectl config set-cluster " + quote(e.clusterName) + " --proxy-url socks5://localhost:1080" + kubeconfigFlag(e.clusterFile)
 }
 
-func (e *exam) proxyFault(unreached *cluster.ReachError) Check {
+func (e *exam) proxyFault(unreached *apiserver.ReachError) Check {
 	check := found(Fail, "%s", e.symptom(unreached))
 	switch {
 	case strings.Contains(unreached.Error(), "it answered 407"):
@@ -125,7 +126,7 @@ func (e *exam) proxyFault(unreached *cluster.ReachError) Check {
 }
 
 // movedFault reports a cluster that EKS has at another endpoint than the kubeconfig does.
-func (e *exam) movedFault(listed listing, unreached *cluster.ReachError) Check {
+func (e *exam) movedFault(listed listing, unreached *apiserver.ReachError) Check {
 	check := found(Warn, "%s answers, but", e.route())
 	if unreached != nil {
 		check = found(Fail, "%s;", e.symptom(unreached))

@@ -8,15 +8,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/cluster"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/awscreds"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/eksapi"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/token"
 )
 
 // listing is EKS's record of the cluster that the kubeconfig is for.
 type listing struct {
-	cluster.Info
-	eks    *cluster.EKS
+	eksapi.Info
+	eks    *eksapi.EKS
 	region string
 	// elsewhere means that the cluster has the kubeconfig's name, but is not the server that it dials.
 	elsewhere bool
@@ -36,13 +36,13 @@ func (e *exam) lookUp() (listing, error) {
 		}
 		ctx, cancel := e.briefly()
 		defer cancel()
-		config, err := token.LoadConfig(ctx, e.identity(region))
+		config, err := awscreds.LoadConfig(ctx, e.identity(region))
 		if err != nil {
 			return listing{}, err
 		}
-		listed := listing{eks: cluster.NewEKS(config), region: region}
+		listed := listing{eks: eksapi.NewEKS(config), region: region}
 
-		named, namedErr := cluster.Info{}, fmt.Errorf("a cluster with this endpoint was %w in %s", cluster.ErrNotFound, region)
+		named, namedErr := eksapi.Info{}, fmt.Errorf("a cluster with this endpoint was %w in %s", eksapi.ErrNotFound, region)
 		if name := cmp.Or(e.arn.Name, e.call.name); name != "" {
 			named, namedErr = listed.eks.Describe(ctx, name)
 		}
@@ -68,13 +68,13 @@ func (e *exam) lookUp() (listing, error) {
 }
 
 // serves reports whether the cluster entry names this cluster's endpoint, directly or through a tunnel.
-func (e *exam) serves(info cluster.Info) bool {
+func (e *exam) serves(info eksapi.Info) bool {
 	endpoint, err := kubeconfig.ParseEndpoint(info.Endpoint)
 	return err == nil && (kubeconfig.SameEndpoint(info.Endpoint, e.entry.Server) || strings.EqualFold(endpoint.Host, e.entry.TLSServerName))
 }
 
 // isAlias reports whether the server is a working name of the user's own in front of the cluster.
-func (e *exam) isAlias(info cluster.Info) bool {
+func (e *exam) isAlias(info eksapi.Info) bool {
 	if _, err := e.greet(); err != nil || e.hostRegion() != "" {
 		return false
 	}
@@ -83,20 +83,20 @@ func (e *exam) isAlias(info cluster.Info) bool {
 }
 
 // authorities returns the entry's CA and EKS's. One that is absent or unreadable has no certificates.
-func (e *exam) authorities(info cluster.Info) (ours, theirs kubeconfig.Authority) {
+func (e *exam) authorities(info eksapi.Info) (ours, theirs kubeconfig.Authority) {
 	ours, _ = kubeconfig.ParseAuthority(string(e.server.Authority()))
 	theirs, _ = kubeconfig.ParseAuthority(info.CertificateAuthorityData)
 	return ours, theirs
 }
 
 // search looks through the region for the server's endpoint, for as long as ctx allows.
-func (e *exam) search(ctx context.Context, eks *cluster.EKS) (cluster.Info, bool) {
+func (e *exam) search(ctx context.Context, eks *eksapi.EKS) (eksapi.Info, bool) {
 	names, _ := eks.List(ctx)                          // Without permission to list, the name is all there is to go by.
 	infos, _ := eks.DescribeAll(ctx, names, func() {}) // A cluster that cannot be described is no match.
 	if i := slices.IndexFunc(infos, e.serves); i >= 0 {
 		return infos[i], true
 	}
-	return cluster.Info{}, false
+	return eksapi.Info{}, false
 }
 
 // expectedName is what the server wants tokens signed for, or "" if that is not known.

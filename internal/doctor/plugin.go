@@ -11,21 +11,21 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/cluster"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/signer"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/apiserver"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/token"
 )
 
 const noBlock = "the user entry runs no exec block"
 
 // credential is what kubectl would present: the static one, or the exec block's.
-func (e *exam) credential() (cluster.Credential, error) {
-	return e.signIn.get(func() (cluster.Credential, error) {
+func (e *exam) credential() (apiserver.Credential, error) {
+	return e.signIn.get(func() (apiserver.Credential, error) {
 		if e.block == nil {
 			return e.static, nil
 		}
 		if _, refused := e.protocolFault(); refused {
-			return cluster.Credential{}, errors.New("kubectl would not run this exec block")
+			return apiserver.Credential{}, errors.New("kubectl would not run this exec block")
 		}
 		ctx, cancel := context.WithTimeout(e.ctx, e.programTimeout())
 		defer cancel()
@@ -36,27 +36,27 @@ func (e *exam) credential() (cluster.Credential, error) {
 }
 
 // claims reads the token. It reports false if there is none, or it is not an EKS token.
-func (e *exam) claims() (signer.Claims, bool) {
+func (e *exam) claims() (token.Claims, bool) {
 	credential, _ := e.credential()
-	claims, err := signer.ReadToken(credential.Token)
+	claims, err := token.Read(credential.Token)
 	return claims, err == nil
 }
 
 // pluginFailure returns the exec block's failure if it is for the check with this id to report.
-func (e *exam) pluginFailure(id string) (*cluster.PluginError, bool) {
+func (e *exam) pluginFailure(id string) (*apiserver.PluginError, bool) {
 	_, err := e.credential()
-	failure, failed := errors.AsType[*cluster.PluginError](err)
+	failure, failed := errors.AsType[*apiserver.PluginError](err)
 	return failure, failed && blame(failure) == id
 }
 
 // blame names the check that a plugin's failure belongs to. A plugin's exit code says nothing, so this
 // goes by the words that the AWS CLI, the AWS SDKs and eksauth use.
-func blame(failure *cluster.PluginError) string {
+func blame(failure *apiserver.PluginError) string {
 	said := strings.ToLower(string(failure.Stderr))
 	switch {
-	case failure.Fault == cluster.WrongVersion:
+	case failure.Fault == apiserver.WrongVersion:
 		return "api-version"
-	case failure.Fault != cluster.Exited, containsAny(said, "usage:", "unknown flag", "unknown command", "unknown option"):
+	case failure.Fault != apiserver.Exited, containsAny(said, "usage:", "unknown flag", "unknown command", "unknown option"):
 		return "command"
 	case containsAny(said, "specify a region", "missing region", "missingregion", "no region", "no aws region", "noregion", "sts..amazonaws"):
 		return "region"
@@ -69,7 +69,7 @@ func blame(failure *cluster.PluginError) string {
 }
 
 // told renders a plugin's failure with what it said.
-func (e *exam) told(failure *cluster.PluginError) string {
+func (e *exam) told(failure *apiserver.PluginError) string {
 	if said := e.redact.excerpt(failure.Stderr); said != "" {
 		return failure.Error() + ": " + said
 	}
@@ -86,14 +86,14 @@ func (e *exam) checkCommand() Check {
 	}
 	failure, failed := e.pluginFailure("command")
 	switch {
-	case failed && failure.Fault == cluster.TimedOut:
+	case failed && failure.Fault == apiserver.TimedOut:
 		return found(Fail, "%s gave no token within %s and was stopped; kubectl would wait for ever. %s",
 			path, e.programTimeout(), e.redact.excerpt(failure.Stderr)).
 			fix("run it to see what it waits for, such as a prompt, a browser sign-in, or a network that is blocked:", e.blockCommand())
-	case failed && failure.Fault == cluster.BadOutput && e.call.known() && !e.call.ours() && !e.fromResource():
+	case failed && failure.Fault == apiserver.BadOutput && e.call.known() && !e.call.ours() && !e.fromResource():
 		return found(Fail, "%s", e.told(failure)).
 			fix("stdout must hold one ExecCredential and nothing else, so silence any wrapper and ask for JSON:", e.repairCommand(""))
-	case failed && failure.Fault == cluster.BadOutput:
+	case failed && failure.Fault == apiserver.BadOutput:
 		return found(Fail, "%s", e.told(failure)).
 			fix("stdout must hold one ExecCredential as JSON and nothing else: send other text to stderr, and give the AWS CLI --output json")
 	case failed:
@@ -142,15 +142,15 @@ func (e *exam) protocolFault() (Check, bool) {
 		}
 		return check.fix(byHand), true
 	}
-	const useBeta = "set the exec block's apiVersion to " + kubeconfig.ExecV1Beta1
+	const useBeta = "set the exec block's apiVersion to " + token.ExecV1Beta1
 	switch version, mode := e.block.APIVersion, e.block.InteractiveMode; {
-	case version == kubeconfig.ExecV1Alpha1:
+	case version == token.ExecV1Alpha1:
 		return mend(found(Fail, "the exec block asks for %s, which kubectl dropped in 1.24", version), useBeta)
-	case version != kubeconfig.ExecV1Beta1 && version != kubeconfig.ExecV1:
+	case version != token.ExecV1Beta1 && version != token.ExecV1:
 		return found(Fail, "the exec block's apiVersion %q is not one that kubectl knows", version).fix(useBeta), true
-	case version == kubeconfig.ExecV1 && mode == "":
+	case version == token.ExecV1 && mode == "":
 		return mend(found(Fail, "the exec block asks for %s, which needs an interactiveMode", version), "add interactiveMode: IfAvailable")
-	case mode != "" && !slices.Contains(kubeconfig.InteractiveModes(), mode):
+	case mode != "" && !slices.Contains(authenticator.InteractiveModes(), mode):
 		return found(Fail, "the exec block's interactiveMode %q is not one that kubectl knows", mode).fix("use IfAvailable, Never or Always"), true
 	default:
 		return Check{}, false
@@ -168,7 +168,7 @@ func (e *exam) checkAPIVersion() Check {
 	switch {
 	case !failed:
 		return found(OK, "%s", e.block.APIVersion)
-	case failure.Answered == kubeconfig.ExecV1Beta1 || failure.Answered == kubeconfig.ExecV1:
+	case failure.Answered == token.ExecV1Beta1 || failure.Answered == token.ExecV1:
 		return found(Fail, "%v", failure).fix(e.orOurs("upgrade the program, or set the exec block's apiVersion to " + failure.Answered))
 	default:
 		return found(Fail, "%v", failure).fix(e.orOurs("upgrade the program"))

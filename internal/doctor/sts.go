@@ -15,7 +15,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/signer"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/awscreds"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/awsname"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/token"
 )
 
@@ -33,7 +34,7 @@ func (p principal) role() string {
 // is reports whether an access entry's principal is this one. A session's ARN drops its role's
 // path, so roles match by account and name, which IAM keeps unique whatever the path and case.
 func (p principal) is(entry string) bool {
-	role, err := signer.ParseRole(entry)
+	role, err := awsname.ParseRole(entry)
 	if err != nil {
 		return entry == p.String()
 	}
@@ -55,7 +56,7 @@ func (r *stsRefusal) aboutSignature() bool {
 }
 
 // isPublicSTS reports whether a cluster would send a token to this host.
-func isPublicSTS(claims signer.Claims) bool {
+func isPublicSTS(claims token.Claims) bool {
 	service, rest, _ := strings.Cut(claims.Host, ".")
 	return (service == "sts" || service == "sts-fips") && slices.Contains([]string{
 		"amazonaws.com", "api.aws", "amazonaws.com.cn", "api.amazonwebservices.com.cn", "amazonaws.eu", "api.amazonwebservices.eu",
@@ -74,7 +75,7 @@ func (e *exam) signer() (principal, error) {
 		ctx, cancel := e.briefly()
 		defer cancel()
 		claims, _ := e.claims()
-		config, err := token.LoadConfig(ctx, e.identity(claims.Region))
+		config, err := awscreds.LoadConfig(ctx, e.identity(claims.Region))
 		if err != nil {
 			return principal{}, err
 		}
@@ -104,7 +105,7 @@ func (e *exam) signer() (principal, error) {
 
 func (e *exam) tokenRequest() (*http.Request, error) {
 	credential, _ := e.credential()
-	presigned, err := signer.PresignedURL(credential.Token)
+	presigned, err := token.PresignedURL(credential.Token)
 	if err != nil || presigned.Query().Get("Action") != "GetCallerIdentity" {
 		return nil, errors.New("the token is not an EKS token")
 	}

@@ -12,7 +12,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/cluster"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/apiserver"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/awsname"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubefile"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
@@ -56,14 +58,14 @@ type subject struct {
 
 	entry  kubeconfig.Cluster
 	login  kubeconfig.User
-	server *cluster.Server
+	server *apiserver.Server
 	// static is the token or certificate in the user entry, which wins over any exec block.
-	static cluster.Credential
+	static apiserver.Credential
 	// block is the exec block that kubectl would run, or nil, and call what its words ask for.
-	block *kubeconfig.Exec
+	block *authenticator.Exec
 	call  call
 	// arn is the cluster's ARN, if an entry is named after it.
-	arn kubeconfig.ClusterRef
+	arn awsname.ClusterRef
 }
 
 // first finds a named entry. In a list of files the first that has the name wins.
@@ -77,7 +79,7 @@ func first[T any](files []file, list func(kubeconfig.Config) []T, is func(T) boo
 }
 
 // resolve picks a context, the current one if name is empty, and reads the files that it points to.
-func resolve(files []file, name string, network cluster.Network) (subject, error) {
+func resolve(files []file, name string, network apiserver.Network) (subject, error) {
 	for _, f := range files {
 		name = cmp.Or(name, f.config.CurrentContext)
 	}
@@ -89,7 +91,7 @@ func resolve(files []file, name string, network cluster.Network) (subject, error
 	}
 	s := subject{contextName: name, contextFile: contextFile, clusterName: context.Context.Cluster, userName: context.Context.User}
 	for _, entryName := range []string{s.contextName, s.clusterName} {
-		if ref, err := kubeconfig.ParseClusterRef(entryName); err == nil && ref.ARN != "" {
+		if ref, err := awsname.ParseClusterRef(entryName); err == nil && ref.ARN != "" {
 			s.arn = ref
 		}
 	}
@@ -111,7 +113,7 @@ func resolve(files []file, name string, network cluster.Network) (subject, error
 
 	s.entry.CertificateAuthority = beside(clusterFile, s.entry.CertificateAuthority)
 	var err error
-	if s.server, err = cluster.NewServer(s.entry, network); err != nil {
+	if s.server, err = apiserver.NewServer(s.entry, network); err != nil {
 		return subject{}, problem.WithHint(fmt.Errorf("the cluster entry %q %w", s.clusterName, err), "correct it, or %s", rewrite)
 	}
 	if err := s.readLogin(); err != nil {
@@ -171,13 +173,13 @@ func (s *subject) readLogin() error {
 	switch {
 	case login.AuthProvider != nil || login.Username != "" || login.Password != "":
 		return errors.New("signs in with an auth-provider or a password, not as an IAM identity")
-	case s.static != (cluster.Credential{}):
+	case s.static != (apiserver.Credential{}):
 		return nil
 	case login.Exec == nil:
 		return errors.New("has no exec block and no token")
 	case login.Exec.Command == "":
 		return errors.New("has an exec block with no command")
-	case slices.ContainsFunc(login.Exec.Env, func(v kubeconfig.EnvVar) bool { return v.Name == "" }):
+	case slices.ContainsFunc(login.Exec.Env, func(v authenticator.EnvVar) bool { return v.Name == "" }):
 		return errors.New("has an exec variable with no name")
 	}
 	block := *login.Exec
@@ -211,7 +213,7 @@ func (s *subject) environ() []string {
 	if s.block == nil {
 		return os.Environ()
 	}
-	return cluster.PluginEnviron(*s.block, os.Environ())
+	return apiserver.PluginEnviron(*s.block, os.Environ())
 }
 
 // variable returns a value from NAME=value pairs. Of two with one name, the last counts.
@@ -226,7 +228,7 @@ func variable(environ []string, name string) string {
 
 // blockVariable returns a value from the exec block's own env.
 func (s *subject) blockVariable(name string) string {
-	return variable(cluster.PluginEnviron(*s.block, nil), name)
+	return variable(apiserver.PluginEnviron(*s.block, nil), name)
 }
 
 // hostRegion is the region in the server's name, or "" if that is not an EKS host.

@@ -8,7 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/cluster"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/apiserver"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/eksapi"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
@@ -46,7 +47,7 @@ func Wait(ctx context.Context, config kubeconfig.Config, timeUp <-chan time.Time
 
 	started := time.Now()
 	var cause string
-	for backoff := (cluster.Backoff{First: 500 * time.Millisecond, Most: 10 * time.Second}); ; {
+	for backoff := (eksapi.Backoff{First: 500 * time.Millisecond, Most: 10 * time.Second}); ; {
 		err := e.try(trying)
 		if err == nil {
 			return nil
@@ -55,7 +56,7 @@ func Wait(ctx context.Context, config kubeconfig.Config, timeUp <-chan time.Time
 		if cause == "" || trying.Err() == nil {
 			cause = e.cause(err)
 		}
-		if failure, ok := errors.AsType[*cluster.PluginError](err); ok && (failure.Fault == cluster.NotRunnable || failure.Fault == cluster.WrongVersion) {
+		if failure, ok := errors.AsType[*apiserver.PluginError](err); ok && (failure.Fault == apiserver.NotRunnable || failure.Fault == apiserver.WrongVersion) {
 			return diagnose(ctx, load, "the kubeconfig cannot sign in: "+cause)
 		}
 		if trying.Err() == nil {
@@ -92,9 +93,9 @@ func (e *exam) try(ctx context.Context) error {
 // cause words a failed try as one line with no secret in it.
 func (e *exam) cause(err error) string {
 	text := err.Error()
-	if failure, ok := errors.AsType[*cluster.PluginError](err); ok {
+	if failure, ok := errors.AsType[*apiserver.PluginError](err); ok {
 		text = e.told(failure)
-	} else if unreached, ok := errors.AsType[*cluster.ReachError](err); ok && unreached.Timeout() {
+	} else if unreached, ok := errors.AsType[*apiserver.ReachError](err); ok && unreached.Timeout() {
 		text = e.route() + " gave no answer"
 	}
 	return oneLine(e.redact.clean(text))

@@ -25,10 +25,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/awscreds"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/awstest"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/signer"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/token"
 )
 
@@ -72,7 +73,7 @@ func newWorld(t *testing.T) *world {
 		AccessEntries: []awstest.AccessEntry{{PrincipalARN: w.keys.ARN, Policies: []awstest.AccessPolicy{{ARN: viewPolicy}}}},
 	}
 	w.config = kubeconfig.Settings{
-		Target:     kubeconfig.Target{ClusterName: "orchid", Region: awstest.Region},
+		Target:     authenticator.Target{ClusterName: "orchid", Region: awstest.Region},
 		Connection: kubeconfig.Connection{Endpoint: server.URL, CertificateAuthorityData: w.cluster.CA},
 	}.Config()
 	w.entry, w.user = &w.config.Clusters[0].Cluster, &w.config.Users[0].User
@@ -85,7 +86,7 @@ func (w *world) serve(out http.ResponseWriter, r *http.Request) {
 		_, _ = io.WriteString(out, `{"gitVersion": "v1.34.3-eks-113cf36"}`)
 		return
 	}
-	presigned, _ := base64.RawURLEncoding.DecodeString(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "+signer.TokenPrefix))
+	presigned, _ := base64.RawURLEncoding.DecodeString(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "+token.Prefix))
 	verify, err := http.NewRequestWithContext(r.Context(), http.MethodGet, string(presigned), nil)
 	if err != nil || w.refuse.Load() {
 		out.WriteHeader(http.StatusUnauthorized)
@@ -103,20 +104,20 @@ func (w *world) serve(out http.ResponseWriter, r *http.Request) {
 // signAs exports the keys, and has `aws` print a token that they signed.
 func (w *world) signAs(keys awstest.Keys) {
 	w.keys = keys
-	w.secrets = append(w.secrets, keys.AccessKeyID, keys.SecretAccessKey, signer.TokenPrefix)
+	w.secrets = append(w.secrets, keys.AccessKeyID, keys.SecretAccessKey, token.Prefix)
 	awstest.Setenv(w.t, keys.Env()...)
 	w.program("aws", w.printToken("orchid"))
 }
 
 func (w *world) token(name string) string {
 	credentials := w.keys.Credentials()
-	signed, err := token.Get(w.t.Context(), name, token.Options{Region: awstest.Region, Keys: &credentials})
+	signed, err := token.Get(w.t.Context(), name, awscreds.Options{Region: awstest.Region, Keys: &credentials})
 	require.NoError(w.t, err)
 	return signed.Value
 }
 
 func (w *world) printToken(name string) string {
-	return printCredential(kubeconfig.ExecV1Beta1, w.token(name))
+	return printCredential(token.ExecV1Beta1, w.token(name))
 }
 
 func printCredential(apiVersion, token string) string {
@@ -125,7 +126,7 @@ func printCredential(apiVersion, token string) string {
 
 // forged is a token that says it was signed at that time, for that host. Its signature is no good.
 func forged(host string, at time.Time) string {
-	return signer.TokenPrefix + base64.RawURLEncoding.EncodeToString(fmt.Appendf(nil,
+	return token.Prefix + base64.RawURLEncoding.EncodeToString(fmt.Appendf(nil,
 		"https://%s/?Action=GetCallerIdentity&X-Amz-Credential=AKID/day/eu-west-1/sts/aws4_request&X-Amz-Date=%s",
 		host, at.UTC().Format("20060102T150405Z")))
 }

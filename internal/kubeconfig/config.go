@@ -1,9 +1,11 @@
 // Package kubeconfig turns settings into a kubeconfig for an EKS cluster, says what makes two
-// clusters the same, and reads and repairs the exec blocks that other tools write.
+// clusters the same, and reads the kubeconfigs that others wrote.
 //
 // It is pure: it reads no file, no environment and no network, so the same settings give the same
 // bytes on every machine.
 package kubeconfig
+
+import "github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 
 // Config is a kubeconfig, with the fields in the order that they are written.
 type Config struct {
@@ -68,25 +70,8 @@ type User struct {
 	Username              string              `json:"username,omitempty"`
 	Password              string              `json:"password,omitempty"`
 	AuthProvider          map[string]any      `json:"auth-provider,omitempty"`
-	Exec                  *Exec               `json:"exec,omitempty"`
+	Exec                  *authenticator.Exec `json:"exec,omitempty"`
 	Extensions            []Extension         `json:"extensions,omitempty"`
-}
-
-// Exec is the program that client-go runs for a token.
-type Exec struct {
-	APIVersion         string   `json:"apiVersion"`
-	Command            string   `json:"command"`
-	Args               []string `json:"args,omitempty"`
-	Env                []EnvVar `json:"env,omitempty"`
-	InstallHint        string   `json:"installHint,omitempty"`
-	InteractiveMode    string   `json:"interactiveMode,omitempty"`
-	ProvideClusterInfo bool     `json:"provideClusterInfo,omitempty"`
-}
-
-// EnvVar is a variable that client-go adds to the exec program's environment.
-type EnvVar struct {
-	Name  string `json:"name"`
-	Value string `json:"value"`
 }
 
 // Extension is data that a tool keeps in an entry. kubectl preserves it.

@@ -40,10 +40,11 @@ func ParseDocument(data []byte) (*Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newDocument(text)
+	return NewDocument(text)
 }
 
-func newDocument(text *yamledit.Document) (*Document, error) {
+// NewDocument is ParseDocument for text that is already parsed.
+func NewDocument(text *yamledit.Document) (*Document, error) {
 	if err := checkIsKubeconfig(text.Root); err != nil {
 		return nil, problem.WithHint(err, "check that this is a kubeconfig, and that it is whole")
 	}

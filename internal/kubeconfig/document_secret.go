@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/signer"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/token"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/yamledit"
 )
 
@@ -41,7 +41,7 @@ func isSecretName(name string) bool {
 
 // isSecretText judges a value, which may be a flag or a whole shell command.
 func isSecretText(text string) bool {
-	if strings.Contains(text, signer.TokenPrefix) || strings.Contains(text, "PRIVATE KEY") {
+	if strings.Contains(text, token.Prefix) || strings.Contains(text, "PRIVATE KEY") {
 		return true
 	}
 	for word := range strings.FieldsSeq(text) {

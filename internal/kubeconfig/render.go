@@ -9,6 +9,8 @@ import (
 	"unicode"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/ascii"
 )
 
 // JSON returns the kubeconfig as one line of JSON.
@@ -68,7 +70,7 @@ func relaxStyle(node *yaml.Node) {
 // "no" for a boolean and "1_000" for a number.
 func readsAsText(value string) bool {
 	word := strings.ToLower(strings.TrimLeft(value, "-"))
-	return madeOf(value, alphanumeric+"-_./:=+@") && word != "" && madeOf(word[:1], lowerLetters) &&
+	return ascii.MadeOf(value, ascii.Alphanumeric+"-_./:=+@") && word != "" && ascii.MadeOf(word[:1], ascii.Lower) &&
 		!strings.HasSuffix(value, ":") &&
 		!slices.Contains([]string{"y", "n", "yes", "no", "on", "off", "true", "false", "null"}, word)
 }

@@ -3,7 +3,8 @@ package kubeconfig
 import (
 	"cmp"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/signer"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/awsname"
 )
 
 // Settings is everything that goes into a kubeconfig. An empty field is one that was not given.
@@ -11,18 +12,10 @@ import (
 // The fields are grouped by the part of the document that they feed. The provider reads that
 // grouping to tell which outputs are unknown or secret, so a new field belongs in the right group.
 type Settings struct {
-	Target
+	authenticator.Target
 	Connection
-	Login
+	authenticator.Login
 	Names
-}
-
-// Target says which cluster tokens are for.
-type Target struct {
-	// ClusterName is a name or a cluster ARN.
-	ClusterName      string `json:"clusterName"`
-	Region           string `json:"region"`
-	OutpostClusterID string `json:"outpostClusterId"`
 }
 
 // Connection feeds the cluster entry.
@@ -35,35 +28,11 @@ type Connection struct {
 	SystemTrust              bool   `json:"systemTrust"`
 }
 
-// Login feeds the exec block, along with Target.
-type Login struct {
-	signer.Identity
-	Authenticator   Authenticator     `json:"authenticator"`
-	Command         string            `json:"command"`
-	Wrapper         []string          `json:"wrapper"`
-	Env             map[string]string `json:"env"`
-	ExecAPIVersion  string            `json:"execApiVersion"`
-	InteractiveMode string            `json:"interactiveMode"`
-}
-
 // Names are the names of the three entries.
 type Names struct {
 	ContextName      string `json:"contextName"`
 	ClusterEntryName string `json:"clusterEntryName"`
 	UserName         string `json:"userName"`
-}
-
-// Name returns the cluster's name, whether it was given as a name or as an ARN.
-func (t Target) Name() string {
-	if ref, err := ParseClusterRef(t.ClusterName); err == nil {
-		return ref.Name
-	}
-	return t.ClusterName
-}
-
-// SignedName returns what a token must be signed for: the name, or the id of a local Outposts cluster.
-func (t Target) SignedName() string {
-	return cmp.Or(t.OutpostClusterID, t.Name())
 }
 
 // Entry returns the cluster entry for a connection with no faults.
@@ -90,7 +59,7 @@ func (c Connection) Entry() Cluster {
 func (s Settings) Config() Config {
 	base := s.Name() + "." + s.Region
 	user := base
-	if role, err := signer.ParseRole(s.RoleARN); err == nil {
+	if role, err := awsname.ParseRole(s.RoleARN); err == nil {
 		user += "." + role.Name
 	} else if s.Profile != "" {
 		user += "." + s.Profile

@@ -8,7 +8,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/signer"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/awscreds"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/token"
 )
 
 // The values in the next two tests are in users' stacks. If one changes, their workloads are deleted:
@@ -38,7 +40,7 @@ func TestTheClusterEntryIsFrozen(t *testing.T) {
 	golden, err := os.ReadFile("testdata/frozen-kubeconfig.yaml")
 	require.NoError(t, err)
 	settings := Settings{
-		Target:     Target{ClusterName: "orchid", Region: "eu-west-1"},
+		Target:     authenticator.Target{ClusterName: "orchid", Region: "eu-west-1"},
 		Connection: Connection{Endpoint: "0A1B2C.gr7.eu-west-1.eks.amazonaws.com", CertificateAuthorityData: string(pem)},
 	}
 	text, err := settings.Config().YAML()
@@ -77,37 +79,37 @@ func TestTheRegionInAHost(t *testing.T) {
 
 func TestTheCommandLineOfEachAuthenticator(t *testing.T) {
 	const role = "arn:aws:iam::111122223333:role/team/deployer"
-	target := Target{ClusterName: "arn:aws:eks:eu-west-1:111122223333:cluster/orchid", Region: "eu-west-1"}
-	for want, login := range map[string]Login{
+	target := authenticator.Target{ClusterName: "arn:aws:eks:eu-west-1:111122223333:cluster/orchid", Region: "eu-west-1"}
+	for want, login := range map[string]authenticator.Login{
 		"aws --region eu-west-1 eks get-token --cluster-name orchid --output json --role-arn " + role + " --profile ops": {
-			Identity: signer.Identity{RoleARN: role, Profile: "ops"},
+			Identity: awscreds.Identity{RoleARN: role, Profile: "ops"},
 		},
 		"aws-vault exec ops -- /opt/sign token -i orchid --region eu-west-1 -r " + role + " -e=-x -s ci": {
-			Authenticator: IAMAuthenticator, Wrapper: []string{"aws-vault", "exec", "ops", "--"}, Command: "/opt/sign",
-			Identity: signer.Identity{RoleARN: role, ExternalID: "-x", SessionName: "ci"},
+			Authenticator: authenticator.IAMAuthenticator, Wrapper: []string{"aws-vault", "exec", "ops", "--"}, Command: "/opt/sign",
+			Identity: awscreds.Identity{RoleARN: role, ExternalID: "-x", SessionName: "ci"},
 		},
 		"eksauth token --cluster-name orchid --region eu-west-1 --profile ops --role-arn " + role +
 			" --external-id xy --session-name ci --session-tag a=1 --session-tag b= --source-identity me --duration 900s": {
-			Authenticator: EKSAuth,
-			Identity: signer.Identity{
+			Authenticator: authenticator.EKSAuth,
+			Identity: awscreds.Identity{
 				Profile: "ops", RoleARN: role, ExternalID: "xy", SessionName: "ci", SessionTags: map[string]string{"b": "", "a": "1"},
 				SourceIdentity: "me", DurationSeconds: 900,
 			},
 		},
-		"pulumi plugin run --kind resource eksauth -- token --cluster-name orchid --region eu-west-1": {Authenticator: PulumiPlugin},
+		"pulumi plugin run --kind resource eksauth -- token --cluster-name orchid --region eu-west-1": {Authenticator: authenticator.PulumiPlugin},
 	} {
 		assert.Empty(t, login.Faults())
 		exec := login.Exec(target)
 		assert.Equal(t, want, exec.Command+" "+strings.Join(exec.Args, " "))
 	}
 
-	exec := Login{Authenticator: PulumiPlugin, ExecAPIVersion: "v1", Env: map[string]string{"A": "b"}}.Exec(target)
-	assert.Equal(t, []string{ExecV1, "IfAvailable"}, []string{exec.APIVersion, exec.InteractiveMode})
-	assert.Equal(t, []EnvVar{
-		{"A", "b"}, {"PULUMI_CREDENTIAL_HELPER", "none"}, {"PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION", "true"}, {"PULUMI_SKIP_UPDATE_CHECK", "true"},
+	exec := authenticator.Login{Authenticator: authenticator.PulumiPlugin, ExecAPIVersion: "v1", Env: map[string]string{"A": "b"}}.Exec(target)
+	assert.Equal(t, []string{token.ExecV1, "IfAvailable"}, []string{exec.APIVersion, exec.InteractiveMode})
+	assert.Equal(t, []authenticator.EnvVar{
+		{Name: "A", Value: "b"}, {Name: "PULUMI_CREDENTIAL_HELPER", Value: "none"}, {Name: "PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION", Value: "true"}, {Name: "PULUMI_SKIP_UPDATE_CHECK", Value: "true"},
 	}, exec.Env)
 
-	for want, identity := range map[string]signer.Identity{"orchid.eu-west-1.deployer": {RoleARN: role, Profile: "ops"}, "orchid.eu-west-1.ops": {Profile: "ops"}} {
-		assert.Equal(t, want, Settings{Target: target, Login: Login{Identity: identity}}.Config().Users[0].Name)
+	for want, identity := range map[string]awscreds.Identity{"orchid.eu-west-1.deployer": {RoleARN: role, Profile: "ops"}, "orchid.eu-west-1.ops": {Profile: "ops"}} {
+		assert.Equal(t, want, Settings{Target: target, Login: authenticator.Login{Identity: identity}}.Config().Users[0].Name)
 	}
 }

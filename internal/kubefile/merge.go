@@ -5,8 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/token"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/yamledit"
 )
 
@@ -85,7 +87,7 @@ func mergeEntry(doc *kubeconfig.Document, section kubeconfig.Section, name strin
 func decides(path string) bool {
 	section, field, _ := strings.Cut(path, ".")
 	if variable, ok := strings.CutPrefix(field, "exec.env."); ok {
-		return isRoutineVariable(variable) || kubeconfig.Login{Env: map[string]string{variable: ""}}.ChoosesCredentials()
+		return isRoutineVariable(variable) || authenticator.Login{Env: map[string]string{variable: ""}}.ChoosesCredentials()
 	}
 	return slices.Contains(map[string][]string{
 		"cluster": {"server", "certificate-authority", "certificate-authority-data", "insecure-skip-tls-verify"},
@@ -99,7 +101,7 @@ func decides(path string) bool {
 
 // isRoutineVariable reports whether the tools that write exec blocks set a variable by themselves.
 func isRoutineVariable(name string) bool {
-	return name == "AWS_PROFILE" || name == "AWS_CLI_AUTO_PROMPT" || name == kubeconfig.ExecInfoVariable
+	return name == "AWS_PROFILE" || name == "AWS_CLI_AUTO_PROMPT" || name == token.ExecInfoVariable
 }
 
 // isEmpty reports whether kubectl takes a value as not set. It adds and drops such values freely
@@ -185,11 +187,11 @@ func (m *entryMerge) mergeNamed(have, want *yamledit.Node, key, prefix string) {
 
 // describeSigner says who a user entry signs as, or returns "" if it is no EKS user.
 func describeSigner(body *yamledit.Node) string {
-	var exec kubeconfig.Exec
+	var exec authenticator.Exec
 	if body.Get("exec").Decode(&exec) != nil {
 		return ""
 	}
-	inv, err := kubeconfig.ParseExec(exec)
+	inv, err := authenticator.ParseExec(exec)
 	if err != nil {
 		return ""
 	}

@@ -5,9 +5,22 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
+
+// ExecAPIGroup is the front of every exec block's apiVersion.
+const ExecAPIGroup = "client.authentication.k8s.io/"
+
+// The exec protocol's versions. client-go dropped v1alpha1 in 1.24, and has had v1 since 1.22.
+const (
+	ExecV1Alpha1 = ExecAPIGroup + "v1alpha1"
+	ExecV1Beta1  = ExecAPIGroup + "v1beta1"
+	ExecV1       = ExecAPIGroup + "v1"
+)
+
+// ExecInfoVariable tells an exec program which version of the protocol to answer in. client-go
+// sets it, and pulumi-eks also pins it in env.
+const ExecInfoVariable = "KUBERNETES_EXEC_INFO"
 
 // ExecRequest is what the program that runs us asked for.
 type ExecRequest struct {
@@ -16,10 +29,10 @@ type ExecRequest struct {
 	Interactive *bool
 }
 
-// ParseExecRequest reads the value of kubeconfig.ExecInfoVariable. Clients before 1.20 leave it empty, and expect v1beta1.
+// ParseExecRequest reads the value of ExecInfoVariable. Clients before 1.20 leave it empty, and expect v1beta1.
 func ParseExecRequest(info string) (ExecRequest, error) {
 	if info == "" {
-		return ExecRequest{APIVersion: kubeconfig.ExecV1Beta1}, nil
+		return ExecRequest{APIVersion: ExecV1Beta1}, nil
 	}
 	var parsed struct {
 		APIVersion string `json:"apiVersion"`
@@ -28,15 +41,15 @@ func ParseExecRequest(info string) (ExecRequest, error) {
 		} `json:"spec"`
 	}
 	if err := json.Unmarshal([]byte(info), &parsed); err != nil {
-		return ExecRequest{}, problem.WithHint(fmt.Errorf("%s is not the JSON of an ExecCredential: %w", kubeconfig.ExecInfoVariable, err),
+		return ExecRequest{}, problem.WithHint(fmt.Errorf("%s is not the JSON of an ExecCredential: %w", ExecInfoVariable, err),
 			"kubectl sets it by itself, so remove it from your shell and from the kubeconfig's env")
 	}
 	switch parsed.APIVersion {
-	case kubeconfig.ExecV1, kubeconfig.ExecV1Beta1, kubeconfig.ExecV1Alpha1:
+	case ExecV1, ExecV1Beta1, ExecV1Alpha1:
 		return ExecRequest{APIVersion: parsed.APIVersion, Interactive: parsed.Spec.Interactive}, nil
 	}
-	return ExecRequest{}, problem.WithHint(fmt.Errorf("%s asks for the unknown apiVersion %q", kubeconfig.ExecInfoVariable, parsed.APIVersion),
-		"set the exec block's apiVersion to %sv1 or %[1]sv1beta1", kubeconfig.ExecAPIGroup)
+	return ExecRequest{}, problem.WithHint(fmt.Errorf("%s asks for the unknown apiVersion %q", ExecInfoVariable, parsed.APIVersion),
+		"set the exec block's apiVersion to %sv1 or %[1]sv1beta1", ExecAPIGroup)
 }
 
 // Answer returns the ExecCredential that carries the token, as one line of JSON.

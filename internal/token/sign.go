@@ -12,8 +12,8 @@ import (
 	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 
+	"github.com/pulumieksauth/pulumi-eksauth/internal/awscreds"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/signer"
 )
 
 const (
@@ -22,8 +22,6 @@ const (
 	// The cluster demands an X-Amz-Expires and STS ignores it. With the AWS CLI's 60, the signatures are equal.
 	presignedQuery = "Action=GetCallerIdentity&Version=2011-06-15&X-Amz-Expires=60"
 	emptyBodyHash  = "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
-	// expiryMargin allows for a clock that is behind, as client-go uses a token right up to its stated expiry.
-	expiryMargin = time.Minute
 )
 
 // endpoint selects one of STS's public hosts. A cluster accepts no other, so AWS_ENDPOINT_URL has no say.
@@ -60,7 +58,7 @@ func sign(ctx context.Context, clusterID string, creds aws.Credentials, at endpo
 		return Token{}, fmt.Errorf("signing the token: %w", err)
 	}
 	return Token{
-		Value:   signer.TokenPrefix + base64.RawURLEncoding.EncodeToString([]byte(presigned)),
+		Value:   Prefix + base64.RawURLEncoding.EncodeToString([]byte(presigned)),
 		Expires: statedExpiry(creds, now),
 	}, nil
 }
@@ -68,9 +66,9 @@ func sign(ctx context.Context, clusterID string, creds aws.Credentials, at endpo
 // statedExpiry is a margin before the token or its credentials end. For credentials that are nearly over the margin
 // shrinks, since an expiry in the past would make client-go run the plugin for every request.
 func statedExpiry(creds aws.Credentials, now time.Time) time.Time {
-	left := signer.TokenLifetime
+	left := Lifetime
 	if creds.CanExpire {
 		left = min(left, creds.Expires.Sub(now))
 	}
-	return now.Add(left - min(expiryMargin, left/4)).UTC().Truncate(time.Second)
+	return now.Add(left - min(awscreds.ExpiryMargin, left/4)).UTC().Truncate(time.Second)
 }

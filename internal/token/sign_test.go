@@ -1,141 +1,26 @@
-package token_test
+package token
 
 import (
-	"encoding/json"
+	"encoding/base64"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/signer"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/token"
 )
 
-func TestPlainKeysSignForOneClusterWithNoCallAndNoFile(t *testing.T) {
-	w := newWorld(t)
-	w.env(w.alice.Env()...)
-	tok, err := token.Get(t.Context(), "orchid", token.Options{})
+func TestAWholeTokenAtAFixedTime(t *testing.T) {
+	keys := aws.Credentials{AccessKeyID: "AKIAEXAMPLE", SecretAccessKey: "secret", SessionToken: "a/b+c="}
+	now := time.Date(2030, 1, 31, 12, 0, 0, 0, time.UTC)
+	tok, err := sign(t.Context(), "orchid", keys, endpoint{region: "eu-west-1"}, now)
 	require.NoError(t, err)
-	assert.Zero(t, w.Count(""))
-	assert.Empty(t, filesUnder(t, w.home))
-	assert.WithinDuration(t, time.Now().Add(14*time.Minute), tok.Expires, 30*time.Second)
-
-	who, err := w.WhoSigned(tok.Value, "orchid")
+	presigned, err := base64.RawURLEncoding.DecodeString(strings.TrimPrefix(tok.Value, "k8s-aws-v1."))
 	require.NoError(t, err)
-	assert.Equal(t, w.alice.ARN, who)
-	_, err = w.WhoSigned(tok.Value, "Orchid")
-	assert.ErrorContains(t, err, "SignatureDoesNotMatch")
-}
-
-func TestTheTokenNamesAPublicHost(t *testing.T) {
-	const fips, dualStack = "AWS_USE_FIPS_ENDPOINT=true", "AWS_USE_DUALSTACK_ENDPOINT=true"
-	for _, tc := range []struct {
-		region, config string
-		env            []string
-		host           string
-	}{
-		{region: "us-east-1", host: "sts.us-east-1.amazonaws.com"},
-		{region: "xx-newest-9", host: "sts.xx-newest-9.amazonaws.com"},
-		{region: "cn-north-1", host: "sts.cn-north-1.amazonaws.com.cn"},
-		{region: "eusc-de-east-1", host: "sts.eusc-de-east-1.amazonaws.eu"},
-		{region: "us-east-2", env: []string{fips}, host: "sts-fips.us-east-2.amazonaws.com"},
-		{region: "us-east-2", config: "use_fips_endpoint = true", host: "sts-fips.us-east-2.amazonaws.com"},
-		{region: "us-east-2", config: "use_fips_endpoint = true", env: []string{"AWS_USE_FIPS_ENDPOINT=false"}, host: "sts.us-east-2.amazonaws.com"},
-		{region: "us-gov-west-1", env: []string{fips}, host: "sts.us-gov-west-1.amazonaws.com"},
-		{region: "us-east-2", config: "use_dualstack_endpoint = true", host: "sts.us-east-2.api.aws"},
-		{region: "us-east-2", env: []string{fips, dualStack}, host: "sts-fips.us-east-2.api.aws"},
-		{region: "us-iso-east-1", env: []string{dualStack}, host: "sts.us-iso-east-1.c2s.ic.gov"},
-		{region: "eu-west-1", config: "endpoint_url = http://127.0.0.1:1", host: "sts.eu-west-1.amazonaws.com"},
-	} {
-		t.Run(tc.host, func(t *testing.T) {
-			w := newWorld(t)
-			w.config("[default]\n" + w.alice.INI() + tc.config)
-			w.env(tc.env...)
-			tok, err := token.Get(t.Context(), "orchid", token.Options{Region: tc.region})
-			require.NoError(t, err)
-			claims, err := signer.ReadToken(tok.Value)
-			require.NoError(t, err)
-			assert.Equal(t, tc.host, claims.Host)
-			assert.Equal(t, tc.region, claims.Region)
-		})
-	}
-}
-
-func TestTheRegionIsNeverGuessed(t *testing.T) {
-	w := newWorld(t)
-	w.env("AWS_REGION=")
-	w.config("[default]\n" + w.alice.INI())
-	assert.Contains(t, w.failure(token.Options{}), "no AWS region is set; pass the cluster's region as --region")
-	assert.Contains(t, w.failure(token.Options{Region: "eu-west-1a"}), `"eu-west-1a" is not an AWS region`)
-
-	region := func(opts token.Options) string {
-		tok, err := token.Get(t.Context(), "orchid", opts)
-		require.NoError(t, err)
-		claims, err := signer.ReadToken(tok.Value)
-		require.NoError(t, err)
-		return claims.Region
-	}
-	w.config("[default]\nregion = us-west-1\n" + w.alice.INI())
-	assert.Equal(t, "us-west-1", region(token.Options{}))
-	w.env("AWS_DEFAULT_REGION=us-west-2")
-	assert.Equal(t, "us-west-2", region(token.Options{}))
-	w.env("AWS_REGION=us-east-1")
-	assert.Equal(t, "us-east-1", region(token.Options{}))
-	assert.Equal(t, "us-east-2", region(token.Options{Region: "us-east-2"}))
-}
-
-func TestTheStatedExpiryIsNoLaterThanTheCredentials(t *testing.T) {
-	w := newWorld(t)
-	for _, left := range []time.Duration{4 * time.Minute, 40 * time.Second} {
-		keys := w.AddSession(ci, "job", left)
-		w.env(append(keys.Env(), "AWS_CREDENTIAL_EXPIRATION="+keys.Expires.Format(time.RFC3339))...)
-		tok, err := token.Get(t.Context(), "orchid", token.Options{})
-		require.NoError(t, err)
-		assert.WithinRange(t, tok.Expires, time.Now().Add(left/2), keys.Expires.Add(-time.Second))
-	}
-	w.env("AWS_CREDENTIAL_EXPIRATION=2020-01-02T03:04:05+00:00")
-	assert.Contains(t, w.failure(token.Options{}), "the keys in the environment ended at 2020-01-02T03:04:05Z")
-}
-
-func TestAnOversizedTokenIsWarnedOf(t *testing.T) {
-	w := newWorld(t)
-	for size, warned := range map[int]bool{2000: false, 3000: true} {
-		w.env(append(w.alice.Env(), "AWS_SESSION_TOKEN="+strings.Repeat("z", size))...)
-		var stderr strings.Builder
-		_, err := token.Get(t.Context(), "orchid", token.Options{Stderr: &stderr})
-		require.NoError(t, err)
-		assert.Equal(t, warned, strings.Contains(stderr.String(), "over 4096: the session token"), stderr.String())
-		assert.NotContains(t, stderr.String(), "zzz")
-	}
-}
-
-func TestTheAnswerIsInTheVersionAskedFor(t *testing.T) {
-	const group = "client.authentication.k8s.io/"
-	for info, version := range map[string]string{
-		``: "v1beta1",
-		`{"apiVersion":"` + group + `v1","spec":{"interactive":true}}`:   "v1",
-		`{"apiVersion":"` + group + `v1beta1"}`:                          "v1beta1",
-		`{"kind":"ExecCredential","apiVersion":"` + group + `v1alpha1"}`: "v1alpha1",
-	} {
-		request, err := token.ParseExecRequest(info)
-		require.NoError(t, err)
-		answer := request.Answer(token.Token{Value: "k8s-aws-v1.abc", Expires: time.Unix(1900000000, 0)})
-		want, err := json.Marshal(map[string]any{
-			"kind": "ExecCredential", "apiVersion": group + version, "spec": struct{}{},
-			"status": map[string]string{"token": "k8s-aws-v1.abc", "expirationTimestamp": "2030-03-17T17:46:40Z"},
-		})
-		require.NoError(t, err)
-		assert.JSONEq(t, string(want), string(answer))
-	}
-	for info, cause := range map[string]string{
-		`{"apiVersion":`: "is not the JSON", `[]`: "is not the JSON", `{}`: "unknown apiVersion",
-		`{"apiVersion":"` + group + `v2"}`: "unknown apiVersion",
-	} {
-		_, err := token.ParseExecRequest(info)
-		require.ErrorContains(t, err, cause)
-		assert.NotEmpty(t, problem.Hint(err))
-	}
+	assert.Equal(t, "https://sts.eu-west-1.amazonaws.com/?Action=GetCallerIdentity&Version=2011-06-15"+
+		"&X-Amz-Algorithm=AWS4-HMAC-SHA256&X-Amz-Credential=AKIAEXAMPLE%2F20300131%2Feu-west-1%2Fsts%2Faws4_request"+
+		"&X-Amz-Date=20300131T120000Z&X-Amz-Expires=60&X-Amz-Security-Token=a%2Fb%2Bc%3D&X-Amz-SignedHeaders=host%3Bx-k8s-aws-id"+
+		"&X-Amz-Signature=817c072728bcae453297418c8227531c19681b4784a6a8d09a7f9d7ca2e054a3", string(presigned))
+	assert.Equal(t, now.Add(14*time.Minute), tok.Expires)
 }

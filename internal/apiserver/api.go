@@ -1,0 +1,102 @@
+package apiserver
+
+import (
+	"context"
+	"crypto/x509"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+)
+
+// Greeting is what any reply tells of a server, even one that refuses the request.
+type Greeting struct {
+	// Version is such as "v1.34.3-eks-113cf36", or "" if the server would not say.
+	Version string
+	// Ahead is how far our clock is ahead of the server's, to the second. Dated is false if the server sent no Date.
+	Ahead time.Duration
+	Dated bool
+	// Certificate is the one that the server presented.
+	Certificate *x509.Certificate
+}
+
+// Greet asks the server for its version. The only failure is a *ReachError.
+func (s *Server) Greet(ctx context.Context, as Credential) (Greeting, error) {
+	got, err := s.request(ctx, as, http.MethodGet, "/version", "")
+	if err != nil {
+		return Greeting{}, err
+	}
+	greeting := Greeting{Certificate: got.chain[0]}
+	if date, err := http.ParseTime(got.date); err == nil {
+		greeting.Ahead, greeting.Dated = got.at.Truncate(time.Second).Sub(date), true
+	}
+	var answer struct{ GitVersion string }
+	if got.status == http.StatusOK && json.Unmarshal(got.body, &answer) == nil {
+		greeting.Version = answer.GitVersion
+	}
+	return greeting, nil
+}
+
+// User is who the API server takes a caller for. It is empty if the server accepts the caller but will not say.
+type User struct {
+	Username string
+	Groups   []string
+}
+
+// WhoAmI fails with these when the server answers but does not know the caller.
+var (
+	ErrUnauthorized = errors.New("the API server answered 401 Unauthorized")
+	ErrAnonymous    = errors.New("the API server treats the request as anonymous")
+)
+
+const anonymous = "system:anonymous"
+
+// WhoAmI returns no error only if the server has authenticated the caller.
+func (s *Server) WhoAmI(ctx context.Context, as Credential) (User, error) {
+	if as == (Credential{}) {
+		return User{}, ErrAnonymous
+	}
+	const review = `{"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"}`
+	got, err := s.request(ctx, as, http.MethodPost, "/apis/authentication.k8s.io/v1/selfsubjectreviews", review)
+	if err == nil && got.status == http.StatusNotFound {
+		// Before 1.28 there is no review. Discovery is open to every signed-in user and to nobody else.
+		got, err = s.request(ctx, as, http.MethodGet, "/api", "")
+	}
+	if err != nil {
+		return User{}, err
+	}
+
+	var answer struct {
+		Kind, Message string
+		Status        json.RawMessage // An object in a review, but a word in a refusal.
+	}
+	_ = json.Unmarshal(got.body, &answer) // What is not JSON has no kind, and is refused below.
+	var reviewed struct{ UserInfo User }
+	switch accepted := got.status/100 == 2; {
+	case got.status == http.StatusUnauthorized:
+		return User{}, ErrUnauthorized
+	case accepted && answer.Kind == "APIVersions":
+		return User{}, nil
+	case accepted && answer.Kind == "SelfSubjectReview" && json.Unmarshal(answer.Status, &reviewed) == nil:
+		return known(reviewed.UserInfo)
+	case got.status == http.StatusForbidden && answer.Kind == "Status":
+		// Authorization comes after authentication, so its refusal names the user.
+		if _, rest, named := strings.Cut(answer.Message, `User "`); named {
+			name, _, _ := strings.Cut(rest, `"`)
+			return known(User{Username: name})
+		}
+	}
+	if answer.Kind == "Status" {
+		return User{}, fmt.Errorf("the API server answered %d: %.300s", got.status, answer.Message)
+	}
+	return User{}, fmt.Errorf("the server answered %d %s, and not as a Kubernetes API server does", got.status, http.StatusText(got.status))
+}
+
+func known(user User) (User, error) {
+	if user.Username == "" || user.Username == anonymous {
+		return User{}, ErrAnonymous
+	}
+	return user, nil
+}

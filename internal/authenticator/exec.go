@@ -1,0 +1,188 @@
+package authenticator
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/token"
+)
+
+// Exec is the program that client-go runs for a token.
+type Exec struct {
+	APIVersion         string   `json:"apiVersion"`
+	Command            string   `json:"command"`
+	Args               []string `json:"args,omitempty"`
+	Env                []EnvVar `json:"env,omitempty"`
+	InstallHint        string   `json:"installHint,omitempty"`
+	InteractiveMode    string   `json:"interactiveMode,omitempty"`
+	ProvideClusterInfo bool     `json:"provideClusterInfo,omitempty"`
+}
+
+// EnvVar is a variable that client-go adds to the exec program's environment.
+type EnvVar struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+}
+
+// DefaultInteractiveMode is what client-go assumes under v1beta1. Under v1 it must be written out.
+const DefaultInteractiveMode = "IfAvailable"
+
+// InteractiveModes lists the modes that client-go knows.
+func InteractiveModes() []string { return []string{"Never", DefaultInteractiveMode, "Always"} }
+
+// Authenticator names a program that signs tokens. The zero value means AWSCLI.
+type Authenticator string
+
+// The authenticators, as the schema spells them.
+const (
+	AWSCLI           Authenticator = "awsCli"
+	IAMAuthenticator Authenticator = "iamAuthenticator"
+	EKSAuth          Authenticator = "eksauth"
+	PulumiPlugin     Authenticator = "pulumi"
+)
+
+// Authenticators lists them all.
+func Authenticators() []Authenticator {
+	return []Authenticator{AWSCLI, IAMAuthenticator, EKSAuth, PulumiPlugin}
+}
+
+// Program returns the name that the authenticator has on PATH.
+func (a Authenticator) Program() string {
+	switch a {
+	case IAMAuthenticator:
+		return "aws-iam-authenticator"
+	case EKSAuth:
+		return "eksauth"
+	case PulumiPlugin:
+		return "pulumi"
+	default:
+		return "aws"
+	}
+}
+
+// Expresses reports whether the authenticator has a flag for a "who signs" input.
+func (a Authenticator) Expresses(input string) bool {
+	switch a {
+	case EKSAuth, PulumiPlugin:
+		return true
+	case IAMAuthenticator:
+		return input == "roleArn" || input == "externalId" || input == "sessionName"
+	default:
+		return input == "roleArn" || input == "profile"
+	}
+}
+
+func (a Authenticator) InstallHint() string {
+	switch a {
+	case IAMAuthenticator:
+		return "This kubeconfig signs in with aws-iam-authenticator. Install it and put it on PATH."
+	case EKSAuth:
+		return "This kubeconfig signs in with the eksauth CLI. Install it and put it on PATH."
+	case PulumiPlugin:
+		return "This kubeconfig signs in with Pulumi's eksauth plugin. Install the Pulumi CLI and that plugin."
+	default:
+		return "This kubeconfig signs in with the AWS CLI. Install version 2 and put it on PATH."
+	}
+}
+
+// environment returns the variables that the authenticator needs in order to run unattended.
+func (a Authenticator) environment() map[string]string {
+	switch a {
+	case IAMAuthenticator, EKSAuth:
+		return map[string]string{}
+	case PulumiPlugin:
+		// Otherwise each token checks for updates, may run a credential helper, and looks for a
+		// missing plugin in repositories that are not ours.
+		return map[string]string{
+			"PULUMI_SKIP_UPDATE_CHECK":                    "true",
+			"PULUMI_CREDENTIAL_HELPER":                    "none",
+			"PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION": "true",
+		}
+	default:
+		// A user's cli_auto_prompt setting would hang kubectl.
+		return map[string]string{"AWS_CLI_AUTO_PROMPT": "off"}
+	}
+}
+
+// Exec returns the exec block for a login and a target that have no faults.
+func (l Login) Exec(target Target) Exec {
+	words := slices.Concat(l.Wrapper, []string{cmp.Or(l.Command, l.Authenticator.Program())}, l.Args(target))
+	exec := Exec{
+		APIVersion:      l.apiVersion(),
+		Command:         words[0],
+		Args:            words[1:],
+		InteractiveMode: l.InteractiveMode,
+	}
+	if len(l.Wrapper) == 0 { // With a wrapper, client-go would show the hint when the wrapper is missing.
+		exec.InstallHint = l.Authenticator.InstallHint()
+	}
+	if exec.APIVersion == token.ExecV1 {
+		exec.InteractiveMode = cmp.Or(exec.InteractiveMode, DefaultInteractiveMode)
+	}
+	env := l.Authenticator.environment()
+	maps.Copy(env, l.Env)
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		exec.Env = append(exec.Env, EnvVar{Name: name, Value: env[name]})
+	}
+	return exec
+}
+
+func (l Login) apiVersion() string {
+	return token.ExecAPIGroup + strings.TrimPrefix(cmp.Or(l.ExecAPIVersion, token.ExecV1Beta1), token.ExecAPIGroup)
+}
+
+// Args returns the arguments of the authenticator's program. Users' state holds them, so every
+// later release must accept them.
+func (l Login) Args(target Target) []string {
+	var args arguments
+	switch l.Authenticator {
+	case IAMAuthenticator:
+		args = arguments{"token", "-i", target.SignedName(), "--region", target.Region}
+		args.flag("-r", l.RoleARN)
+		args.flag("-e", l.ExternalID)
+		args.flag("-s", l.SessionName)
+	case EKSAuth, PulumiPlugin:
+		if l.Authenticator == PulumiPlugin {
+			args = arguments{"plugin", "run", "--kind", "resource", "eksauth", "--"}
+		}
+		args = append(args, "token", target.nameFlag(), target.SignedName(), "--region", target.Region)
+		args.flag("--profile", l.Profile)
+		args.flag("--role-arn", l.RoleARN)
+		args.flag("--external-id", l.ExternalID)
+		args.flag("--session-name", l.SessionName)
+		for _, key := range slices.Sorted(maps.Keys(l.SessionTags)) {
+			args.flag("--session-tag", key+"="+l.SessionTags[key])
+		}
+		args.flag("--source-identity", l.SourceIdentity)
+		if l.DurationSeconds != 0 {
+			args.flag("--duration", strconv.Itoa(l.DurationSeconds)+"s")
+		}
+	default:
+		args = arguments{"--region", target.Region, "eks", "get-token", target.nameFlag(), target.SignedName(), "--output", "json"}
+		args.flag("--role-arn", l.RoleARN)
+		args.flag("--profile", l.Profile)
+	}
+	return args
+}
+
+func (t Target) nameFlag() string {
+	if t.OutpostClusterID != "" {
+		return "--cluster-id"
+	}
+	return "--cluster-name"
+}
+
+type arguments []string
+
+// flag appends a flag unless its value is empty. A value that could pass for a flag is joined to its own.
+func (a *arguments) flag(name, value string) {
+	switch {
+	case strings.HasPrefix(value, "-"):
+		*a = append(*a, name+"="+value)
+	case value != "":
+		*a = append(*a, name, value)
+	}
+}

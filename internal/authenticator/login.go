@@ -1,0 +1,59 @@
+// Package authenticator knows the programs that sign EKS tokens. It writes the exec blocks that run them, and reads
+// the ones that any tool wrote. It is pure: it reads no file, no environment and no network.
+package authenticator
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/awscreds"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/awsname"
+)
+
+// Target says which cluster tokens are for.
+type Target struct {
+	// ClusterName is a name or a cluster ARN.
+	ClusterName      string `json:"clusterName"`
+	Region           string `json:"region"`
+	OutpostClusterID string `json:"outpostClusterId"`
+}
+
+// Name returns the cluster's name, whether it was given as a name or as an ARN.
+func (t Target) Name() string {
+	if ref, err := awsname.ParseClusterRef(t.ClusterName); err == nil {
+		return ref.Name
+	}
+	return t.ClusterName
+}
+
+// SignedName returns what a token must be signed for: the name, or the id of a local Outposts cluster.
+func (t Target) SignedName() string {
+	return cmp.Or(t.OutpostClusterID, t.Name())
+}
+
+// Login feeds the exec block, along with Target.
+type Login struct {
+	awscreds.Identity
+	Authenticator   Authenticator     `json:"authenticator"`
+	Command         string            `json:"command"`
+	Wrapper         []string          `json:"wrapper"`
+	Env             map[string]string `json:"env"`
+	ExecAPIVersion  string            `json:"execApiVersion"`
+	InteractiveMode string            `json:"interactiveMode"`
+}
+
+// ChoosesCredentials reports whether the exec block picks its own AWS credentials, in a way that
+// nothing outside it can follow.
+func (l Login) ChoosesCredentials() bool {
+	for name := range l.Env {
+		name = strings.ToUpper(name)
+		if strings.HasPrefix(name, "AWS_CONTAINER_") || slices.Contains([]string{
+			"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AWS_PROFILE", "AWS_DEFAULT_PROFILE",
+			"AWS_ROLE_ARN", "AWS_WEB_IDENTITY_TOKEN_FILE", "AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE",
+		}, name) {
+			return true
+		}
+	}
+	return len(l.Wrapper) > 0
+}

@@ -1,0 +1,208 @@
+package authenticator
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// ErrNotEKS is ParseExec's answer for an exec block that shows no sign of making an EKS token.
+var ErrNotEKS = errors.New("the exec block runs no known EKS authenticator")
+
+// The name that aws-iam-authenticator had until 2018.
+const HeptioProgram = "heptio-authenticator-aws"
+
+// Invocation is what an exec block asks of an EKS authenticator, whichever tool wrote it.
+//
+// Region and Profile come from flags alone, and Command is the authenticator's program as written.
+type Invocation struct {
+	Target
+	Login
+	ForwardSessionName bool
+
+	Words []string // the words after the program
+	Flags []parsedFlag
+}
+
+// parsedFlag is one flag among an Invocation's args.
+type parsedFlag struct {
+	flagSpec
+	Written string // its name as the block spells it
+	Value   string
+	At      int // index of the word that ends with the value
+}
+
+// ParseExec reads an exec block, and runs nothing. Any error but ErrNotEKS means that the block
+// seems to be for EKS but cannot be understood. No error quotes an argument's value.
+func ParseExec(exec Exec) (Invocation, error) {
+	words := append([]string{exec.Command}, exec.Args...)
+	at, authenticator := findProgram(words)
+	if at < 0 {
+		if mentionsEKS(words) {
+			return Invocation{}, errors.New("the exec block gets its EKS token through a shell or an unknown program")
+		}
+		return Invocation{}, ErrNotEKS
+	}
+	inv := Invocation{Words: words[at+1:]}
+	inv.Authenticator, inv.Command, inv.Wrapper = authenticator, words[at], words[:at:at]
+	inv.ExecAPIVersion, inv.InteractiveMode = exec.APIVersion, exec.InteractiveMode
+	inv.Env = make(map[string]string, len(exec.Env))
+	for _, variable := range exec.Env {
+		inv.Env[variable.Name] = variable.Value
+	}
+	if err := inv.parseArgs(); err != nil {
+		return Invocation{}, fmt.Errorf("the exec block %w", err)
+	}
+	return inv, nil
+}
+
+// EnvRegion returns the region that the block's env gives, or "".
+func (inv Invocation) EnvRegion() string {
+	return cmp.Or(inv.Env["AWS_REGION"], inv.Env["AWS_DEFAULT_REGION"])
+}
+
+// findProgram returns the index of the authenticator among a command's words, or -1. A wrapper's
+// own words, such as a profile called "aws", end at its "--".
+func findProgram(words []string) (int, Authenticator) {
+	if authenticator := recognise(words); authenticator != "" {
+		return 0, authenticator
+	}
+	if !mentionsEKS(words) { // To another program, "aws" may be just a value.
+		return -1, ""
+	}
+	dashes := slices.Index(words, "--")
+	for i := 1; i < len(words); i++ {
+		if authenticator := recognise(words[i:]); authenticator != "" && i > dashes || authenticator == PulumiPlugin {
+			return i, authenticator
+		}
+	}
+	return -1, ""
+}
+
+// recognise returns the authenticator that words start with, or "".
+func recognise(words []string) Authenticator {
+	switch name := ProgramName(words[0]); {
+	case strings.Contains(name, " "): // a whole command line
+	case name == "aws" || name == "aws2":
+		return AWSCLI
+	case strings.HasPrefix(name, IAMAuthenticator.Program()), strings.HasPrefix(name, HeptioProgram):
+		return IAMAuthenticator // its downloads carry a version and a platform in their names
+	case name == "eksauth" || name == "pulumi-resource-eksauth":
+		return EKSAuth
+	case name == "pulumi" && pluginArgsStart(words[1:]) > 0:
+		return PulumiPlugin
+	}
+	return ""
+}
+
+// ProgramName strips a Unix or Windows path down to the program's name.
+func ProgramName(path string) string {
+	name := strings.ToLower(path[strings.LastIndexAny(path, `/\`)+1:])
+	for _, extension := range []string{".exe", ".cmd", ".bat"} {
+		name = strings.TrimSuffix(name, extension)
+	}
+	return name
+}
+
+// pluginArgsStart returns where our plugin's own arguments start among Pulumi's, or 0.
+func pluginArgsStart(args []string) int {
+	const mostPulumiArgs = 16
+	dashes := slices.Index(args[:min(len(args), mostPulumiArgs)], "--")
+	if dashes < 3 || args[0] != "plugin" || args[1] != "run" {
+		return 0
+	}
+	if name, _, _ := strings.Cut(args[dashes-1], "@"); name != "eksauth" {
+		return 0
+	}
+	return dashes + 1
+}
+
+func mentionsEKS(words []string) bool {
+	line := strings.ToLower(strings.Join(words, " "))
+	has := func(sign string) bool { return strings.Contains(line, sign) }
+	return has(" eks ") && has(" get-token") || slices.ContainsFunc([]string{IAMAuthenticator.Program(), HeptioProgram, "eksauth", "k8s-aws-v1"}, has)
+}
+
+func (inv *Invocation) parseArgs() error {
+	start := 0
+	if inv.Authenticator == PulumiPlugin {
+		start = pluginArgsStart(inv.Words)
+	}
+	var verbs []string
+	for i := start; i < len(inv.Words); i++ {
+		if !strings.HasPrefix(inv.Words[i], "-") {
+			verbs = append(verbs, inv.Words[i])
+			continue
+		}
+		flag, err := inv.Authenticator.parseFlag(inv.Words, i)
+		if err != nil {
+			return err
+		}
+		if err := inv.take(flag); err != nil {
+			return err
+		}
+		inv.Flags, i = append(inv.Flags, flag), flag.At
+	}
+	isToken := slices.Equal(verbs, []string{"token"}) && inv.Authenticator != AWSCLI
+	isGetToken := slices.Equal(verbs, []string{"eks", "get-token"}) && inv.Authenticator != IAMAuthenticator
+	switch {
+	case !isToken && !isGetToken:
+		return fmt.Errorf("does not run the token command of %s, with one word for each argument", inv.Authenticator.Program())
+	case inv.ClusterName == "" && inv.OutpostClusterID == "":
+		return errors.New("names no cluster")
+	}
+	return nil
+}
+
+// take stores a flag's value. As in the programs themselves, the last of a repeated flag wins.
+func (inv *Invocation) take(flag parsedFlag) error {
+	texts := map[string]*string{
+		"clusterName": &inv.ClusterName, "outpostClusterId": &inv.OutpostClusterID, "region": &inv.Region,
+		"profile": &inv.Profile, "roleArn": &inv.RoleARN, "externalId": &inv.ExternalID,
+		"sessionName": &inv.SessionName, "sourceIdentity": &inv.SourceIdentity,
+	}
+	var err error
+	switch text := texts[flag.Meaning]; {
+	case text != nil:
+		*text = flag.Value
+	case flag.Meaning == MeansForwardName:
+		inv.ForwardSessionName, err = strconv.ParseBool(cmp.Or(flag.Value, "true"))
+	case flag.Meaning == "durationSeconds":
+		inv.DurationSeconds, err = parseSeconds(flag.Value)
+	case flag.Meaning == "sessionTags":
+		key, value, ok := strings.Cut(flag.Value, "=")
+		if !ok {
+			err = strconv.ErrSyntax
+		}
+		if inv.SessionTags == nil {
+			inv.SessionTags = map[string]string{}
+		}
+		inv.SessionTags[key] = value
+	}
+	if err != nil {
+		return fmt.Errorf("gives %s a value that it does not take", flag.Written)
+	}
+	return nil
+}
+
+func parseSeconds(text string) (int, error) {
+	if seconds, err := strconv.Atoi(text); err == nil {
+		return seconds, nil
+	}
+	duration, err := time.ParseDuration(text)
+	return int(duration / time.Second), err
+}
+
+// Flag returns the last flag that has the given meaning.
+func (inv Invocation) Flag(meaning string) (parsedFlag, bool) {
+	for _, flag := range slices.Backward(inv.Flags) {
+		if flag.Meaning == meaning {
+			return flag, true
+		}
+	}
+	return parsedFlag{}, false
+}

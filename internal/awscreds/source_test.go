@@ -1,0 +1,233 @@
+package awscreds_test
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/sts"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/awscreds"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/awstest"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/token"
+)
+
+func TestTheOrderOfSources(t *testing.T) {
+	w := newWorld(t)
+	carol, dave := w.AddUser(awstest.User{Name: "carol"}), w.AddUser(awstest.User{Name: "dave"})
+	w.AddRole(awstest.Role{ARN: ci, WebIdentityToken: "oidc"})
+
+	// Each step adds a source that wins over all those before it.
+	w.SetInstanceRole(deployer)
+	w.env("AWS_EC2_METADATA_DISABLED=false")
+	assert.Equal(t, session("deployer", "i-0a1b2c3d"), w.signer(awscreds.Options{}))
+
+	address, authorization := w.AddContainer(deployer)
+	w.env("AWS_CONTAINER_CREDENTIALS_FULL_URI="+address, "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE="+w.write("pod", authorization+"\n"))
+	assert.Equal(t, session("deployer", "container"), w.signer(awscreds.Options{}))
+
+	w.write(".aws/credentials", "[default]\n"+w.alice.INI()+"[staging]\n"+w.bob.INI())
+	assert.Equal(t, w.alice.ARN, w.signer(awscreds.Options{}))
+
+	w.env("AWS_PROFILE=staging")
+	assert.Equal(t, w.bob.ARN, w.signer(awscreds.Options{}))
+
+	w.env("AWS_ROLE_ARN="+ci, "AWS_ROLE_SESSION_NAME=pod", "AWS_WEB_IDENTITY_TOKEN_FILE="+w.write("jwt", "oidc\n"))
+	assert.Equal(t, session("ci", "pod"), w.signer(awscreds.Options{}))
+
+	w.env(carol.Env()...)
+	assert.Equal(t, carol.ARN, w.signer(awscreds.Options{}))
+
+	opts := awscreds.Options{Keys: new(dave.Credentials())}
+	assert.Equal(t, dave.ARN, w.signer(opts))
+
+	opts.Profile = "staging"
+	assert.Equal(t, w.bob.ARN, w.signer(opts))
+}
+
+func TestTheAWSCLIOrderPutsAProfilesRoleBeforeWebIdentity(t *testing.T) {
+	w := newWorld(t)
+	w.AddRole(awstest.Role{ARN: ci, WebIdentityToken: "oidc"})
+	w.config("[default]\nrole_arn = " + deployer + "\nsource_profile = base\n[profile base]\n" + w.alice.INI())
+	w.env("AWS_ROLE_ARN="+ci, "AWS_WEB_IDENTITY_TOKEN_FILE="+w.write("jwt", "oidc"))
+	assert.Equal(t, session("ci", "EKSGetTokenAuth"), w.signer(awscreds.Options{}))
+	assert.Equal(t, session("deployer", "EKSGetTokenAuth"), w.signer(awscreds.Options{AWSCLIOrder: true}))
+}
+
+func TestProfilesThatAssumeARole(t *testing.T) {
+	for name, setUp := range map[string]func(*world) (settings, caller string){
+		"source_profile": func(w *world) (string, string) {
+			return "source_profile = base\n[profile base]\n" + w.alice.INI(), w.alice.ARN
+		},
+		"its own keys": func(w *world) (string, string) { return "source_profile = ops\n" + w.alice.INI(), w.alice.ARN },
+		"a chain": func(w *world) (string, string) {
+			return "source_profile = hop\n[profile hop]\nrole_arn = " + ci + "\nrole_session_name = hop\nsource_profile = base\n" +
+				"[profile base]\n" + w.alice.INI(), session("ci", "hop")
+		},
+		"web identity": func(w *world) (string, string) {
+			w.AddRole(awstest.Role{ARN: ci, WebIdentityToken: "oidc"})
+			return "source_profile = web\n[profile web]\nrole_arn = " + ci + "\nweb_identity_token_file = " + w.write("jwt", "oidc"),
+				session("ci", "EKSGetTokenAuth")
+		},
+		"Environment": func(w *world) (string, string) {
+			w.env(w.bob.Env()...)
+			return "credential_source = Environment", w.bob.ARN
+		},
+		"EcsContainer": func(w *world) (string, string) {
+			address, authorization := w.AddContainer(ci)
+			w.env("AWS_CONTAINER_CREDENTIALS_FULL_URI="+address, "AWS_CONTAINER_AUTHORIZATION_TOKEN="+authorization)
+			return "credential_source = EcsContainer", session("ci", "container")
+		},
+		"Ec2InstanceMetadata": func(w *world) (string, string) {
+			w.SetInstanceRole(ci)
+			w.env("AWS_EC2_METADATA_DISABLED=false")
+			return "credential_source = Ec2InstanceMetadata", session("ci", "i-0a1b2c3d")
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			settings, caller := setUp(w)
+			w.config("[profile ops]\nrole_arn = " + deployer + "\n" + settings)
+			assert.Equal(t, session("deployer", "EKSGetTokenAuth"), w.signer(profile("ops")))
+			calls := w.Calls("AssumeRole")
+			assert.Equal(t, caller, calls[len(calls)-1].Caller)
+
+			w.signer(profile("ops"))
+			assert.Len(t, w.Calls("AssumeRole"), len(calls), "the second token is from the cache")
+			assert.LessOrEqual(t, w.Count("AssumeRoleWithWebIdentity"), 1)
+		})
+	}
+}
+
+// In each case the instance's role is there to fall back on, and must not be used.
+func TestABrokenSourceNeverYieldsAnotherIdentity(t *testing.T) {
+	for want, setUp := range map[string]func(*world){
+		"lacks AWS_ACCESS_KEY_ID or AWS_SECRET_ACCESS_KEY": func(w *world) { w.env(w.alice.Env()[0]) },
+		`no AWS profile "typo"`:                            func(w *world) { w.env("AWS_PROFILE=typo") },
+		`no AWS profile "old"`:                             func(w *world) { w.env("AWS_DEFAULT_PROFILE=old") },
+		`no AWS profile "gone"`:                            func(w *world) { w.config("[default]\nrole_arn = " + ci + "\nsource_profile = gone") },
+		"partial credentials":                              func(w *world) { w.config("[default]\naws_access_key_id = AKIA") },
+		"line 3 gives aws_secret_access_key no value":      func(w *world) { w.config("[default]\naws_access_key_id = AKIA\naws_secret_access_key =") },
+		"a line end":                                       func(w *world) { w.env(w.alice.Env()[0], w.alice.Env()[1]+"\r") },
+		"reading the AWS settings":                         func(w *world) { w.env("AWS_SHARED_CREDENTIALS_FILE=" + w.home) },
+		"line 1 is not a whole heading":                    func(w *world) { w.config("[default\n" + w.alice.INI()) },
+		"AWS_ROLE_ARN is not":                              func(w *world) { w.env("AWS_WEB_IDENTITY_TOKEN_FILE=jwt") },
+		"reading the web identity token":                   func(w *world) { w.env("AWS_WEB_IDENTITY_TOKEN_FILE=jwt", "AWS_ROLE_ARN="+ci) },
+		"names its issuer": func(w *world) {
+			w.env("AWS_WEB_IDENTITY_TOKEN_FILE="+w.write("jwt", w.alice.SecretAccessKey), "AWS_ROLE_ARN="+ci)
+		},
+		"Pod Identity association": func(w *world) {
+			address, _ := w.AddContainer(ci)
+			w.env("AWS_CONTAINER_CREDENTIALS_FULL_URI=" + address)
+		},
+		"it must use https":         func(w *world) { w.env("AWS_CONTAINER_CREDENTIALS_FULL_URI=agent/credentials") },
+		"unknown credential_source": func(w *world) { w.config("[default]\nrole_arn = " + ci + "\ncredential_source = Laptop") },
+		"lacks sso_start_url":       func(w *world) { w.config("[default]\nsso_account_id = 111122223333") },
+	} {
+		t.Run(want, func(t *testing.T) {
+			w := newWorld(t)
+			w.SetInstanceRole(deployer)
+			w.env("AWS_EC2_METADATA_DISABLED=false")
+			setUp(w)
+			assert.Contains(t, w.failure(awscreds.Options{}), want)
+			assert.Zero(t, w.Count("InstanceMetadata"))
+		})
+	}
+}
+
+func TestABrokenFileIsOnlyWarnedOfWhenExportedKeysSign(t *testing.T) {
+	w := newWorld(t)
+	w.config("[default\n")
+	w.env(w.alice.Env()...)
+	var stderr strings.Builder
+	opts := role(deployer)
+	opts.Stderr = &stderr
+	w.signer(opts)
+	assert.Equal(t, w.alice.ARN, w.Calls("AssumeRole")[0].Caller)
+	assert.Contains(t, stderr.String(), "line 1 is not a whole heading")
+	assert.Contains(t, w.failure(profile("default")), "line 1 is not a whole heading")
+}
+
+func TestNoCredentialsListsWhereItLooked(t *testing.T) {
+	w := newWorld(t)
+	text := w.failure(awscreds.Options{})
+	for _, place := range []string{"AWS_ACCESS_KEY_ID", "AWS_WEB_IDENTITY_TOKEN_FILE", `profile "default"`, w.home, "container", "AWS_EC2_METADATA_DISABLED"} {
+		assert.Contains(t, text, place)
+	}
+	assert.Zero(t, w.Count(""))
+
+	cfg, err := awscreds.LoadConfig(t.Context(), awscreds.Options{})
+	require.NoError(t, err)
+	_, err = cfg.Credentials.Retrieve(t.Context())
+	assert.Equal(t, text, problem.Text(err))
+
+	w.env("AWS_EC2_METADATA_DISABLED=false")
+	assert.Contains(t, w.failure(awscreds.Options{}), "metadata service, which gave no role")
+	w.Inject("InstanceMetadata", awstest.Hang, awstest.Always)
+	assert.Contains(t, w.failure(awscreds.Options{}), "no AWS credentials found")
+}
+
+func (w *world) process(script string) {
+	w.config("[default]\ncredential_process = sh " + w.write("process.sh", script))
+}
+
+func printKeys(keys awstest.Keys) string {
+	return fmt.Sprintf(`echo '{"Version": 1, "AccessKeyId": %q, "SecretAccessKey": %q}'`, keys.AccessKeyID, keys.SecretAccessKey)
+}
+
+func TestCredentialProcess(t *testing.T) {
+	w := newWorld(t)
+	w.process("echo note >&2\n" + printKeys(w.alice))
+	var stderr strings.Builder
+	assert.Equal(t, w.alice.ARN, w.signer(awscreds.Options{Stderr: &stderr}))
+	assert.Equal(t, "note\n", stderr.String())
+	assert.Empty(t, cached(t))
+
+	// The same command line now answers as someone else, so the role is assumed again.
+	w.signer(role(deployer))
+	w.process(printKeys(w.bob))
+	w.signer(role(deployer))
+	assert.Equal(t, w.bob.ARN, w.Calls("AssumeRole")[1].Caller)
+
+	w.process("read pin && [ $pin = 42 ] && " + printKeys(w.bob))
+	assert.Equal(t, w.bob.ARN, w.signer(awscreds.Options{Stdin: strings.NewReader("42\n")}))
+	assert.Contains(t, w.failure(awscreds.Options{}), `credential_process of profile "default" failed: exit status 1`)
+
+	w.process("echo Welcome\n" + printKeys(w.alice))
+	assert.Contains(t, w.failure(awscreds.Options{}), "its output is not JSON")
+
+	w.process("exec sleep 60")
+	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+	defer cancel()
+	_, err := token.Get(ctx, "orchid", awscreds.Options{})
+	assert.ErrorIs(t, err, context.DeadlineExceeded)
+}
+
+func TestLoadConfigSignsAsATokenWould(t *testing.T) {
+	w := newWorld(t)
+	w.config("[profile ops]\n" + w.alice.INI())
+	w.env(w.bob.Env()...)
+	opts := role(deployer)
+	opts.Profile = "ops"
+	const words = "role " + deployer + `, assumed with the keys in profile "ops"`
+
+	description, err := awscreds.Describe(t.Context(), opts)
+	require.NoError(t, err)
+	assert.Equal(t, words, description)
+	cfg, err := awscreds.LoadConfig(t.Context(), opts)
+	require.NoError(t, err)
+	assert.Zero(t, w.Count(""))
+
+	who, err := sts.NewFromConfig(cfg).GetCallerIdentity(t.Context(), nil)
+	require.NoError(t, err)
+	assert.Equal(t, session("deployer", "EKSGetTokenAuth"), *who.Arn)
+	assert.Equal(t, w.alice.ARN, w.Calls("AssumeRole")[0].Caller)
+	creds, err := cfg.Credentials.Retrieve(t.Context())
+	require.NoError(t, err)
+	assert.Equal(t, words, creds.Source)
+}

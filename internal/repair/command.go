@@ -1,0 +1,162 @@
+package repair
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/awsname"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/yamledit"
+)
+
+// mendCommand mends the program and its arguments, and leaves the wrapper's words as they are.
+func (r *userRepair) mendCommand(inv authenticator.Invocation) {
+	region, source := r.findRegion(inv)
+	if to := r.options.Authenticator; to != "" && to != inv.Authenticator {
+		err := r.move(inv, to, region)
+		if err == nil {
+			r.change("moved from %s to %s", authenticator.ProgramName(inv.Command), to.Program())
+			r.noteRegion(region, source)
+			return
+		}
+		r.warn("not moved to %s: %v", to.Program(), err)
+	}
+
+	program, args := r.renameHeptio(inv.Command), slices.Clone(inv.Words)
+	output, hasOutput := inv.Flag(authenticator.MeansOutput)
+	if hasOutput && output.Value != "json" {
+		args[output.At] = strings.TrimSuffix(args[output.At], output.Value) + "json"
+		r.change("set --output to json, the only form that kubectl reads")
+	}
+	if r.noteRegion(region, source) {
+		at := len(args)
+		if inv.Authenticator == authenticator.AWSCLI {
+			at = 0 // where the AWS CLI puts it
+		}
+		args = slices.Insert(args, at, "--region", region)
+	}
+	if !hasOutput && inv.Authenticator == authenticator.AWSCLI {
+		args = append(args, "--output", "json")
+		r.change("added --output json, so that a profile's output setting cannot break it")
+	}
+	r.setWords(slices.Concat(inv.Wrapper, []string{program}, args))
+}
+
+func (r *userRepair) setWords(words []string) {
+	r.setExec("command", words[0])
+	r.body.Get("exec").Set("args", yamledit.NewStrings(words[1:]))
+}
+
+func (r *userRepair) renameHeptio(command string) string {
+	if !strings.HasPrefix(authenticator.ProgramName(command), authenticator.HeptioProgram) {
+		return command
+	}
+	folder := command[:strings.LastIndexAny(command, `/\`)+1]
+	program := folder + authenticator.IAMAuthenticator.Program()
+	if strings.HasSuffix(strings.ToLower(command), ".exe") {
+		program += ".exe"
+	}
+	r.change("replaced %s by its later name, %s", authenticator.HeptioProgram, authenticator.IAMAuthenticator.Program())
+	if folder != "" {
+		r.warn("the command's folder was kept: check that %s is installed there", authenticator.IAMAuthenticator.Program())
+	}
+	return program
+}
+
+// findRegion returns the region for the block, or "" with a warning. The source says where the
+// region came from, and is "" if the block has the flag already.
+func (r *userRepair) findRegion(inv authenticator.Invocation) (region, source string) {
+	_, hasFlag := inv.Flag("region")
+	if own := cmp.Or(inv.Region, inv.EnvRegion()); (hasFlag || own != "") && (awsname.CheckRegion(own) != nil || hasFlag && inv.Region == "") {
+		r.warn("the region in its exec block is not an AWS region; correct it by hand (no shell expands variables there)")
+		return "", ""
+	}
+	switch {
+	case hasFlag:
+		return inv.Region, ""
+	case inv.EnvRegion() != "":
+		return inv.EnvRegion(), "its env"
+	case awsname.ClusterRegion(inv.ClusterName) != "":
+		return awsname.ClusterRegion(inv.ClusterName), "the cluster's ARN"
+	case len(r.regions) == 1:
+		return r.regions[0], "its cluster"
+	case len(r.regions) == 0 && awsname.ClusterRegion(r.name) != "":
+		return awsname.ClusterRegion(r.name), "the ARN that it is named by"
+	case r.options.Region != "":
+		return r.options.Region, "the region option"
+	case len(r.regions) > 1:
+		r.warn("has no --region, and is used with clusters in %s and %s; give each a user of its own, or give the region option", r.regions[0], r.regions[1])
+	default:
+		r.warn("has no --region, and the kubeconfig does not tell its cluster's; give the region option")
+	}
+	return "", ""
+}
+
+// noteRegion records that the flag is added, and reports whether it is.
+func (r *userRepair) noteRegion(region, source string) bool {
+	if source != "" {
+		r.change("added --region %s, from %s", region, source)
+	}
+	return source != ""
+}
+
+// move rewrites the block for another authenticator, or says which flag keeps it from doing so.
+func (r *userRepair) move(inv authenticator.Invocation, to authenticator.Authenticator, region string) error {
+	if err := checkMove(inv, to); err != nil {
+		return err
+	}
+	if region == "" {
+		return errors.New("it needs a --region")
+	}
+	target := inv.Target
+	target.Region = region
+	login := authenticator.Login{Identity: inv.Identity, Authenticator: to, Wrapper: inv.Wrapper}
+	moved := login.Exec(target)
+	if inv.ForwardSessionName {
+		moved.Args = append(moved.Args, "--forward-session-name")
+	}
+	r.setWords(append([]string{moved.Command}, moved.Args...))
+	if moved.InstallHint != "" {
+		r.setExec("installHint", moved.InstallHint)
+	}
+	for _, variable := range moved.Env {
+		if _, has := inv.Env[variable.Name]; !has {
+			r.body.Get("exec").Ensure("env", yamledit.List).Append(yamledit.NewMap().
+				Set("name", yamledit.NewString(variable.Name)).Set("value", yamledit.NewString(variable.Value)))
+		}
+	}
+	return nil
+}
+
+func checkMove(inv authenticator.Invocation, to authenticator.Authenticator) error {
+	for _, flag := range inv.Flags {
+		isIdentity := slices.Contains(inv.RoleOptions(), flag.Meaning) || flag.Meaning == "profile"
+		if flag.Meaning == authenticator.MeansOwn || isIdentity && !to.Expresses(flag.Meaning) ||
+			flag.Meaning == authenticator.MeansForwardName && inv.ForwardSessionName && to == authenticator.AWSCLI {
+			return fmt.Errorf("that program has nothing like %s", flag.Written)
+		}
+	}
+	// A value that one program passes over, or reads in its own way, might sign otherwise in the next.
+	var doubtful []string
+	for _, fault := range inv.Identity.Faults() {
+		doubtful = append(doubtful, fault.Path)
+	}
+	if inv.ClusterName != "" && (inv.OutpostClusterID != "" || !awsname.IsClusterName(inv.ClusterName)) {
+		doubtful = append(doubtful, "clusterName")
+	}
+	if inv.OutpostClusterID != "" && !awsname.IsClusterName(inv.OutpostClusterID) {
+		doubtful = append(doubtful, "outpostClusterId")
+	}
+	if inv.ForwardSessionName && (inv.RoleARN == "" || inv.SessionName != "") {
+		doubtful = append(doubtful, authenticator.MeansForwardName)
+	}
+	for _, flag := range inv.Flags {
+		if slices.Contains(doubtful, flag.Meaning) || flag.Meaning == "profile" && flag.Value == "" {
+			return fmt.Errorf("%s has a value that is not valid, or does not go with the other flags", flag.Written)
+		}
+	}
+	return nil
+}

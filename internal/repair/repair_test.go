@@ -1,0 +1,265 @@
+package repair
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/token"
+)
+
+var repairTime = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
+
+const (
+	orchidServer = "https://0A1B2C.gr7.eu-west-1.eks.amazonaws.com"
+	beta         = "apiVersion: " + token.ExecV1Beta1 + ", "
+	soundExec    = "exec: {" + beta + "command: aws, args: [--region, eu-west-1, eks, get-token, --cluster-name, orchid, --output, json]}"
+)
+
+// withUser returns a kubeconfig whose one user has the given body, in flow style.
+func withUser(server, body string) string {
+	return "# mine\nclusters:\n- name: k\n  cluster: {server: '" + server + "'}\ncontexts:\n- name: c\n  context: {cluster: k, user: u}\n" +
+		"users:\n- name: u\n  user: {" + body + "}\n"
+}
+
+func tokenSignedAgo(age time.Duration) string {
+	url := "https://sts.amazonaws.com/?X-Amz-Date=" + repairTime.Add(-age).Format("20060102T150405Z")
+	return token.Prefix + base64.RawURLEncoding.EncodeToString([]byte(url))
+}
+
+func mustRepair(t *testing.T, text string, options Options) Result {
+	t.Helper()
+	result, err := Mend([]byte(text), options, repairTime)
+	require.NoError(t, err, text)
+	return result
+}
+
+func configOfText(t *testing.T, data []byte) kubeconfig.Config {
+	t.Helper()
+	doc, err := kubeconfig.ParseDocument(data)
+	require.NoError(t, err)
+	config, err := doc.Config()
+	require.NoError(t, err)
+	return config
+}
+
+// requireRepairKeepsMeaning checks what must hold of every repair.
+func requireRepairKeepsMeaning(t *testing.T, text string, options Options) Result {
+	t.Helper()
+	result := mustRepair(t, text, options)
+	require.Equal(t, len(result.Changes) == 0, string(result.Data) == text, "changes are reported exactly when there are some")
+	again := mustRepair(t, string(result.Data), options)
+	require.Equal(t, string(result.Data), string(again.Data), "a second run")
+	require.Empty(t, again.Changes)
+
+	before, after := configOfText(t, []byte(text)), configOfText(t, result.Data)
+	require.Equal(t, before.Clusters, after.Clusters)
+	require.Equal(t, before.Contexts, after.Contexts)
+	for i, user := range before.Users {
+		if user.User.Exec == nil {
+			continue
+		}
+		was, err := authenticator.ParseExec(*user.User.Exec)
+		if err != nil {
+			require.Equal(t, user, after.Users[i])
+			continue
+		}
+		now, err := authenticator.ParseExec(*after.Users[i].User.Exec)
+		require.NoError(t, err)
+		require.Equal(t, was.Identity, now.Identity)
+		require.Equal(t, was.ForwardSessionName, now.ForwardSessionName)
+		require.Equal(t, was.SignedName(), now.SignedName())
+		require.Equal(t, was.Wrapper, now.Wrapper)
+		require.Equal(t, was.Env["AWS_PROFILE"], now.Env["AWS_PROFILE"])
+	}
+	return result
+}
+
+type repairCase struct {
+	server  string // orchidServer if empty
+	options Options
+	user    string
+	want    string // the user afterwards; "" if it stays
+	warning string
+}
+
+func repairCases() map[string]repairCase {
+	aws := func(args string) string { return "exec: {" + beta + "command: aws, args: [" + args + "]}" }
+	iam := func(args string) string {
+		return "exec: {" + beta + "command: aws-iam-authenticator, args: [token, -i, orchid" + args + "]}"
+	}
+	pinned := func(version string) string {
+		return "exec: {apiVersion: " + version + ", command: eksauth, args: [token, -i, orchid, --region, eu-west-1], " +
+			`env: [{name: KUBERNETES_EXEC_INFO, value: "{\"apiVersion\": \"` + version + `\"}"}]}`
+	}
+	const (
+		bare      = "eks, get-token, --cluster-name, orchid"
+		alias     = "https://k8s.example.com"
+		envRegion = ", env: [{name: AWS_DEFAULT_REGION, value: us-east-2}]}"
+	)
+	open := func(exec string) string { return strings.TrimSuffix(exec, "}") }
+	return map[string]repairCase{
+		"no region":          {user: aws(bare), want: soundExec},
+		"as the AWS CLI":     {user: aws("--region, eu-west-1, " + bare + ", --output, json, --role, '" + deployerARN + "'")},
+		"own region wins":    {user: iam(", --region=us-east-1"), options: Options{Region: "eu-north-1"}},
+		"region in env":      {user: open(iam("")) + envRegion, want: open(iam(", --region, us-east-2")) + envRegion},
+		"host before option": {user: aws(bare), options: Options{Region: "eu-north-1"}, want: soundExec},
+		"region option":      {server: alias, user: aws(bare), options: Options{Region: "eu-west-1"}, want: soundExec},
+		"region unknown":     {server: alias, user: iam(""), warning: "give the region option"},
+		"region is a $VAR":   {user: iam(", --region, $R"), warning: "is not an AWS region"},
+		"text output":        {user: aws("--region=eu-west-1, " + bare + ", --output=text"), want: aws("--region=eu-west-1, " + bare + ", --output=json")},
+		"v1alpha1 and pin":   {user: pinned(token.ExecV1Alpha1), want: pinned(token.ExecV1Beta1)},
+		"v1":                 {user: pinned(token.ExecV1), want: open(pinned(token.ExecV1)) + ", interactiveMode: IfAvailable}"},
+		"unknown version":    {user: pinned(token.ExecAPIGroup + "v9"), warning: "not a known version"},
+		"heptio": {
+			user: "exec: {" + beta + "command: heptio-authenticator-aws, args: [token, -i, orchid], env: null}",
+			want: open(iam(", --region, eu-west-1")) + ", env: null}",
+		},
+		"wrapper": {
+			user: "exec: {" + beta + "command: aws-vault, args: [exec, --region, us-east-1, ops, '--', aws-iam-authenticator, token, -i, orchid]}",
+			want: "exec: {" + beta + "command: aws-vault, args: [exec, --region, us-east-1, ops, '--', aws-iam-authenticator, token, -i, orchid, --region, eu-west-1]}",
+		},
+		"Windows path": {
+			user: "exec: {" + beta + `command: 'C:\Program Files\aws.exe', args: [eks, get-token, --cluster-name=orchid]}`,
+			want: "exec: {" + beta + `command: 'C:\Program Files\aws.exe', args: [--region, eu-west-1, eks, get-token, --cluster-name=orchid, --output, json]}`,
+		},
+		"number in args":  {user: iam(", --region, eu-west-1, -e, 1234"), want: iam(`, --region, eu-west-1, -e, "1234"`)},
+		"shell":           {server: alias, user: `exec: {command: bash, args: [-c, "aws eks get-token --cluster-name orchid"]}`, warning: "a shell"},
+		"env as wrapper":  {user: "exec: {command: env, args: [AWS_REGION=us-east-1, aws, " + bare + "]}", warning: `no "--"`},
+		"own script":      {user: "exec: {command: login.sh}", warning: "no known EKS authenticator"},
+		"query":           {user: aws(bare + ", --query, status"), warning: "--query"},
+		"another cloud":   {server: "https://10.0.0.1", user: "token: t, exec: {apiVersion: " + token.ExecV1Alpha1 + ", command: gke-gcloud-auth-plugin}"},
+		"expired token":   {user: "token: " + tokenSignedAgo(16*time.Minute) + ", " + soundExec, want: soundExec},
+		"fresh token":     {user: "token: " + tokenSignedAgo(14*time.Minute) + ", " + soundExec, warning: "still valid"},
+		"another token":   {user: "token: hunter2, " + soundExec, warning: "age cannot be told"},
+		"token alone":     {user: "token: " + tokenSignedAgo(time.Hour), warning: "no exec block"},
+		"certificate too": {user: "client-certificate: c.pem, " + soundExec, warning: "client-certificate is used in place"},
+		"moved": {
+			user: iam(", -r, '" + deployerARN + "', -e, ext, -s, me, --cache"), options: Options{Authenticator: authenticator.EKSAuth},
+			want: "exec: {" + beta + "command: eksauth, args: [token, --cluster-name, orchid, --region, eu-west-1, --role-arn, \"" + deployerARN +
+				`", --external-id, ext, --session-name, me], installHint: "` + authenticator.EKSAuth.InstallHint() + `"}`,
+		},
+		"not moved, but mended": {
+			user: aws(bare + ", --ca-bundle, ca.pem"), options: Options{Authenticator: authenticator.EKSAuth},
+			want: aws("--region, eu-west-1, " + bare + ", --ca-bundle, ca.pem, --output, json"), warning: "nothing like --ca-bundle",
+		},
+		"no flag for the profile": {
+			user: aws("--region, eu-west-1, " + bare + ", --output, json, --profile, ops"), options: Options{Authenticator: authenticator.IAMAuthenticator},
+			warning: "nothing like --profile",
+		},
+		"no flag for the external id": {
+			user: iam(", --region, eu-west-1, -r, '" + deployerARN + "', -e, hunter2"), options: Options{Authenticator: authenticator.AWSCLI},
+			warning: "nothing like -e",
+		},
+	}
+}
+
+func (c repairCase) text(user string) string {
+	if c.server == "" {
+		return withUser(orchidServer, user)
+	}
+	return withUser(c.server, user)
+}
+
+func TestRepair(t *testing.T) {
+	for name, c := range repairCases() {
+		t.Run(name, func(t *testing.T) {
+			result := requireRepairKeepsMeaning(t, c.text(c.user), c.options)
+			if c.want == "" {
+				c.want = c.user
+			}
+			assert.Equal(t, c.text(c.want), string(result.Data))
+			if c.warning == "" {
+				assert.Empty(t, result.Warnings)
+			} else if assert.Len(t, result.Warnings, 1) {
+				assert.Contains(t, result.Warnings[0].String(), `user "u": `)
+				assert.Contains(t, result.Warnings[0].Text, c.warning)
+			}
+			assert.NotRegexp(t, "hunter2|k8s-aws-v1", fmt.Sprint(result.Changes, result.Warnings))
+		})
+	}
+}
+
+func TestRepairOfRandomKubeconfigsKeepsMeaningAndSettles(t *testing.T) {
+	var users []string
+	for _, name := range slices.Sorted(maps.Keys(repairCases())) {
+		users = append(users, repairCases()[name].user)
+	}
+	for seed := range uint64(300) {
+		r := rand.New(rand.NewPCG(seed, 0))
+		text := withUser(orchidServer, users[r.IntN(len(users))])
+		for i := range r.IntN(5) {
+			text += fmt.Sprintf("- name: arn:aws:eks:us-west-2:111122223333:cluster/c%d\n  user: {%s}\n", i, users[r.IntN(len(users))])
+		}
+		doc, err := kubeconfig.ParseDocument([]byte(text))
+		require.NoError(t, err)
+		text = []string{text, doc.Root.YAML(), doc.Root.JSON()}[r.IntN(3)]
+		requireRepairKeepsMeaning(t, text, Options{Authenticator: append(authenticator.Authenticators(), "")[r.IntN(5)]})
+	}
+}
+
+func TestRepairDecodesAKubeconfigThatWasEncodedTwice(t *testing.T) {
+	const once = `{"users":[{"name":"u","user":{"exec":{"apiVersion":"` + token.ExecV1Beta1 + `","command":"eksauth","args":["token","-i","orchid"%s]}}}]}`
+	twice, err := json.Marshal(fmt.Sprintf(once, ""))
+	require.NoError(t, err)
+	result := mustRepair(t, string(twice), Options{Region: "eu-west-1"})
+	assert.Equal(t, fmt.Sprintf(once, `,"--region","eu-west-1"`), string(result.Data))
+	assert.Len(t, result.Changes, 2)
+}
+
+func TestRepairDoesNotChooseBetweenTwoRegions(t *testing.T) {
+	text := strings.Replace(withUser(orchidServer, "exec: {"+beta+"command: eksauth, args: [token, -i, orchid]}"), "users:",
+		"- name: d\n  context: {cluster: 'arn:aws:eks:us-east-1:111122223333:cluster/orchid', user: u}\nusers:", 1)
+	result := mustRepair(t, text, Options{})
+	assert.Equal(t, text, string(result.Data))
+	assert.Contains(t, fmt.Sprint(result.Warnings), "eu-west-1 and us-east-1")
+}
+
+func TestRepairOfUsersThatShareText(t *testing.T) {
+	const shared = "users:\n- name: %s\n  user: &u {exec: {" + beta + "command: eksauth, args: [token, -i, orchid%s]}}\n- name: b\n  user: *u\n"
+	result := requireRepairKeepsMeaning(t, fmt.Sprintf(shared, "a", ""), Options{Region: "eu-west-1"})
+	assert.Equal(t, fmt.Sprintf(shared, "a", ", --region, eu-west-1"), string(result.Data), "the same repair keeps the alias")
+
+	// Only the first has a region to take, and it must not reach the second.
+	text := fmt.Sprintf(shared, "arn:aws:eks:us-east-1:111122223333:cluster/orchid", "")
+	result = requireRepairKeepsMeaning(t, text, Options{})
+	assert.Equal(t, text, string(result.Data))
+	assert.Contains(t, fmt.Sprint(result.Warnings), "YAML anchor")
+}
+
+func TestRepairRefusesArgsAsOneString(t *testing.T) {
+	_, err := Mend([]byte(withUser(orchidServer, "exec: {command: aws, args: eks get-token hunter2}")), Options{}, repairTime)
+	assert.EqualError(t, err, `user "u": line 10: users[0].user.exec.args must be a list, not text`)
+}
+
+func TestRepairSaysWhetherItsResultHoldsACredential(t *testing.T) {
+	for user, want := range map[string]bool{
+		soundExec: false,
+		"token: " + tokenSignedAgo(time.Hour) + ", " + soundExec:                    false, // it is removed
+		"tokenFile: /run/token, client-key: key.pem":                                false,
+		"exec: {command: x, args: ['--role=" + deployerARN + "/a@b', get-token]}":   false,
+		"exec: {command: x, env: [{name: AWS_WEB_IDENTITY_TOKEN_FILE, value: /t}]}": false,
+		"token: t":                    true,
+		"client-key-data: a2V5":       true,
+		"username: a, password: 1234": true,
+		"auth-provider: {name: oidc}": true,
+		"exec: {command: x, args: [--oidc-client-secret, s]}":                       true,
+		"exec: {command: sh, args: [-c, 'AWS_SESSION_TOKEN=t aws']}":                true,
+		"exec: {command: x, env: [{name: AWS_SECRET_ACCESS_KEY, value: s}]}":        true,
+		"exec: {command: x, env: [{name: HTTPS_PROXY, value: 'http://a:b@proxy'}]}": true,
+		"\n    # token: old\n    ":                                                  true,
+	} {
+		assert.Equal(t, want, mustRepair(t, withUser(orchidServer, user), Options{}).Secret, user)
+	}
+}
