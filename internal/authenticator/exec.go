@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
+	"github.com/pulumieksauth/pulumi-eksauth/internal/awscreds"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/token"
 )
 
@@ -60,18 +60,6 @@ func (a Authenticator) Program() string {
 		return "pulumi"
 	default:
 		return "aws"
-	}
-}
-
-// Expresses reports whether the authenticator has a flag for a "who signs" input.
-func (a Authenticator) Expresses(input string) bool {
-	switch a {
-	case EKSAuth, PulumiPlugin:
-		return true
-	case IAMAuthenticator:
-		return input == "roleArn" || input == "externalId" || input == "sessionName"
-	default:
-		return input == "roleArn" || input == "profile"
 	}
 }
 
@@ -134,55 +122,30 @@ func (l Login) apiVersion() string {
 	return token.ExecAPIGroup + strings.TrimPrefix(cmp.Or(l.ExecAPIVersion, token.ExecV1Beta1), token.ExecAPIGroup)
 }
 
-// Args returns the arguments of the authenticator's program. Users' state holds them, so every
-// later release must accept them.
+// Args returns the arguments of the authenticator's program.
 func (l Login) Args(target Target) []string {
-	var args arguments
-	switch l.Authenticator {
-	case IAMAuthenticator:
-		args = arguments{"token", "-i", target.SignedName(), "--region", target.Region}
-		args.flag("-r", l.RoleARN)
-		args.flag("-e", l.ExternalID)
-		args.flag("-s", l.SessionName)
-	case EKSAuth, PulumiPlugin:
-		if l.Authenticator == PulumiPlugin {
-			args = arguments{"plugin", "run", "--kind", "resource", "eksauth", "--"}
-		}
-		args = append(args, "token", target.nameFlag(), target.SignedName(), "--region", target.Region)
-		args.flag("--profile", l.Profile)
-		args.flag("--role-arn", l.RoleARN)
-		args.flag("--external-id", l.ExternalID)
-		args.flag("--session-name", l.SessionName)
-		for _, key := range slices.Sorted(maps.Keys(l.SessionTags)) {
-			args.flag("--session-tag", key+"="+l.SessionTags[key])
-		}
-		args.flag("--source-identity", l.SourceIdentity)
-		if l.DurationSeconds != 0 {
-			args.flag("--duration", strconv.Itoa(l.DurationSeconds)+"s")
-		}
-	default:
-		args = arguments{"--region", target.Region, "eks", "get-token", target.nameFlag(), target.SignedName(), "--output", "json"}
-		args.flag("--role-arn", l.RoleARN)
-		args.flag("--profile", l.Profile)
+	inv := Invocation{Login: l, Target: Target{ClusterName: target.SignedName(), Region: target.Region}}
+	if target.OutpostClusterID != "" && l.Authenticator.Expresses("outpostClusterId") {
+		inv.ClusterName, inv.OutpostClusterID = "", target.OutpostClusterID
 	}
-	return args
+	var before, after []string
+	if l.Authenticator == PulumiPlugin {
+		before = []string{"plugin", "run", "--kind", "resource", "eksauth", "--"}
+	}
+	for _, flag := range l.Authenticator.Flags() {
+		if flag.leads {
+			before = append(before, inv.words(flag)...)
+		} else {
+			after = append(after, inv.words(flag)...)
+		}
+	}
+	return slices.Concat(before, verb(l.SigningRules()), after)
 }
 
-func (t Target) nameFlag() string {
-	if t.OutpostClusterID != "" {
-		return "--cluster-id"
+// verb returns the words that ask a program for a token. For our own, they also say whose rules apply.
+func verb(rules awscreds.Rules) []string {
+	if rules == awscreds.CLIRules {
+		return []string{"eks", "get-token"}
 	}
-	return "--cluster-name"
-}
-
-type arguments []string
-
-// flag appends a flag unless its value is empty. A value that could pass for a flag is joined to its own.
-func (a *arguments) flag(name, value string) {
-	switch {
-	case strings.HasPrefix(value, "-"):
-		*a = append(*a, name+"="+value)
-	case value != "":
-		*a = append(*a, name, value)
-	}
+	return []string{"token"}
 }

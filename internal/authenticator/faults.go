@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/awsname"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/option"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/token"
 )
@@ -73,11 +74,7 @@ func (l Login) Faults() problem.Fields {
 
 func (l Login) unexpressed() problem.Fields {
 	var faults problem.Fields
-	inputs := l.RoleOptions()
-	if l.Profile != "" {
-		inputs = append(inputs, "profile")
-	}
-	for _, input := range inputs {
+	for _, input := range option.Given(l.Identity) {
 		if l.Authenticator.Expresses(input) {
 			continue
 		}

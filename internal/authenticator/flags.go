@@ -1,120 +1,157 @@
 package authenticator
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/ascii"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/awscreds"
 )
 
-// flagSpec is one flag of an authenticator's token command.
-type flagSpec struct {
-	names      string // every spelling, with spaces between
-	takesValue bool
-	// Meaning is the input of Settings that the flag stands for, or one of the constants below.
-	Meaning string
+// Flag is one flag of a token program. Writing an exec block, reading one, what a program can express and our own
+// command line all follow from the tables of these.
+type Flag struct {
+	// Spellings has spaces between them. The first is the one that we write.
+	Spellings string
+	// Option names the field of Invocation that the flag sets. A flag with none has an Effect.
+	Option string
+	Effect Effect
+	// Switch marks a flag that takes no value.
+	Switch bool
+	// Help is for our own command line, which hides a flag that has none.
+	Help string
+	// Refusal is set if our own commands refuse the flag, and says what to do instead.
+	Refusal string
+
+	// leads marks a flag that is written before the verb.
+	leads bool
+	// always is a value that is written whatever was asked for.
+	always string
 }
+
+// Effect is what a flag that sets no option does.
+type Effect int
 
 const (
-	MeansOutput      = "output"
-	MeansForwardName = "forwardSessionName"
-	// MeansNothing marks a flag that has no bearing on the token, so another program can do without it.
-	MeansNothing = "nothing"
-	// MeansOwn marks a flag that matters, and that only this program has.
-	MeansOwn = "own"
-	// MeansReshape marks a flag that makes the program print something other than what kubectl expects.
-	MeansReshape = "reshape"
+	// Harmless has no bearing on the token, so another program can do without it.
+	Harmless Effect = iota
+	// Particular matters, and only this program has it.
+	Particular
+	// Reshapes makes the program print something other than what kubectl expects.
+	Reshapes
 )
 
-func (a Authenticator) flags() []flagSpec {
+// Name returns the spelling that we write.
+func (f Flag) Name() string {
+	name, _, _ := strings.Cut(f.Spellings, " ")
+	return name
+}
+
+// Flags returns the program's table. Users' state holds what is written from it, so rows keep their order and their
+// first spelling, and ours keeps every spelling for ever.
+func (a Authenticator) Flags() []Flag {
 	switch a {
 	case IAMAuthenticator:
-		return []flagSpec{
-			{"--cluster-id -i", true, "clusterName"},
-			{"--region", true, "region"},
-			{"--role -r", true, "roleArn"},
-			{"--external-id -e", true, "externalId"},
-			{"--session-name -s", true, "sessionName"},
-			{"--forward-session-name", false, MeansForwardName},
-			{"--token-only", false, MeansReshape},
-			{"--cache", false, MeansNothing},
-			{"--log-format -l --log-verbosity -v", true, MeansNothing},
-			{"--config -c --feature-gates", true, MeansOwn},
-		}
+		return slices.Concat([]Flag{
+			{Spellings: "-i --cluster-id", Option: "clusterName"},
+			{Spellings: "--region", Option: "region"},
+			{Spellings: "-r --role", Option: "roleArn"},
+			{Spellings: "-e --external-id", Option: "externalId"},
+			{Spellings: "-s --session-name", Option: "sessionName"},
+			{Spellings: "--forward-session-name", Option: "forwardSessionName", Switch: true},
+			{Spellings: "--token-only", Effect: Reshapes, Switch: true},
+			{Spellings: "--cache", Switch: true},
+			{Spellings: "--config -c", Effect: Particular},
+			{Spellings: "--feature-gates", Effect: Particular},
+		}, iamLogFlags())
 	case EKSAuth, PulumiPlugin:
-		return []flagSpec{
-			{"--cluster-name", true, "clusterName"},
-			{"--cluster-id -i", true, "outpostClusterId"},
-			{"--region", true, "region"},
-			{"--profile", true, "profile"},
-			{"--role-arn --role -r", true, "roleArn"},
-			{"--external-id -e", true, "externalId"},
-			{"--session-name -s", true, "sessionName"},
-			{"--session-tag", true, "sessionTags"},
-			{"--source-identity", true, "sourceIdentity"},
-			{"--duration", true, "durationSeconds"},
-			{"--forward-session-name", false, MeansForwardName},
-			{"--output", true, MeansOutput},
-			{"--token-only", false, MeansReshape},
-			{"--cache", false, MeansNothing},
-			{"--no-cache", false, MeansOwn},
-		}
+		return slices.Concat([]Flag{
+			{Spellings: "--cluster-name", Option: "clusterName", Help: "the cluster's `name` or ARN"},
+			{Spellings: "--cluster-id -i", Option: "outpostClusterId", Help: "the `id` to sign in place of a name, as for a local cluster on an Outpost"},
+			{Spellings: "--region", Option: "region", Help: "the cluster's `region` (default: AWS_REGION, AWS_DEFAULT_REGION, then the profile's)"},
+			{Spellings: "--profile", Option: "profile", Help: "the AWS `profile` that signs; it wins over keys in the environment"},
+			{Spellings: "--sso-session", Option: "ssoSession", Help: "the `name` of an [sso-session] section whose login signs, in place of a profile"},
+			{Spellings: "--sso-account", Option: "ssoAccount", Help: "the `id` of the account, with --sso-session"},
+			{Spellings: "--sso-role", Option: "ssoRole", Help: "the `name` of the SSO role, with --sso-session"},
+			{Spellings: "--role-arn --role -r", Option: "roleArn", Help: "the `ARN` of a role to assume first (also --role)"},
+			{Spellings: "--external-id -e", Option: "externalId", Help: "the external `id` that the role asks for"},
+			{Spellings: "--session-name -s", Option: "sessionName", Help: "the `name` of the role's session (default " + awscreds.DefaultSessionName + ")"},
+			{Spellings: "--forward-session-name", Option: "forwardSessionName", Switch: true, Help: "name the role's session after the caller's own"},
+			{Spellings: "--session-tag", Option: "sessionTags", Help: "a `KEY=VALUE` tag for the role's session; repeat for more"},
+			{Spellings: "--source-identity", Option: "sourceIdentity", Help: "the source `identity` of the role's session"},
+			{Spellings: "--duration", Option: "durationSeconds", Help: "how long the role's session lasts, in `seconds` or as 90m (default 1h)"},
+			{Spellings: "--token-only", Effect: Reshapes, Switch: true, Help: "print the bare token"},
+			{Spellings: "--no-cache", Effect: Particular, Switch: true, Help: "neither read nor write the cache of sessions"},
+			{Spellings: "--cache", Switch: true, Help: "use the cache of sessions, as is the default"},
+			{Spellings: "--output", Option: "output", Help: "the output `format`, which can only be json"},
+			{Spellings: "--query", Effect: Reshapes, Refusal: "for the bare token, use --token-only"},
+			{Spellings: "--endpoint-url", Effect: Particular},
+		}, iamLogFlags(), AWSGlobalFlags())
 	default:
-		return []flagSpec{
-			{"--cluster-name", true, "clusterName"},
-			{"--cluster-id", true, "outpostClusterId"},
-			{"--region", true, "region"},
-			{"--profile", true, "profile"},
-			{"--role-arn", true, "roleArn"},
-			{"--output", true, MeansOutput},
-			{"--query", true, MeansReshape},
-			{"--no-cli-pager --no-cli-auto-prompt --no-paginate", false, MeansNothing},
-			{"--color --cli-binary-format --cli-error-format", true, MeansNothing},
-			{"--endpoint-url --ca-bundle --cli-read-timeout --cli-connect-timeout", true, MeansOwn},
-			{"--debug --no-verify-ssl --no-sign-request --cli-auto-prompt", false, MeansOwn},
-		}
+		return slices.Concat([]Flag{
+			{Spellings: "--region", Option: "region", leads: true},
+			{Spellings: "--cluster-name", Option: "clusterName"},
+			{Spellings: "--cluster-id", Option: "outpostClusterId"},
+			{Spellings: "--output", Option: "output", always: "json"},
+			{Spellings: "--role-arn", Option: "roleArn"},
+			{Spellings: "--profile", Option: "profile"},
+			{Spellings: "--query", Effect: Reshapes},
+			{Spellings: "--endpoint-url", Effect: Particular},
+		}, AWSGlobalFlags())
 	}
 }
 
-// parseFlag reads the flag that starts at args[i].
-func (a Authenticator) parseFlag(args []string, i int) (parsedFlag, error) {
-	name, value, joined := strings.Cut(args[i], "=")
-	if a != AWSCLI && len(name) > 2 && name[1] != '-' { // a short flag with its value attached: -iorchid
-		name, value, joined = name[:2], args[i][2:], true
-	}
-	spec, known := a.findFlag(name)
-	switch {
-	case !known && len(name) <= 32 && ascii.MadeOf(name, ascii.Lower+"-"):
-		return parsedFlag{}, fmt.Errorf("has the flag %s, which %s is not known to take", name, a.Program())
-	case !known:
-		return parsedFlag{}, errors.New("has an argument that starts with a dash but is not one flag")
-	case spec.takesValue && !joined:
-		if i++; i == len(args) || strings.HasPrefix(args[i], "--") {
-			return parsedFlag{}, fmt.Errorf("gives %s no value", name)
-		}
-		value = args[i]
-	}
-	return parsedFlag{flagSpec: spec, Written: name, Value: value, At: i}, nil
+func iamLogFlags() []Flag {
+	return []Flag{{Spellings: "--log-format -l"}, {Spellings: "--log-verbosity -v"}}
 }
 
-func (a Authenticator) findFlag(name string) (flagSpec, bool) {
-	var abbreviated []flagSpec
-	for _, spec := range a.flags() {
-		spellings := strings.Fields(spec.names)
-		if slices.Contains(spellings, name) {
-			return spec, true
+// AWSGlobalFlags returns those of the AWS CLI's global flags that mean the same on each command that we stand in for.
+func AWSGlobalFlags() []Flag {
+	return []Flag{
+		{Spellings: "--no-cli-pager", Switch: true},
+		{Spellings: "--no-cli-auto-prompt", Switch: true},
+		{Spellings: "--no-paginate", Switch: true},
+		{Spellings: "--color"},
+		{Spellings: "--cli-binary-format"},
+		{Spellings: "--cli-error-format"},
+		{Spellings: "--debug", Effect: Particular, Switch: true},
+		{Spellings: "--cli-read-timeout", Effect: Particular},
+		{Spellings: "--cli-connect-timeout", Effect: Particular},
+		{Spellings: "--ca-bundle", Effect: Particular, Refusal: "set AWS_CA_BUNDLE to that file"},
+		{Spellings: "--no-verify-ssl", Effect: Particular, Switch: true, Refusal: "for a proxy with its own CA, set AWS_CA_BUNDLE"},
+		{Spellings: "--no-sign-request", Effect: Particular, Switch: true, Refusal: "EKS answers only signed requests; leave it out"},
+		{Spellings: "--cli-auto-prompt", Effect: Particular, Switch: true, Refusal: "leave it out; `eksauth completion` sets up completion in your shell"},
+	}
+}
+
+// FlagFor returns the program's flag for an option, if it has one.
+func (a Authenticator) FlagFor(option string) (Flag, bool) {
+	flags := a.Flags()
+	if i := slices.IndexFunc(flags, func(flag Flag) bool { return flag.Option == option }); i >= 0 {
+		return flags[i], true
+	}
+	return Flag{}, false
+}
+
+// Expresses reports whether the program has a flag for an option.
+func (a Authenticator) Expresses(option string) bool {
+	_, ok := a.FlagFor(option)
+	return ok
+}
+
+// flagSpelled returns the flag that a command line means by name.
+func (a Authenticator) flagSpelled(name string) (Flag, bool) {
+	var abbreviated []Flag
+	for _, flag := range a.Flags() {
+		if slices.Contains(strings.Fields(flag.Spellings), name) {
+			return flag, true
 		}
-		for _, spelling := range spellings {
-			if strings.HasPrefix(spelling, name) {
-				abbreviated = append(abbreviated, spec)
-			}
+		if strings.HasPrefix(flag.Name(), name) {
+			abbreviated = append(abbreviated, flag)
 		}
 	}
 	// The AWS CLI takes any unambiguous start of a flag's name, and itself writes --role.
 	if a == AWSCLI && len(abbreviated) == 1 {
 		return abbreviated[0], true
 	}
-	return flagSpec{}, false
+	return Flag{}, false
 }

@@ -41,6 +41,20 @@ type Login struct {
 	Env             map[string]string `json:"env"`
 	ExecAPIVersion  string            `json:"execApiVersion"`
 	InteractiveMode string            `json:"interactiveMode"`
+	// Rules chooses between the two spellings of our own program. The peers have rules of their own: see SigningRules.
+	Rules awscreds.Rules
+}
+
+// SigningRules returns the rules by which the exec block's program picks its credentials.
+func (l Login) SigningRules() awscreds.Rules {
+	switch l.Authenticator {
+	case EKSAuth, PulumiPlugin:
+		return l.Rules
+	case IAMAuthenticator:
+		return awscreds.SDKRules
+	default:
+		return awscreds.CLIRules
+	}
 }
 
 // ChoosesCredentials reports whether the exec block picks its own AWS credentials, in a way that

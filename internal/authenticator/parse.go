@@ -5,15 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 )
 
 // ErrNotEKS is ParseExec's answer for an exec block that shows no sign of making an EKS token.
 var ErrNotEKS = errors.New("the exec block runs no known EKS authenticator")
 
-// The name that aws-iam-authenticator had until 2018.
+// HeptioProgram is the name that aws-iam-authenticator had until 2018.
 const HeptioProgram = "heptio-authenticator-aws"
 
 // Invocation is what an exec block asks of an EKS authenticator, whichever tool wrote it.
@@ -22,18 +20,21 @@ const HeptioProgram = "heptio-authenticator-aws"
 type Invocation struct {
 	Target
 	Login
-	ForwardSessionName bool
+	Output string `option:"output"`
 
-	Words []string // the words after the program
-	Flags []parsedFlag
+	// Words are those after the program, and Flags the flags among them.
+	Words []string
+	Flags []Use
 }
 
-// parsedFlag is one flag among an Invocation's args.
-type parsedFlag struct {
-	flagSpec
-	Written string // its name as the block spells it
+// Use is one flag as a command line has it.
+type Use struct {
+	Flag
+	// Written is its name as spelled there.
+	Written string
 	Value   string
-	At      int // index of the word that ends with the value
+	// At is the index, in Words, of the word that ends with the value.
+	At int
 }
 
 // ParseExec reads an exec block, and runs nothing. Any error but ErrNotEKS means that the block
@@ -125,84 +126,4 @@ func mentionsEKS(words []string) bool {
 	line := strings.ToLower(strings.Join(words, " "))
 	has := func(sign string) bool { return strings.Contains(line, sign) }
 	return has(" eks ") && has(" get-token") || slices.ContainsFunc([]string{IAMAuthenticator.Program(), HeptioProgram, "eksauth", "k8s-aws-v1"}, has)
-}
-
-func (inv *Invocation) parseArgs() error {
-	start := 0
-	if inv.Authenticator == PulumiPlugin {
-		start = pluginArgsStart(inv.Words)
-	}
-	var verbs []string
-	for i := start; i < len(inv.Words); i++ {
-		if !strings.HasPrefix(inv.Words[i], "-") {
-			verbs = append(verbs, inv.Words[i])
-			continue
-		}
-		flag, err := inv.Authenticator.parseFlag(inv.Words, i)
-		if err != nil {
-			return err
-		}
-		if err := inv.take(flag); err != nil {
-			return err
-		}
-		inv.Flags, i = append(inv.Flags, flag), flag.At
-	}
-	isToken := slices.Equal(verbs, []string{"token"}) && inv.Authenticator != AWSCLI
-	isGetToken := slices.Equal(verbs, []string{"eks", "get-token"}) && inv.Authenticator != IAMAuthenticator
-	switch {
-	case !isToken && !isGetToken:
-		return fmt.Errorf("does not run the token command of %s, with one word for each argument", inv.Authenticator.Program())
-	case inv.ClusterName == "" && inv.OutpostClusterID == "":
-		return errors.New("names no cluster")
-	}
-	return nil
-}
-
-// take stores a flag's value. As in the programs themselves, the last of a repeated flag wins.
-func (inv *Invocation) take(flag parsedFlag) error {
-	texts := map[string]*string{
-		"clusterName": &inv.ClusterName, "outpostClusterId": &inv.OutpostClusterID, "region": &inv.Region,
-		"profile": &inv.Profile, "roleArn": &inv.RoleARN, "externalId": &inv.ExternalID,
-		"sessionName": &inv.SessionName, "sourceIdentity": &inv.SourceIdentity,
-	}
-	var err error
-	switch text := texts[flag.Meaning]; {
-	case text != nil:
-		*text = flag.Value
-	case flag.Meaning == MeansForwardName:
-		inv.ForwardSessionName, err = strconv.ParseBool(cmp.Or(flag.Value, "true"))
-	case flag.Meaning == "durationSeconds":
-		inv.DurationSeconds, err = parseSeconds(flag.Value)
-	case flag.Meaning == "sessionTags":
-		key, value, ok := strings.Cut(flag.Value, "=")
-		if !ok {
-			err = strconv.ErrSyntax
-		}
-		if inv.SessionTags == nil {
-			inv.SessionTags = map[string]string{}
-		}
-		inv.SessionTags[key] = value
-	}
-	if err != nil {
-		return fmt.Errorf("gives %s a value that it does not take", flag.Written)
-	}
-	return nil
-}
-
-func parseSeconds(text string) (int, error) {
-	if seconds, err := strconv.Atoi(text); err == nil {
-		return seconds, nil
-	}
-	duration, err := time.ParseDuration(text)
-	return int(duration / time.Second), err
-}
-
-// Flag returns the last flag that has the given meaning.
-func (inv Invocation) Flag(meaning string) (parsedFlag, bool) {
-	for _, flag := range slices.Backward(inv.Flags) {
-		if flag.Meaning == meaning {
-			return flag, true
-		}
-	}
-	return parsedFlag{}, false
 }

@@ -21,29 +21,44 @@ import (
 // ExpiryMargin is how long before their end credentials count as ended. It allows for a clock that is behind.
 const ExpiryMargin = time.Minute
 
+// Rules says whose rules pick the source of credentials where the AWS CLI's and the Go SDK's differ.
+type Rules int
+
+const (
+	// SDKRules are those of aws-iam-authenticator and of `eksauth token`.
+	SDKRules Rules = iota
+	// CLIRules are those of the AWS CLI and of `eksauth eks get-token`.
+	CLIRules
+)
+
 // Options says who signs, and what may be done to get their credentials.
 type Options struct {
 	Identity
 	// Region defaults to the environment's, then the profile's.
 	Region string
 	// Keys are used in place of the environment's credentials, unless Profile is set.
-	Keys *aws.Credentials
-	// ForwardSessionName names the role's session after the caller's own.
-	ForwardSessionName bool
-	// AWSCLIOrder settles the one point on which the AWS CLI and the SDK differ: for the CLI, a role in the
-	// environment's profile wins over a web identity in the environment.
-	AWSCLIOrder bool
+	Keys  *aws.Credentials
+	Rules Rules
+	// FallbackSessionName replaces DefaultSessionName for RoleARN. Unlike SessionName it is not something that the
+	// user asked for, so a caller that already is the role may still sign as itself.
+	FallbackSessionName string
+	// Env is laid over the process's environment, as client-go does with an exec block's env.
+	Env map[string]string
 	// NoCache keeps the cache on disk from being read or written.
 	NoCache bool
 	// Stdin is where a person answers prompts. If it is nil, nothing is asked.
 	Stdin io.Reader
-	// Stderr gets prompts, warnings and what a credential_process prints there. If it is nil, they are dropped.
+	// Stderr gets prompts and what a credential_process prints there. If it is nil, they are dropped.
 	Stderr io.Writer
+	// Warn gets each warning. If it is nil, they go to Stderr.
+	Warn func(text string)
 }
 
 // Warnf gives a warning.
 func (o Options) Warnf(format string, args ...any) {
-	if o.Stderr != nil {
+	if o.Warn != nil {
+		o.Warn(fmt.Sprintf(format, args...))
+	} else if o.Stderr != nil {
 		_, _ = fmt.Fprintf(o.Stderr, "warning: "+format+"\n", args...)
 	}
 }

@@ -90,7 +90,7 @@ func TestAnyChangeOfIdentityMisses(t *testing.T) {
 		missesThenHits(field.Name, awscreds.Options{Identity: changes[field.Name]})
 	}
 	missesThenHits("a tag split elsewhere", awscreds.Options{Identity: awscreds.Identity{RoleARN: deployer, SessionTags: map[string]string{"ab": "c"}}})
-	missesThenHits("forwarding", awscreds.Options{Identity: awscreds.Identity{RoleARN: deployer}, ForwardSessionName: true})
+	missesThenHits("forwarding", awscreds.Options{Identity: awscreds.Identity{RoleARN: deployer, ForwardSessionName: true}})
 
 	w.env("AWS_ENDPOINT_URL_STS=" + w.URL + "/")
 	missesThenHits("the endpoint", role(deployer))

@@ -9,6 +9,7 @@ import (
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/ascii"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/awsname"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/option"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
@@ -23,7 +24,9 @@ const (
 	maxSessionTags     = 50
 )
 
-// Identity says who signs. The zero value is the AWS SDK's default chain, with no role.
+// Identity says who signs. The zero value is whoever the environment and the default profile name, with no role.
+//
+// A field with a json tag is an input of the schema, and one with an option tag is for command lines alone.
 type Identity struct {
 	Profile         string            `json:"profile"`
 	RoleARN         string            `json:"roleArn"`
@@ -32,22 +35,18 @@ type Identity struct {
 	SessionTags     map[string]string `json:"sessionTags"`
 	SourceIdentity  string            `json:"sourceIdentity"`
 	DurationSeconds int               `json:"durationSeconds"`
+	// ForwardSessionName names the role's session after the caller's own.
+	ForwardSessionName bool `option:"forwardSessionName"`
+	// These three name a role that an IAM Identity Center login may use, in place of Profile.
+	SSOSession string `option:"ssoSession"`
+	SSOAccount string `option:"ssoAccount"`
+	SSORole    string `option:"ssoRole"`
 }
 
-// RoleOptions names the options that are set and only mean something when a role is assumed.
+// RoleOptions names the options that are set and shape a role's session.
 func (id Identity) RoleOptions() []string {
-	var names []string
-	add := func(name string, set bool) {
-		if set {
-			names = append(names, name)
-		}
-	}
-	add("externalId", id.ExternalID != "")
-	add("sessionName", id.SessionName != "")
-	add("sessionTags", len(id.SessionTags) > 0)
-	add("sourceIdentity", id.SourceIdentity != "")
-	add("durationSeconds", id.DurationSeconds != 0)
-	return names
+	id.Profile, id.RoleARN, id.SSOSession, id.SSOAccount, id.SSORole = "", "", "", "", ""
+	return option.Given(id)
 }
 
 // Faults lists everything that STS or a token program would refuse.
@@ -78,6 +77,29 @@ func (id Identity) Faults() problem.Fields {
 			"use 900 to 43,200 seconds, and at most 3,600 when one role assumes another")
 	}
 	faults.AddError("sessionTags", checkTags(id.SessionTags))
+	if id.ForwardSessionName && id.SessionName != "" {
+		faults.Add("forwardSessionName", "and a session name cannot be used together", "remove one of the two")
+	}
+	return append(faults, id.ssoFaults()...)
+}
+
+func (id Identity) ssoFaults() (faults problem.Fields) {
+	if id.SSOSession == "" && id.SSOAccount == "" && id.SSORole == "" {
+		return nil
+	}
+	const together = "give --sso-session, --sso-account and --sso-role together"
+	switch {
+	case id.SSOSession == "":
+		faults.Add("ssoSession", "is missing", together)
+	case id.Profile != "":
+		faults.Add("ssoSession", "and a profile both say who signs", "remove one of the two")
+	}
+	if !awsname.IsAccountID(id.SSOAccount) {
+		faults.Add("ssoAccount", "is missing, or is not an account's 12 digits", together)
+	}
+	if !ascii.IsWord(id.SSORole, 1, 64, awsname.Punctuation) {
+		faults.Add("ssoRole", "is missing, or is not a role's name", together)
+	}
 	return faults
 }
 

@@ -26,8 +26,7 @@ import (
 // role is a role to assume, from the options or from a profile.
 type role struct {
 	Identity
-	mfaSerial          string
-	forwardSessionName bool
+	mfaSerial string
 }
 
 func profileRole(p *config.SharedConfig) role {
@@ -65,7 +64,7 @@ func optional[T comparable](value T) *T {
 func (s *settings) roleKey(r role, proof ...string) cacheKey {
 	parts := []string{
 		r.RoleARN, r.ExternalID, r.SessionName, r.SourceIdentity, strconv.Itoa(r.DurationSeconds), r.mfaSerial,
-		strconv.FormatBool(r.forwardSessionName), strconv.Itoa(len(r.SessionTags)),
+		strconv.FormatBool(r.ForwardSessionName), strconv.Itoa(len(r.SessionTags)),
 	}
 	for _, key := range slices.Sorted(maps.Keys(r.SessionTags)) {
 		parts = append(parts, key, r.SessionTags[key])
@@ -98,7 +97,7 @@ func (s *settings) assume(base source, r role) source {
 
 func (s *settings) callAssumeRole(ctx context.Context, caller aws.Credentials, r role) (aws.Credentials, error) {
 	in := r.input()
-	if r.forwardSessionName {
+	if r.ForwardSessionName {
 		who, err := s.whoIs(ctx, caller)
 		if err != nil {
 			return aws.Credentials{}, err
@@ -139,6 +138,7 @@ func (s *settings) afterDenial(ctx context.Context, caller aws.Credentials, r ro
 	if who, err := s.whoIs(ctx, caller); err == nil {
 		name = fmt.Sprintf("%s (%s)", aws.ToString(who.Arn), caller.Source)
 		if isSessionOf(aws.ToString(who.Arn), r.RoleARN) {
+			r.ForwardSessionName = false // The session keeps its name either way.
 			if len(r.RoleOptions()) == 0 && r.mfaSerial == "" {
 				return caller, nil
 			}

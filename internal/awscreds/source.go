@@ -51,7 +51,7 @@ func (s *settings) source() (source, error) {
 	if err != nil || s.RoleARN == "" {
 		return base, err
 	}
-	return s.assume(base, role{Identity: s.Identity, forwardSessionName: s.ForwardSessionName}), nil
+	return s.assume(base, role{Identity: s.Identity}), nil
 }
 
 // baseSource takes the first source that is configured. If that one then fails, no other is tried.
@@ -62,7 +62,7 @@ func (s *settings) baseSource() (source, error) {
 		return fixedKeys("the keys in the provider's configuration", *s.Keys), nil
 	case s.env.Credentials.HasKeys(), os.Getenv("AWS_ACCESS_KEY_ID") != "", os.Getenv("AWS_SECRET_ACCESS_KEY") != "":
 		return s.environmentKeys()
-	case s.AWSCLIOrder && s.profile.RoleARN != "":
+	case s.Rules == CLIRules && s.profile.RoleARN != "":
 	case s.env.WebIdentityTokenFilePath != "":
 		if s.env.RoleARN == "" {
 			return source{}, problem.New("AWS_WEB_IDENTITY_TOKEN_FILE is set but AWS_ROLE_ARN is not", "set both or neither")

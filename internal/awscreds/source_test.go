@@ -56,7 +56,7 @@ func TestTheAWSCLIOrderPutsAProfilesRoleBeforeWebIdentity(t *testing.T) {
 	w.config("[default]\nrole_arn = " + deployer + "\nsource_profile = base\n[profile base]\n" + w.alice.INI())
 	w.env("AWS_ROLE_ARN="+ci, "AWS_WEB_IDENTITY_TOKEN_FILE="+w.write("jwt", "oidc"))
 	assert.Equal(t, session("ci", "EKSGetTokenAuth"), w.signer(awscreds.Options{}))
-	assert.Equal(t, session("deployer", "EKSGetTokenAuth"), w.signer(awscreds.Options{AWSCLIOrder: true}))
+	assert.Equal(t, session("deployer", "EKSGetTokenAuth"), w.signer(awscreds.Options{Rules: awscreds.CLIRules}))
 }
 
 func TestProfilesThatAssumeARole(t *testing.T) {

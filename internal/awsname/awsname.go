@@ -90,9 +90,11 @@ func ParseRole(text string) (Role, error) {
 
 // isAccount reports whether the partition and account of an ARN are well formed.
 func isAccount(partition, account string) bool {
-	return strings.HasPrefix(partition, "aws") && ascii.IsWord(partition, 3, 32, "-") &&
-		len(account) == 12 && strings.Trim(account, "0123456789") == ""
+	return strings.HasPrefix(partition, "aws") && ascii.IsWord(partition, 3, 32, "-") && IsAccountID(account)
 }
+
+// IsAccountID reports whether text is an account's 12 digits.
+func IsAccountID(text string) bool { return len(text) == 12 && ascii.MadeOf(text, ascii.Digits) }
 
 // CheckProfile refuses a profile name that a token program would misread.
 func CheckProfile(name string) error {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -10,29 +11,6 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
-
-// roleAsRoleARN takes --role for --role-arn, as the AWS CLI does.
-func roleAsRoleARN(_ *pflag.FlagSet, name string) pflag.NormalizedName {
-	if name == "role" {
-		return "role-arn"
-	}
-	return pflag.NormalizedName(name)
-}
-
-// acceptAWSCLISwitches accepts the AWS CLI's global switches that ask for what we do anyway. Each command on the way
-// to get-token must know them, or it would take the next word for their value.
-func acceptAWSCLISwitches(cmd *cobra.Command) {
-	for _, name := range []string{"no-cli-pager", "no-cli-auto-prompt", "no-paginate"} {
-		cmd.Flags().Bool(name, false, "")
-		hide(cmd.Flags(), name)
-	}
-}
-
-func hide(set *pflag.FlagSet, names ...string) {
-	for _, name := range names {
-		set.Lookup(name).Hidden = true
-	}
-}
 
 func registerAuthenticator(cmd *cobra.Command, to *authenticator.Authenticator, value authenticator.Authenticator, purpose string) {
 	cmd.Flags().StringVar((*string)(to), "authenticator", string(value), purpose+": awsCli, iamAuthenticator, eksauth or pulumi")
@@ -53,16 +31,96 @@ func refuseEmptyValues(set *pflag.FlagSet) (err error) {
 	return err
 }
 
+// registerFlags adds rows of a token program's table to a command's flags.
+func registerFlags(cmd *cobra.Command, rows []authenticator.Flag) {
+	set := cmd.Flags()
+	for _, row := range rows {
+		name, short := strings.TrimPrefix(row.Name(), "--"), ""
+		if last := row.Spellings[strings.LastIndex(row.Spellings, " ")+1:]; len(last) == 2 {
+			short = last[1:]
+		}
+		if row.Switch {
+			set.BoolP(name, short, false, row.Help)
+		} else {
+			set.VarP(new(texts), name, short, row.Help)
+		}
+		set.Lookup(name).Hidden = row.Help == ""
+	}
+}
+
+// texts is each value that a flag was given.
+type texts []string
+
+func (t *texts) Set(value string) error {
+	*t = append(*t, value)
+	return nil
+}
+
+func (t *texts) Type() string { return "string" }
+
+// String returns the last value, which is the one that counts for most flags.
+func (t *texts) String() string {
+	if len(*t) == 0 {
+		return ""
+	}
+	return (*t)[len(*t)-1]
+}
+
+// flagValues returns what the command line gave a registered row.
+func flagValues(cmd *cobra.Command, row authenticator.Flag) []string {
+	flag := cmd.Flags().Lookup(strings.TrimPrefix(row.Name(), "--"))
+	if !flag.Changed {
+		return nil
+	}
+	if all, ok := flag.Value.(*texts); ok {
+		return *all
+	}
+	return []string{flag.Value.String()}
+}
+
+// acceptSpellings makes a command take every long spelling that our token command has for a flag, such as --role.
+func acceptSpellings(cmd *cobra.Command) {
+	aliases := map[string]string{}
+	for _, row := range authenticator.EKSAuth.Flags() {
+		for spelling := range strings.FieldsSeq(row.Spellings) {
+			if alias, isLong := strings.CutPrefix(spelling, "--"); isLong && spelling != row.Name() {
+				aliases[alias] = strings.TrimPrefix(row.Name(), "--")
+			}
+		}
+	}
+	cmd.Flags().SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+		return pflag.NormalizedName(cmp.Or(aliases[name], name))
+	})
+}
+
+// acceptAWSCLISwitches is for each command on the way to get-token, or it would take the next word for a switch's value.
+func acceptAWSCLISwitches(cmd *cobra.Command) {
+	registerFlags(cmd, slices.DeleteFunc(authenticator.AWSGlobalFlags(), func(row authenticator.Flag) bool { return !row.Switch }))
+}
+
+// checkForeignFlags refuses the peers' flags that we cannot honour, and warns of those that do nothing here.
+func checkForeignFlags(cmd *cobra.Command, rows []authenticator.Flag) error {
+	for _, row := range rows {
+		switch {
+		case row.Help != "" || flagValues(cmd, row) == nil:
+		case row.Refusal != "":
+			return problem.New("the AWS CLI's "+row.Name()+" is not supported", row.Refusal)
+		case row.Effect == authenticator.Particular:
+			cmd.PrintErrf("warning: the AWS CLI's %s has no effect here\n", row.Name())
+		}
+	}
+	return nil
+}
+
 // flagError reports the first of faults, if any, by the name of the flag that stands for its input.
 func flagError(faults problem.Fields) error {
 	if len(faults) == 0 {
 		return nil
 	}
 	fault := faults[0]
-	flag := map[string]string{
-		"clusterName": "name", "contextName": "alias", "userName": "user-alias",
-		"roleArn": "role-arn", "externalId": "external-id", "sessionName": "session-name",
-		"sessionTags": "session-tag", "sourceIdentity": "source-identity", "durationSeconds": "duration",
-	}[fault.Path]
-	return problem.New("--"+cmp.Or(flag, fault.Path)+" "+fault.Cause, strings.ReplaceAll(fault.Fix, "set authenticator", "set --authenticator"))
+	flag := map[string]string{"clusterName": "--name", "contextName": "--alias", "userName": "--user-alias"}[fault.Path]
+	if row, ok := authenticator.EKSAuth.FlagFor(fault.Path); ok {
+		flag = cmp.Or(flag, row.Name())
+	}
+	return problem.New(cmp.Or(flag, "--"+fault.Path)+" "+fault.Cause, strings.ReplaceAll(fault.Fix, "set authenticator", "set --authenticator"))
 }

@@ -6,12 +6,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/awscreds"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/token"
 )
 
 func newTokenCommand() *cobra.Command {
-	cmd := tokenCommand(false)
+	cmd := tokenCommand(awscreds.SDKRules)
 	cmd.Use = "token"
 	cmd.Example = `  eksauth token --cluster-name orchid --region eu-west-1
   eksauth token --cluster-name orchid --region eu-west-1 --profile ops --role-arn arn:aws:iam::111122223333:role/deployer`
@@ -20,7 +21,7 @@ func newTokenCommand() *cobra.Command {
 
 // newEKSCommand holds the AWS CLI's spellings of token and update-kubeconfig.
 func newEKSCommand() *cobra.Command {
-	getToken := tokenCommand(true)
+	getToken := tokenCommand(awscreds.CLIRules)
 	getToken.Use = "get-token"
 	getToken.Example = "  eksauth --region eu-west-1 eks get-token --cluster-name orchid"
 	cmd := &cobra.Command{Use: "eks", Short: "The AWS CLI's spellings of token and update-kubeconfig"}
@@ -29,8 +30,8 @@ func newEKSCommand() *cobra.Command {
 	return cmd
 }
 
-func tokenCommand(asAWSCLI bool) *cobra.Command {
-	flags := &tokenFlags{options: awscreds.Options{AWSCLIOrder: asAWSCLI}}
+func tokenCommand(rules awscreds.Rules) *cobra.Command {
+	rows := authenticator.EKSAuth.Flags()
 	cmd := &cobra.Command{
 		Short: "Print a token for an EKS cluster, as kubectl's credential plugin",
 		Long: `Print a token for an EKS cluster, as the ExecCredential that kubectl, Helm and client-go expect.
@@ -40,17 +41,20 @@ sessions are cached on disk. The arguments of "aws eks get-token" and of
 "aws-iam-authenticator token" work as they are.`,
 		Annotations: map[string]string{safeToKill: "true"},
 		Args:        cobra.NoArgs,
-		RunE:        func(cmd *cobra.Command, _ []string) error { return runToken(cmd, flags) },
+		RunE:        func(cmd *cobra.Command, _ []string) error { return runToken(cmd, rows, rules) },
 	}
-	flags.register(cmd)
+	cmd.Flags().SortFlags = false
+	acceptSpellings(cmd)
+	registerFlags(cmd, rows)
 	return cmd
 }
 
-func runToken(cmd *cobra.Command, flags *tokenFlags) error {
-	clusterID, opts, err := flags.resolve(cmd)
+func runToken(cmd *cobra.Command, rows []authenticator.Flag, rules awscreds.Rules) error {
+	clusterID, opts, err := readTokenFlags(cmd, rows)
 	if err != nil {
 		return usage(err)
 	}
+	opts.Rules = rules
 	info := os.Getenv(token.ExecInfoVariable)
 	request, err := token.ParseExecRequest(info)
 	if err != nil {
@@ -75,7 +79,7 @@ func runToken(cmd *cobra.Command, flags *tokenFlags) error {
 		return err
 	}
 	out := []byte(tok.Value + "\n")
-	if !flags.tokenOnly {
+	if !isOn(cmd, "token-only") {
 		out = request.Answer(tok)
 	}
 	_, err = cmd.OutOrStdout().Write(out)

@@ -32,7 +32,7 @@ type updateCommand struct {
 func (u *updateCommand) register(cmd *cobra.Command) {
 	set := cmd.Flags()
 	set.SortFlags = false
-	set.SetNormalizeFunc(roleAsRoleARN)
+	acceptSpellings(cmd)
 	set.StringVar(&u.name, "name", "", "the cluster's `name` or ARN")
 	set.BoolVar(&u.all, "all", false, "add every cluster in the region, and keep the current context")
 	set.StringVar(&u.region, "region", "", "the cluster's `region` (default: AWS_REGION, AWS_DEFAULT_REGION, then the profile's)")
@@ -52,21 +52,14 @@ func (u *updateCommand) register(cmd *cobra.Command) {
 	set.BoolVar(&u.verbose, "verbose", false, "print the entries too")
 	set.StringVar(&u.endpointURL, "endpoint-url", "", "the `URL` of the EKS API, for the look-up")
 
-	// The AWS CLI's other global flags. Those about its output do nothing on this command there either.
-	acceptAWSCLISwitches(cmd)
-	for _, name := range []string{"output", "query", "color", "cli-binary-format", "cli-error-format", "ca-bundle", "cli-read-timeout", "cli-connect-timeout"} {
-		set.String(name, "", "")
-		hide(set, name)
-	}
-	for _, name := range []string{"debug", "no-verify-ssl", "no-sign-request", "cli-auto-prompt"} {
-		set.Bool(name, false, "")
-		hide(set, name)
-	}
+	registerFlags(cmd, authenticator.AWSGlobalFlags())
+	// These do nothing on the AWS CLI's command either.
+	registerFlags(cmd, []authenticator.Flag{{Spellings: "--output"}, {Spellings: "--query"}})
 }
 
 // resolve checks the command line, and works out the two identities.
 func (u *updateCommand) resolve(cmd *cobra.Command) error {
-	if err := cmp.Or(refuseEmptyValues(cmd.Flags()), checkAWSCLIGlobals(cmd)); err != nil {
+	if err := cmp.Or(refuseEmptyValues(cmd.Flags()), checkForeignFlags(cmd, authenticator.AWSGlobalFlags())); err != nil {
 		return err
 	}
 	switch {
@@ -77,25 +70,6 @@ func (u *updateCommand) resolve(cmd *cobra.Command) error {
 	}
 	u.resolveIdentities()
 	return flagError(u.faults())
-}
-
-func checkAWSCLIGlobals(cmd *cobra.Command) error {
-	for _, refused := range [][2]string{
-		{"ca-bundle", "set AWS_CA_BUNDLE to that file"},
-		{"no-verify-ssl", "the look-up decides which CA the kubeconfig trusts; for a proxy with its own CA, set AWS_CA_BUNDLE"},
-		{"no-sign-request", "EKS answers only signed requests; leave it out"},
-		{"cli-auto-prompt", "leave it out; `eksauth completion` sets up completion in your shell"},
-	} {
-		if cmd.Flags().Changed(refused[0]) {
-			return problem.New("the AWS CLI's --"+refused[0]+" is not supported", refused[1])
-		}
-	}
-	for _, name := range []string{"debug", "cli-read-timeout", "cli-connect-timeout"} {
-		if cmd.Flags().Changed(name) {
-			cmd.PrintErrf("warning: the AWS CLI's --%s has no effect here\n", name)
-		}
-	}
-	return nil
 }
 
 func (u *updateCommand) resolveIdentities() {

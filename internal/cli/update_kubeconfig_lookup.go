@@ -22,7 +22,7 @@ func (u *updateCommand) findClusters(cmd *cobra.Command) (found []eksapi.Info, i
 	ctx := cmd.Context()
 	ref, _ := awsname.ParseClusterRef(u.name)
 	config, err := awscreds.LoadConfig(ctx, awscreds.Options{
-		Identity: u.lookup, Region: cmp.Or(u.region, ref.Region), AWSCLIOrder: true,
+		Identity: u.lookup, Region: cmp.Or(u.region, ref.Region), Rules: awscreds.CLIRules,
 		Stdin: promptInput(cmd), Stderr: cmd.ErrOrStderr(),
 	})
 	if errors.Is(err, awscreds.ErrNoRegion) {

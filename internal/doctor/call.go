@@ -21,6 +21,7 @@ type call struct {
 	region string
 
 	identity awscreds.Identity
+	rules    awscreds.Rules
 	// setsCredentials is set when the block's env does more to choose credentials than name a profile.
 	setsCredentials bool
 	// rewritable is set when update-kubeconfig can write a block that runs the same program as the same identity.
@@ -40,10 +41,11 @@ func readCall(block authenticator.Exec) call {
 		name:            cmp.Or(parsed.OutpostClusterID, parsed.ClusterName),
 		byID:            parsed.OutpostClusterID != "",
 		region:          cmp.Or(parsed.Region, parsed.EnvRegion()),
+		rules:           parsed.SigningRules(),
 		identity:        parsed.Identity,
 		setsCredentials: others.ChoosesCredentials(),
 		rewritable: block.Command == parsed.Authenticator.Program() && !others.ChoosesCredentials() &&
-			len(parsed.RoleOptions()) == 0 && !parsed.ForwardSessionName,
+			len(parsed.RoleOptions()) == 0,
 	}
 }
 
@@ -60,7 +62,7 @@ func (c call) opaque() bool { return !c.known() || c.wrapped }
 // identity is the exec block's, as nearly as it can be followed, for reading from AWS.
 func (e *exam) identity(region string) awscreds.Options {
 	// Our own plugin has just used the cache, which is how an MFA session gets here. Any other's user gets none.
-	options := awscreds.Options{Identity: e.call.identity, Region: region, NoCache: !e.call.ours(), AWSCLIOrder: e.call.authenticator == authenticator.AWSCLI}
+	options := awscreds.Options{Identity: e.call.identity, Region: region, NoCache: !e.call.ours(), Rules: e.call.rules}
 	switch {
 	case e.block == nil || options.Profile != "":
 	case e.blockVariable("AWS_ACCESS_KEY_ID") != "":

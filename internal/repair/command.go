@@ -9,6 +9,7 @@ import (
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/awsname"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/option"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/yamledit"
 )
 
@@ -26,7 +27,7 @@ func (r *userRepair) mendCommand(inv authenticator.Invocation) {
 	}
 
 	program, args := r.renameHeptio(inv.Command), slices.Clone(inv.Words)
-	output, hasOutput := inv.Flag(authenticator.MeansOutput)
+	output, hasOutput := inv.Flag("output")
 	if hasOutput && output.Value != "json" {
 		args[output.At] = strings.TrimSuffix(args[output.At], output.Value) + "json"
 		r.change("set --output to json, the only form that kubectl reads")
@@ -113,10 +114,11 @@ func (r *userRepair) move(inv authenticator.Invocation, to authenticator.Authent
 	}
 	target := inv.Target
 	target.Region = region
-	login := authenticator.Login{Identity: inv.Identity, Authenticator: to, Wrapper: inv.Wrapper}
+	login := authenticator.Login{Identity: inv.Identity, Authenticator: to, Wrapper: inv.Wrapper, Rules: inv.SigningRules()}
 	moved := login.Exec(target)
-	if inv.ForwardSessionName {
-		moved.Args = append(moved.Args, "--forward-session-name")
+	if login.SigningRules() != inv.SigningRules() {
+		r.warn("%s chooses among credentials in another order than %s; check with kubectl auth whoami that the same identity signs",
+			to.Program(), inv.Authenticator.Program())
 	}
 	r.setWords(append([]string{moved.Command}, moved.Args...))
 	if moved.InstallHint != "" {
@@ -133,9 +135,7 @@ func (r *userRepair) move(inv authenticator.Invocation, to authenticator.Authent
 
 func checkMove(inv authenticator.Invocation, to authenticator.Authenticator) error {
 	for _, flag := range inv.Flags {
-		isIdentity := slices.Contains(inv.RoleOptions(), flag.Meaning) || flag.Meaning == "profile"
-		if flag.Meaning == authenticator.MeansOwn || isIdentity && !to.Expresses(flag.Meaning) ||
-			flag.Meaning == authenticator.MeansForwardName && inv.ForwardSessionName && to == authenticator.AWSCLI {
+		if flag.Effect == authenticator.Particular || slices.Contains(option.Names(inv.Identity), flag.Option) && !to.Expresses(flag.Option) {
 			return fmt.Errorf("that program has nothing like %s", flag.Written)
 		}
 	}
@@ -150,11 +150,8 @@ func checkMove(inv authenticator.Invocation, to authenticator.Authenticator) err
 	if inv.OutpostClusterID != "" && !awsname.IsClusterName(inv.OutpostClusterID) {
 		doubtful = append(doubtful, "outpostClusterId")
 	}
-	if inv.ForwardSessionName && (inv.RoleARN == "" || inv.SessionName != "") {
-		doubtful = append(doubtful, authenticator.MeansForwardName)
-	}
 	for _, flag := range inv.Flags {
-		if slices.Contains(doubtful, flag.Meaning) || flag.Meaning == "profile" && flag.Value == "" {
+		if slices.Contains(doubtful, flag.Option) || flag.Option == "profile" && flag.Value == "" {
 			return fmt.Errorf("%s has a value that is not valid, or does not go with the other flags", flag.Written)
 		}
 	}

@@ -78,7 +78,9 @@ func requireRepairKeepsMeaning(t *testing.T, text string, options Options) Resul
 		now, err := authenticator.ParseExec(*after.Users[i].User.Exec)
 		require.NoError(t, err)
 		require.Equal(t, was.Identity, now.Identity)
-		require.Equal(t, was.ForwardSessionName, now.ForwardSessionName)
+		if now.Authenticator == authenticator.EKSAuth || now.Authenticator == authenticator.PulumiPlugin {
+			require.Equal(t, was.SigningRules(), now.SigningRules())
+		}
 		require.Equal(t, was.SignedName(), now.SignedName())
 		require.Equal(t, was.Wrapper, now.Wrapper)
 		require.Equal(t, was.Env["AWS_PROFILE"], now.Env["AWS_PROFILE"])

@@ -61,8 +61,10 @@ func (r *userRepair) run(body *yamledit.Node) {
 }
 
 func checkRepairable(inv authenticator.Invocation) error {
-	if flag, ok := inv.Flag(authenticator.MeansReshape); ok {
-		return fmt.Errorf("with %s, the program prints something other than what kubectl expects", flag.Written)
+	for _, flag := range inv.Flags {
+		if flag.Effect == authenticator.Reshapes {
+			return fmt.Errorf("with %s, the program prints something other than what kubectl expects", flag.Written)
+		}
 	}
 	if len(inv.Wrapper) > 0 && inv.Wrapper[len(inv.Wrapper)-1] != "--" {
 		// As in `env AWS_REGION=… aws`, the words before it may set the region or take the flags.

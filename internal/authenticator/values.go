@@ -1,0 +1,93 @@
+package authenticator
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/option"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/shell"
+)
+
+// An option's type says how its value is spelled: text as it is, a number as a duration, a map as one KEY=VALUE for
+// each use of the flag, and a boolean as a switch.
+
+// Set stores a flag's value. As in the programs themselves, the last of a repeated flag wins. Its errors complete the
+// phrase "the flag …", and quote no value.
+func (inv *Invocation) Set(flag Flag, value string) (err error) {
+	if flag.Option == "" {
+		return nil
+	}
+	switch field := option.Field(inv, flag.Option).Addr().Interface().(type) {
+	case *string:
+		*field = value
+	case *bool:
+		*field, err = parseSwitch(value)
+	case *int:
+		*field, err = parseSeconds(value)
+	case *map[string]string:
+		key, text, ok := strings.Cut(value, "=")
+		if !ok {
+			return problem.New(`has no "="`, "write it as KEY=VALUE")
+		}
+		if _, twice := (*field)[key]; twice {
+			return problem.New("has one key twice", "remove one")
+		}
+		if *field == nil {
+			*field = map[string]string{}
+		}
+		(*field)[key] = text
+	default:
+		panic(fmt.Sprintf("no spelling for %T", field))
+	}
+	return err
+}
+
+// words returns what a command line has for a flag, which is nothing if its option is not set.
+func (inv *Invocation) words(flag Flag) (words []string) {
+	if flag.Option == "" || flag.always != "" {
+		return shell.FlagWords(flag.Name(), flag.always)
+	}
+	switch value := option.Field(inv, flag.Option).Interface().(type) {
+	case string:
+		return shell.FlagWords(flag.Name(), value)
+	case bool:
+		if value {
+			return []string{flag.Name()}
+		}
+	case int:
+		if value != 0 {
+			return shell.FlagWords(flag.Name(), strconv.Itoa(value)+"s")
+		}
+	case map[string]string:
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			words = append(words, shell.FlagWords(flag.Name(), key+"="+value[key])...)
+		}
+	default:
+		panic(fmt.Sprintf("no spelling for %T", value))
+	}
+	return words
+}
+
+func parseSwitch(text string) (bool, error) {
+	on, err := strconv.ParseBool(text)
+	if err != nil {
+		return false, problem.New("is neither true nor false", "give it no value")
+	}
+	return on, nil
+}
+
+func parseSeconds(text string) (int, error) {
+	if _, err := strconv.Atoi(text); err == nil {
+		text += "s"
+	}
+	duration, err := time.ParseDuration(text)
+	if err != nil || duration <= 0 || duration%time.Second != 0 {
+		return 0, problem.New("is not a whole, positive number of seconds", "write it as 3600, 3600s or 1h")
+	}
+	return int(duration / time.Second), nil
+}
