@@ -16,6 +16,8 @@ type Cluster struct {
 	Endpoint string
 	// CA is base64, or PEM for the stand-in to encode.
 	CA string
+	// Authorities are what the calls about CA rotation list. They do not change CA.
+	Authorities []CertificateAuthority
 	// Status defaults to ACTIVE, Version to 1.34 and AuthenticationMode to API.
 	Status, Version, AuthenticationMode string
 	OIDCIssuer                          string

@@ -19,6 +19,9 @@ func (s *Server) SetPageSize(n int) {
 func (s *Server) routeEKS(req *request) (operation, bool) {
 	// /clusters[/<name>[/access-entries[/<principal>[/access-policies]]]]
 	parts := strings.Split(strings.TrimPrefix(req.URL.EscapedPath(), "/"), "/")
+	if len(parts) > 2 && parts[0] == "clusters" && parts[2] == "certificate-authorities" {
+		return s.routeAuthorities(req, parts)
+	}
 	if req.Method != http.MethodGet || parts[0] != "clusters" || len(parts) > 5 || len(parts) > 2 && parts[2] != "access-entries" {
 		return operation{}, false
 	}
@@ -49,6 +52,8 @@ func (s *Server) answerEKS(req *request) reply {
 		return refuseJSON(refusal{http.StatusNotFound, "ResourceNotFoundException", "No cluster found for name: " + name + "."})
 	case action == "DescribeCluster":
 		return replyJSON(object{"cluster": cluster.describe()})
+	case strings.Contains(action, "CertificateAuthorit"):
+		return s.answerAuthorities(req, cluster)
 	case cluster.AuthenticationMode == "CONFIG_MAP":
 		return refuseJSON(refusal{
 			http.StatusBadRequest, "InvalidRequestException",
