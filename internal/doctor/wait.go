@@ -56,7 +56,7 @@ func Wait(ctx context.Context, config kubeconfig.Config, timeUp <-chan time.Time
 		if cause == "" || trying.Err() == nil {
 			cause = e.cause(err)
 		}
-		if failure, ok := errors.AsType[*apiserver.PluginError](err); ok && (failure.Fault == apiserver.NotRunnable || failure.Fault == apiserver.WrongVersion) {
+		if failure, ok := errors.AsType[*apiserver.PluginError](err); ok && (failure.Fault == apiserver.NotRunnable || failure.Fault == apiserver.WrongVersion || complaintOf(err).needsAPerson()) {
 			return diagnose(ctx, load, "the kubeconfig cannot sign in: "+cause)
 		}
 		if trying.Err() == nil {
