@@ -1,6 +1,9 @@
 package awstest
 
-import "net/url"
+import (
+	"net/url"
+	"time"
+)
 
 // Call is the record of one request.
 type Call struct {
@@ -38,6 +41,20 @@ func (s *Server) ResetCalls() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.calls = nil
+}
+
+// SetLatency makes each call take that much longer, as a distant AWS would. Calls wait side by side.
+func (s *Server) SetLatency(latency time.Duration) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.latency = latency
+}
+
+func (s *Server) delay() {
+	s.mu.Lock()
+	latency := s.latency
+	s.mu.Unlock()
+	time.Sleep(latency)
 }
 
 // Fault is a way for a call to go wrong.

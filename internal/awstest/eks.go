@@ -112,12 +112,12 @@ func (s *Server) answerAccessEntry(req *request, cluster Cluster) reply {
 
 // page answers with the part of items that the request's nextToken and maxResults ask for.
 func (s *Server) page(req *request, field string, items []any) reply {
-	start, err := strconv.Atoi(cmp.Or(req.call.Params.Get("nextToken"), "0"))
+	start, err := strconv.Atoi(cmp.Or(req.call.Params.Get("nextToken"), req.call.Params.Get("next_token"), "0"))
 	if err != nil || start < 0 || start > len(items) {
 		return refuseJSON(refusal{http.StatusBadRequest, "InvalidParameterException", "The next token is invalid."})
 	}
 	size := s.pageSize
-	if asked, err := strconv.Atoi(req.call.Params.Get("maxResults")); err == nil && asked > 0 {
+	if asked, err := strconv.Atoi(cmp.Or(req.call.Params.Get("maxResults"), req.call.Params.Get("max_result"))); err == nil && asked > 0 {
 		size = min(size, asked)
 	}
 	end := min(start+size, len(items))

@@ -2,17 +2,14 @@ package awstest
 
 import (
 	"crypto/rand"
-	"encoding/json"
 	"net/http"
 	"path"
 	"strings"
 	"time"
 )
 
-// logins holds the ways to get credentials without having any: SSO, a container's endpoint and the metadata service.
+// logins holds the ways in which a machine gets credentials: a container's endpoint and the metadata service.
 type logins struct {
-	sso          map[string]string // role ARN by access token
-	ssoRefresh   map[string]string // role ARN by refresh token
 	containers   map[string]string // role ARN by authorization token
 	instanceRole string
 	current      map[string]*principal // what an endpoint is giving out, by role ARN and session name
@@ -23,14 +20,6 @@ const (
 	instanceRolesPath = "/latest/meta-data/iam/security-credentials/"
 	metadataToken     = "metadata-session"
 )
-
-// AddSSOLogin returns the tokens that `aws sso login` would store for someone who may use the role. A profile names
-// the role by its account and the last part of its ARN.
-func (s *Server) AddSSOLogin(roleARN string) (accessToken, refreshToken string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return grant(s.logins.sso, roleARN), grant(s.logins.ssoRefresh, roleARN)
-}
 
 // AddContainer returns the address and the authorization token at which a pod or task gets sessions of the role.
 func (s *Server) AddContainer(roleARN string) (url, authorization string) {
@@ -47,59 +36,25 @@ func (s *Server) SetInstanceRole(roleARN string) {
 }
 
 func newLogins() logins {
-	return logins{
-		sso: map[string]string{}, ssoRefresh: map[string]string{}, containers: map[string]string{}, current: map[string]*principal{},
-	}
+	return logins{containers: map[string]string{}, current: map[string]*principal{}}
 }
 
-func grant(tokens map[string]string, roleARN string) string {
+// grant makes a new token that stands for a value.
+func grant[T any](tokens map[string]T, value T) string {
 	token := rand.Text()
-	tokens[token] = roleARN
+	tokens[token] = value
 	return token
 }
 
 func (s *Server) routeLogins(req *request) (operation, bool) {
 	op := operation{refuse: refuseJSON}
 	switch p := req.URL.Path; {
-	case p == "/federation/credentials":
-		op.action, op.answer = "GetRoleCredentials", s.getRoleCredentials
-	case p == "/token":
-		op.action, op.answer = "CreateToken", s.createToken
 	case p == containerPath:
 		op.action, op.answer = "ContainerCredentials", s.containerCredentials
 	case strings.HasPrefix(p, "/latest/"):
 		op.action, op.answer = "InstanceMetadata", s.instanceMetadata
 	}
 	return op, op.answer != nil
-}
-
-func (s *Server) getRoleCredentials(req *request) reply {
-	role, signedIn := s.logins.sso[req.Header.Get("X-Amz-Sso_bearer_token")]
-	if !signedIn {
-		return refuseJSON(refusal{http.StatusUnauthorized, "UnauthorizedException", "Session token not found or invalid"})
-	}
-	if !strings.Contains(role, "::"+req.call.Params.Get("account_id")+":") || path.Base(role) != req.call.Params.Get("role_name") {
-		return refuseJSON(refusal{http.StatusForbidden, "ForbiddenException", "No access"})
-	}
-	p := s.newSession(role, "sso-user", time.Hour)
-	return replyJSON(object{"roleCredentials": object{
-		"accessKeyId": p.AccessKeyID, "secretAccessKey": p.SecretAccessKey, "sessionToken": p.SessionToken,
-		"expiration": p.Expires.UnixMilli(),
-	}})
-}
-
-func (s *Server) createToken(req *request) reply {
-	var in struct {
-		RefreshToken string `json:"refreshToken"`
-	}
-	err := json.Unmarshal(req.body, &in)
-	role, signedIn := s.logins.ssoRefresh[in.RefreshToken]
-	if err != nil || !signedIn {
-		return refuseJSON(refusal{http.StatusBadRequest, "InvalidGrantException", "Invalid refresh token provided"})
-	}
-	return replyJSON(object{
-		"accessToken": grant(s.logins.sso, role), "refreshToken": in.RefreshToken, "tokenType": "Bearer", "expiresIn": 3600,
-	})
 }
 
 func (s *Server) containerCredentials(req *request) reply {

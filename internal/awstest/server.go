@@ -41,6 +41,9 @@ type Server struct {
 	clusters map[string]Cluster    // by ARN
 	pageSize int
 	logins   logins
+	sso      identityCenter
+	consoles map[string]*consoleLogin // by refresh token
+	latency  time.Duration
 	faults   map[string]*injection
 	calls    []Call
 }
@@ -60,6 +63,8 @@ func Start() (*Server, error) {
 		clusters: map[string]Cluster{},
 		pageSize: 2,
 		logins:   newLogins(),
+		sso:      newIdentityCenter(),
+		consoles: map[string]*consoleLogin{},
 		faults:   map[string]*injection{},
 	}
 	s.http = serve(listener, s)
@@ -159,6 +164,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if strings.HasPrefix(r.Header.Get("Content-Type"), "application/x-www-form-urlencoded") {
 		req.call.Params, _ = url.ParseQuery(string(body))
 	}
+	s.delay()
 	out, fault := s.handle(req)
 	if fault == Hang {
 		select {
@@ -212,7 +218,14 @@ func (s *Server) run(op operation, req *request, fault Fault) reply {
 }
 
 func (s *Server) route(req *request) operation {
-	for _, route := range []func(*request) (operation, bool){s.routeSTS, s.routeEKS, s.routeLogins} {
+	for _, route := range []func(*request) (operation, bool){
+		s.routeSTS,
+		s.routeEKS,
+		s.routeLogins,
+		s.routeSSO,
+		s.routeOIDC,
+		s.routeConsole,
+	} {
 		if op, ok := route(req); ok {
 			return op
 		}
