@@ -19,6 +19,7 @@ import (
 	"github.com/aws/smithy-go"
 	"github.com/aws/smithy-go/logging"
 
+	"github.com/pulumieksauth/pulumi-eksauth/internal/awscall"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
@@ -46,6 +47,7 @@ func (s *settings) clientConfig(ctx context.Context) (aws.Config, error) {
 		return aws.Config{}, problem.WithHint(fmt.Errorf("loading the AWS settings: %w", err),
 			"check the AWS_ variables in the environment, and %s", s.files.Config.Path)
 	}
+	awscall.Configure(&cfg, cmp.Or(s.env.RetryMaxAttempts, s.profile.RetryMaxAttempts))
 	return cfg, nil
 }
 

@@ -1,6 +1,7 @@
 package eksapi
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -26,52 +27,37 @@ type AccessPolicy struct {
 
 // Principals returns the ARN of every principal that has an access entry in the cluster.
 func (e *EKS) Principals(ctx context.Context, name string) ([]string, error) {
-	return pages(ctx, e, "ListAccessEntries", name, func(ctx context.Context, next *string, as func(*eks.Options)) ([]string, *string, error) {
-		out, err := e.client.ListAccessEntries(ctx, &eks.ListAccessEntriesInput{ClusterName: &name, NextToken: next}, as)
-		if err != nil {
-			return nil, nil, err
-		}
-		return out.AccessEntries, out.NextToken, nil
-	})
+	return list(ctx, e, "ListAccessEntries", name, eks.NewListAccessEntriesPaginator(e.client, &eks.ListAccessEntriesInput{ClusterName: &name}),
+		func(page *eks.ListAccessEntriesOutput) ([]string, *string) { return page.AccessEntries, page.NextToken })
 }
 
 // AccessEntry returns the entry of a principal, spelled as Principals spells it.
 func (e *EKS) AccessEntry(ctx context.Context, name, principal string) (AccessEntry, error) {
-	var entry AccessEntry
-	err := e.call(ctx, "DescribeAccessEntry", name, func(ctx context.Context, as func(*eks.Options)) error {
-		out, err := e.client.DescribeAccessEntry(ctx, &eks.DescribeAccessEntryInput{ClusterName: &name, PrincipalArn: &principal}, as)
-		if err != nil {
-			return err
+	return call(ctx, e, "DescribeAccessEntry", name, func() (AccessEntry, error) {
+		out, err := e.client.DescribeAccessEntry(ctx, &eks.DescribeAccessEntryInput{ClusterName: &name, PrincipalArn: &principal})
+		if err != nil || out.AccessEntry == nil {
+			return AccessEntry{}, cmp.Or(err, errEmptyAnswer)
 		}
-		if out.AccessEntry == nil {
-			return errIncomplete
-		}
-		entry = AccessEntry{
+		return AccessEntry{
 			PrincipalARN: aws.ToString(out.AccessEntry.PrincipalArn),
 			Type:         aws.ToString(out.AccessEntry.Type),
 			Username:     aws.ToString(out.AccessEntry.Username),
 			Groups:       out.AccessEntry.KubernetesGroups,
-		}
-		return nil
+		}, nil
 	})
-	return entry, err
 }
 
 // AccessPolicies returns the policies associated with a principal's entry.
 func (e *EKS) AccessPolicies(ctx context.Context, name, principal string) ([]AccessPolicy, error) {
-	return pages(ctx, e, "ListAssociatedAccessPolicies", name, func(ctx context.Context, next *string, as func(*eks.Options)) ([]AccessPolicy, *string, error) {
-		out, err := e.client.ListAssociatedAccessPolicies(ctx,
-			&eks.ListAssociatedAccessPoliciesInput{ClusterName: &name, PrincipalArn: &principal, NextToken: next}, as)
-		if err != nil {
-			return nil, nil, err
-		}
-		policies := make([]AccessPolicy, len(out.AssociatedAccessPolicies))
-		for i, p := range out.AssociatedAccessPolicies {
+	pages := eks.NewListAssociatedAccessPoliciesPaginator(e.client, &eks.ListAssociatedAccessPoliciesInput{ClusterName: &name, PrincipalArn: &principal})
+	return list(ctx, e, "ListAssociatedAccessPolicies", name, pages, func(page *eks.ListAssociatedAccessPoliciesOutput) ([]AccessPolicy, *string) {
+		policies := make([]AccessPolicy, len(page.AssociatedAccessPolicies))
+		for i, p := range page.AssociatedAccessPolicies {
 			policies[i].ARN = aws.ToString(p.PolicyArn)
 			if p.AccessScope != nil && p.AccessScope.Type == types.AccessScopeTypeNamespace {
 				policies[i].Namespaces = p.AccessScope.Namespaces
 			}
 		}
-		return policies, out.NextToken, nil
+		return policies, page.NextToken
 	})
 }

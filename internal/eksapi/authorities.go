@@ -1,6 +1,7 @@
 package eksapi
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -23,28 +24,22 @@ type CertificateAuthority struct {
 
 // CertificateAuthorities returns a cluster's CAs. Many identities that may describe a cluster may not ask this.
 func (e *EKS) CertificateAuthorities(ctx context.Context, name string) ([]CertificateAuthority, error) {
-	listed, err := pages(ctx, e, "ListCertificateAuthorities", name, func(ctx context.Context, next *string, as func(*eks.Options)) ([]types.CertificateAuthoritySummary, *string, error) {
-		out, err := e.client.ListCertificateAuthorities(ctx, &eks.ListCertificateAuthoritiesInput{ClusterName: &name, NextToken: next}, as)
-		if err != nil {
-			return nil, nil, err
-		}
-		return out.CertificateAuthorities, out.NextToken, nil
-	})
+	pages := eks.NewListCertificateAuthoritiesPaginator(e.client, &eks.ListCertificateAuthoritiesInput{ClusterName: &name})
+	listed, err := list(ctx, e, "ListCertificateAuthorities", name, pages,
+		func(page *eks.ListCertificateAuthoritiesOutput) ([]types.CertificateAuthoritySummary, *string) {
+			return page.CertificateAuthorities, page.NextToken
+		})
 	if err != nil {
 		return nil, err
 	}
 	authorities := make([]CertificateAuthority, len(listed))
 	for i, summary := range listed {
-		err := e.call(ctx, "DescribeCertificateAuthority", name, func(ctx context.Context, as func(*eks.Options)) error {
-			out, err := e.client.DescribeCertificateAuthority(ctx, &eks.DescribeCertificateAuthorityInput{ClusterName: &name, CertificateAuthorityId: summary.Id}, as)
-			if err != nil {
-				return err
+		authorities[i], err = call(ctx, e, "DescribeCertificateAuthority", name, func() (CertificateAuthority, error) {
+			out, err := e.client.DescribeCertificateAuthority(ctx, &eks.DescribeCertificateAuthorityInput{ClusterName: &name, CertificateAuthorityId: summary.Id})
+			if err != nil || out.CertificateAuthority == nil {
+				return CertificateAuthority{}, cmp.Or(err, errEmptyAnswer)
 			}
-			if out.CertificateAuthority == nil {
-				return errIncomplete
-			}
-			authorities[i] = newCertificateAuthority(out.CertificateAuthority)
-			return nil
+			return newCertificateAuthority(out.CertificateAuthority), nil
 		})
 		if err != nil {
 			return nil, err

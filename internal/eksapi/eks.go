@@ -2,40 +2,27 @@
 package eksapi
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 	"github.com/aws/aws-sdk-go-v2/service/eks/types"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/pulumieksauth/pulumi-eksauth/internal/awscall"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
 // EKS reads from the EKS API of one region, as one identity. It is safe for concurrent use.
 type EKS struct {
-	// Deadline bounds one call with all its retries, and Attempt each try of it.
-	Deadline, Attempt time.Duration
-
-	config aws.Config
 	client *eks.Client
 }
 
-// NewEKS returns a client for config's region and credentials.
-func NewEKS(config aws.Config) *EKS {
-	return &EKS{
-		Deadline: 30 * time.Second,
-		Attempt:  6 * time.Second,
-		config:   config,
-		client: eks.NewFromConfig(config, func(o *eks.Options) {
-			// The SDK's retryer counts attempts rather than time, and gives up on a reply cut short.
-			o.Retryer, o.RetryMaxAttempts = aws.NopRetryer{}, 0
-		}),
-	}
-}
+// NewEKS returns a client for a configuration from awscreds.LoadConfig.
+func NewEKS(config aws.Config) *EKS { return &EKS{eks.NewFromConfig(config)} }
 
 // Info is what EKS says of a cluster. It holds no secret: a connector's activation code is left out.
 type Info struct {
@@ -107,33 +94,32 @@ func (i Info) DualStackIssuer() string {
 
 // Describe looks up a cluster by name. A cluster with no endpoint is not an error: see Info.Reachable.
 func (e *EKS) Describe(ctx context.Context, name string) (Info, error) {
-	var info Info
-	err := e.call(ctx, "DescribeCluster", name, func(ctx context.Context, as func(*eks.Options)) error {
-		out, err := e.client.DescribeCluster(ctx, &eks.DescribeClusterInput{Name: &name}, as)
-		if err != nil {
-			return err
+	return call(ctx, e, "DescribeCluster", name, func() (Info, error) {
+		out, err := e.client.DescribeCluster(ctx, &eks.DescribeClusterInput{Name: &name})
+		if err != nil || out.Cluster == nil {
+			return Info{}, cmp.Or(err, errEmptyAnswer)
 		}
-		if out.Cluster == nil {
-			return errIncomplete
-		}
-		info = newInfo(out.Cluster)
-		return nil
+		return newInfo(out.Cluster), nil
 	})
-	return info, err
 }
 
 // Enough to hide the round trips, and few enough that EKS seldom throttles them.
 const concurrentLookups = 8
 
 // DescribeAll describes the clusters, several at a time, and returns each one's result in the order
-// of names. It calls done, concurrently, as each look-up ends.
+// of names. It calls done, concurrently, as each look-up ends. If EKS stops answering, the rest fail with awscall.ErrGaveUp.
 func (e *EKS) DescribeAll(ctx context.Context, names []string, done func()) ([]Info, []error) {
 	infos, failures := make([]Info, len(names)), make([]error, len(names))
+	run, stop := awscall.NewRun(ctx)
+	defer stop()
 	var group errgroup.Group
 	group.SetLimit(concurrentLookups)
 	for i, name := range names {
 		group.Go(func() error {
-			infos[i], failures[i] = e.Describe(ctx, name)
+			failures[i] = run.Do(func(ctx context.Context) (err error) {
+				infos[i], err = e.Describe(ctx, name)
+				return err
+			})
 			done()
 			return nil
 		})
@@ -175,11 +161,6 @@ func newInfo(c *types.Cluster) Info {
 
 // List returns the names of the region's clusters. Connector clusters are not among them.
 func (e *EKS) List(ctx context.Context) ([]string, error) {
-	return pages(ctx, e, "ListClusters", "", func(ctx context.Context, next *string, as func(*eks.Options)) ([]string, *string, error) {
-		out, err := e.client.ListClusters(ctx, &eks.ListClustersInput{NextToken: next}, as)
-		if err != nil {
-			return nil, nil, err
-		}
-		return out.Clusters, out.NextToken, nil
-	})
+	return list(ctx, e, "ListClusters", "", eks.NewListClustersPaginator(e.client, &eks.ListClustersInput{}),
+		func(page *eks.ListClustersOutput) ([]string, *string) { return page.Clusters, page.NextToken })
 }

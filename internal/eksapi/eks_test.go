@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/pulumieksauth/pulumi-eksauth/internal/awscall"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/eksapi"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
@@ -28,16 +29,25 @@ const orchid = `{"cluster": {"name": "orchid", "arn": "arn:aws:eks:eu-west-1:111
 // scripted returns a client whose server gives the replies in turn, then repeats the last.
 func scripted(t *testing.T, replies ...http.HandlerFunc) (*eksapi.EKS, *atomic.Int32) {
 	t.Helper()
+	return limited(t, 0, replies...)
+}
+
+// limited is scripted with the user's limit on attempts.
+func limited(t *testing.T, attempts int, replies ...http.HandlerFunc) (*eksapi.EKS, *atomic.Int32) {
+	t.Helper()
 	var calls atomic.Int32
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		replies[min(int(calls.Add(1)), len(replies))-1](w, r)
 	}))
 	t.Cleanup(server.Close)
-	return eksapi.NewEKS(aws.Config{
+	config := aws.Config{
 		Region:       "eu-west-1",
 		BaseEndpoint: &server.URL,
 		Credentials:  credentials.NewStaticCredentialsProvider("AKIDEXAMPLE", "secret", ""),
-	}), &calls
+		HTTPClient:   awscall.HTTPClient(),
+	}
+	awscall.Configure(&config, attempts)
+	return eksapi.NewEKS(config), &calls
 }
 
 func reply(body string) http.HandlerFunc {
@@ -50,6 +60,10 @@ func refuse(status int, code, message string) http.HandlerFunc {
 		w.WriteHeader(status)
 		_, _ = fmt.Fprintf(w, `{"message": %q}`, message)
 	}
+}
+
+func page(status int) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "<html>hunter2</html>", status) }
 }
 
 func hang(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }
@@ -107,9 +121,8 @@ func TestPassingFaultsAreRetried(t *testing.T) {
 		"throttled":      refuse(400, "ThrottlingException", "slow down"),
 		"429":            refuse(429, "TooManyRequestsException", "slow down"),
 		"500":            refuse(500, "ServerException", "oops"),
-		"a gateway page": func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "<html>", http.StatusBadGateway) },
+		"a gateway page": page(502),
 		"half a reply":   reply(orchid[:120]),
-		"an empty reply": reply(""),
 		"a cut body": func(w http.ResponseWriter, r *http.Request) {
 			w.Header().Set("Content-Length", "9999")
 			reply(orchid[:120])(w, r)
@@ -120,7 +133,6 @@ func TestPassingFaultsAreRetried(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			client, calls := scripted(t, fault, reply(orchid))
-			client.Attempt = time.Second
 			info, err := client.Describe(t.Context(), "orchid")
 			require.NoError(t, err)
 			assert.Equal(t, "1.34", info.Version)
@@ -134,13 +146,17 @@ func TestLastingFaultsEndAtTheDeadline(t *testing.T) {
 	for want, fault := range map[string]http.HandlerFunc{
 		"ThrottlingException: slow down": refuse(429, "ThrottlingException", "slow down"),
 		"no answer in time":              hang,
-		"cut short or malformed":         reply(`{"cluster": {"connectorConfig": ["hunter2"]}}`),
+		"HTTP 502 Bad Gateway":           page(502),
+		"HTTP 403 Forbidden":             page(403),
+		"the answer is empty":            reply(""),
+		"cut short or is not from AWS":   reply(`{"cluster": {"connectorConfig": ["hunter2"]}}`),
 	} {
 		t.Run(want, func(t *testing.T) {
 			t.Parallel()
 			client, _ := scripted(t, fault)
-			client.Deadline = 2 * time.Second
-			_, err := client.Describe(t.Context(), "orchid")
+			ctx, cancel := context.WithTimeout(t.Context(), 3*time.Second)
+			defer cancel()
+			_, err := client.Describe(ctx, "orchid")
 			require.ErrorContains(t, err, want)
 			assert.NotContains(t, problem.Text(err), "hunter2")
 			assert.NotEmpty(t, problem.Hint(err))
@@ -189,4 +205,22 @@ func TestListReadsEveryPageOnce(t *testing.T) {
 	client, _ = scripted(t, reply(`{"clusters": ["a"], "nextToken": "again"}`))
 	_, err = client.List(t.Context())
 	assert.ErrorContains(t, err, "the same page twice")
+}
+
+func TestTheUsersLimitOnAttemptsHolds(t *testing.T) {
+	for _, attempts := range []int{1, 3} {
+		client, calls := limited(t, attempts, refuse(429, "ThrottlingException", "slow down"))
+		_, err := client.Describe(t.Context(), "orchid")
+		assert.Contains(t, problem.Text(err), "slow down (HTTP 429); AWS is busy")
+		assert.EqualValues(t, attempts, calls.Load())
+	}
+}
+
+func TestAClockErrorGivesTheGap(t *testing.T) {
+	client, _ := limited(t, 1, func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Date", time.Now().Add(150*time.Minute+30*time.Second).UTC().Format(http.TimeFormat))
+		refuse(403, "InvalidSignatureException", "Signature expired")(w, r)
+	})
+	_, err := client.Describe(t.Context(), "orchid")
+	assert.Regexp(t, `clock is 2h30m\d+s behind AWS's; correct this machine's clock`, problem.Text(err))
 }
