@@ -2,7 +2,6 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"net"
 	"os"
@@ -14,7 +13,7 @@ import (
 
 func main() {
 	if args := withoutEngineFlags(os.Args[1:]); !fromEngine(args) {
-		os.Exit(cli.Main(context.Background(), args, os.Stdin, os.Stdout, os.Stderr))
+		os.Exit(cli.Main(cli.CatchSignals(), args, os.Stdin, os.Stdout, os.Stderr))
 	}
 	if err := provider.Serve(); err != nil {
 		fmt.Fprintln(os.Stderr, "error:", err)

@@ -24,6 +24,9 @@ const (
 // errReported ends a command with exit code 1 and no message, after it has printed the faults that it found.
 var errReported = errors.New("faults were reported")
 
+// errNoCommand is wrong usage that the help answers best.
+var errNoCommand = errors.New("no command was given")
+
 // usageError marks a fault in the command line.
 type usageError struct{ error }
 
@@ -36,11 +39,7 @@ func usage(err error) error { return usageError{err} }
 func usagef(format string, args ...any) error { return usage(fmt.Errorf(format, args...)) }
 
 // Main runs the command that args name, which do not include the program, and returns its exit code.
-// Ctrl-C cancels the command's context, and a second one kills the process.
 func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	ctx, stop := withInterrupt(ctx)
-	defer stop()
-
 	root := newRootCommand()
 	root.SetArgs(append([]string{}, args...)) // Given nil, cobra would read os.Args.
 	root.SetIn(stdin)
@@ -57,6 +56,10 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 		return 0
 	case errors.Is(err, errReported):
 		return exitFailure
+	case errors.Is(err, errNoCommand):
+		root.SetOut(stderr)
+		_ = root.Help() // It reports its own failure.
+		return exitUsage
 	case errors.Is(err, context.Canceled):
 		report(stderr, errors.New("interrupted"))
 		return exitFailure
@@ -77,9 +80,6 @@ func prepare(cmd *cobra.Command, started *bool) {
 	if run := cmd.RunE; run != nil {
 		cmd.RunE = func(cmd *cobra.Command, args []string) error {
 			*started = true
-			if cmd.Annotations[safeToKill] == "" {
-				cmd.Context().Done() // Starts catching Ctrl-C.
-			}
 			return run(cmd, args)
 		}
 	} else if cmd.HasSubCommands() {
@@ -95,6 +95,9 @@ func prepare(cmd *cobra.Command, started *bool) {
 func runGroup(cmd *cobra.Command, args []string) error {
 	if cmd.Flags().Changed("version") {
 		return printVersion(cmd, args)
+	}
+	if len(args) == 0 && !cmd.HasParent() {
+		return errNoCommand
 	}
 	if len(args) == 0 {
 		var names []string

@@ -4,32 +4,23 @@ import (
 	"context"
 	"os"
 	"os/signal"
-	"sync"
 	"syscall"
 )
 
-// safeToKill annotates a command that has nothing to clean up until it first waits for something.
-const safeToKill = "safe-to-kill"
-
-// withInterrupt returns a context that Ctrl-C or SIGTERM cancels. Signals are caught only from the first call of
-// Done, because setting that up takes longer than signing a token.
-func withInterrupt(parent context.Context) (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithCancel(parent)
-	return interruptible{ctx, sync.OnceFunc(func() {
-		caught, release := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
-		context.AfterFunc(caught, func() {
-			release()
-			cancel()
-		})
-	})}, cancel
-}
-
-type interruptible struct {
-	context.Context
-	catchSignals func()
-}
-
-func (i interruptible) Done() <-chan struct{} {
-	i.catchSignals()
-	return i.Context.Done()
+// CatchSignals returns the context for a process that runs Main. Ctrl-C, SIGTERM and the loss of the terminal cancel
+// it, so that the command can release its locks and end its children. A second Ctrl-C or SIGTERM kills the process.
+func CatchSignals() context.Context {
+	caught := make(chan os.Signal, 1)
+	signal.Notify(caught, os.Interrupt, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // As it is under nohup.
+		signal.Notify(caught, syscall.SIGHUP)
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	go func() {
+		<-caught
+		// SIGHUP stays caught: both the kernel and the shell send one when a terminal closes.
+		signal.Reset(os.Interrupt, syscall.SIGTERM)
+		cancel()
+	}()
+	return ctx
 }

@@ -39,9 +39,8 @@ func tokenCommand(rules awscreds.Rules) *cobra.Command {
 Credentials come from --profile, or else from where the AWS SDKs look. Role, MFA and SSO
 sessions are cached on disk. The arguments of "aws eks get-token" and of
 "aws-iam-authenticator token" work as they are.`,
-		Annotations: map[string]string{safeToKill: "true"},
-		Args:        cobra.NoArgs,
-		RunE:        func(cmd *cobra.Command, _ []string) error { return runToken(cmd, rows, rules) },
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return runToken(cmd, rows, rules) },
 	}
 	cmd.Flags().SortFlags = false
 	acceptSpellings(cmd)
