@@ -1,0 +1,65 @@
+// Package sso holds a login to IAM Identity Center: it starts, renews and ends one, and trades it for roles.
+//
+// The login is stored where and how the AWS CLI stores it, so each program uses and renews the other's.
+package sso
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/sso"
+	"github.com/aws/aws-sdk-go-v2/service/ssooidc"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
+)
+
+// ErrEnded matches the error for a login that was never made or has ended. Only logging in mends it. Throttling and
+// network faults never match.
+var ErrEnded = errors.New("the SSO login has ended")
+
+// Portal is one user's way into one IAM Identity Center.
+type Portal struct {
+	// Session names the sso-session section. It is empty for a profile's older, inline settings.
+	Session, StartURL, Region string
+	Scopes                    []string
+	// Home is the user's home folder.
+	Home string
+	// LoginCommand is the `eksauth login` command that hints name.
+	LoginCommand string
+	// Config returns the SDK's configuration. It is called only when AWS has to be asked.
+	Config func(context.Context) (aws.Config, error)
+}
+
+// Name is the session's name, or else the start URL. Two portals of one name share a login.
+func (p Portal) Name() string { return cmp.Or(p.Session, p.StartURL) }
+
+func (p Portal) String() string { return fmt.Sprintf("the SSO login to %q", p.Name()) }
+
+// endedError is ErrEnded in other words.
+type endedError string
+
+func (e endedError) Error() string      { return string(e) }
+func (endedError) Is(target error) bool { return target == ErrEnded }
+
+func (p Portal) ended(format string, args ...any) error {
+	return problem.WithHint(endedError(fmt.Sprintf(format, args...)), "run `%s`", p.LoginCommand)
+}
+
+func (p Portal) portalClient(ctx context.Context) (*sso.Client, error) {
+	cfg, err := p.Config(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return sso.NewFromConfig(cfg, func(o *sso.Options) { o.Region = p.Region }), nil
+}
+
+func (p Portal) oidcClient(ctx context.Context) (*ssooidc.Client, error) {
+	cfg, err := p.Config(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return ssooidc.NewFromConfig(cfg, func(o *ssooidc.Options) { o.Region = p.Region }), nil
+}
