@@ -58,7 +58,8 @@ func (r kubeconfigFileResource) Check(ctx context.Context, req checkRequest[kube
 		if err != nil {
 			faults.Add("kubeconfig", "cannot be merged: "+err.Error(), problem.Hint(err))
 		} else if !inputs.unknown("path") {
-			faults.AddError("kubeconfig", r.claims.add(req.urn, inputs.V.Path, entries.doc))
+			// The fault is in no one input, and the engine would print the whole of any that it named.
+			faults.AddError("", r.claims.add(req.urn, inputs.V.Path, entries.doc))
 		}
 		// The engine prints an input that fails, and one that cannot be read may hold anything.
 		if err != nil || entries.doc.HoldsCredential() {
@@ -99,7 +100,7 @@ func (kubeconfigFileResource) Read(ctx context.Context, old storedFile) (storedF
 	old.state = old.state.without(driftKey)
 	merge, err := planFileMerge(ctx, kubefile.Claim{Owner: fileOwner(ctx, old.id), Repeat: true}, old.inputs)
 	if err == nil {
-		_, err = kubefile.Preview(merge.path, func(doc *kubeconfig.Document) error {
+		_, err = merge.claim.List.Preview(merge.path, func(doc *kubeconfig.Document) error {
 			// Which context is current is the user's to change, so it is not compared.
 			if _, err := merge.claim.Apply(doc, merge.context); err != nil || !doc.Changed() {
 				return err
@@ -151,18 +152,18 @@ func writeFileEntries(ctx context.Context, claim kubefile.Claim, req applyReques
 		return err
 	}
 	if req.preview {
-		if _, err := kubefile.Preview(merge.path, edit); err != nil {
+		if _, err := merge.claim.List.Preview(merge.path, edit); err != nil {
 			warn(ctx, "the update may fail: %s", problem.Text(err))
 		}
 		return state, merge.path, nil
 	}
-	if err := kubefile.Edit(ctx, merge.path, edit); err != nil {
+	if err := merge.claim.List.Edit(ctx, merge.path, edit); err != nil {
 		return state, "", err
 	}
-	for _, err := range merge.list.Unreadable {
-		warn(ctx, "passed over a file in KUBECONFIG: %v", err)
+	for _, err := range merge.claim.List.Warnings {
+		warn(ctx, "%s", problem.Text(err))
 	}
-	for _, note := range slices.Concat(notes, merge.list.Shadows(merge.path, merge.claim.Entries, current)) {
+	for _, note := range slices.Concat(notes, merge.claim.List.Shadows(merge.path, merge.claim.Entries, current)) {
 		warn(ctx, "%s", note)
 	}
 	return state, merge.path, nil

@@ -155,14 +155,20 @@ func TestKubeconfigFileTakesOverOnlyWithOverwrite(t *testing.T) {
 }
 
 func TestKubeconfigFilesOfOneStackMayNotFight(t *testing.T) {
-	machine(t, "")
+	path := machine(t, "")
 	e := kubeconfigFiles(t)
 	e.up(record{}, orchidFile(t, nil))
 	e.urn += "-2"
-	assert.Contains(t, e.try(record{}, orchidFile(t, nil)).failures["kubeconfig"], `which the KubeconfigFile "prod" also writes`)
+	assert.Contains(t, e.try(record{}, orchidFile(t, nil)).failures[""], `the KubeconfigFile "prod" also writes a context`)
 	other := props{"contextName": "admin", "roleArn": deployerRole}
-	assert.Contains(t, e.try(record{}, orchidFile(t, other.with(props{"userName": "orchid.eu-west-1"}))).failures["kubeconfig"], "another userName")
+	assert.Contains(t, e.try(record{}, orchidFile(t, other.with(props{"userName": "orchid.eu-west-1"}))).failures[""], "another userName")
 	e.up(record{}, orchidFile(t, other))
+
+	e.urn += "-3"
+	link := filepath.Join(t.TempDir(), "link")
+	require.NoError(t, os.Symlink(path, link))
+	assert.Contains(t, e.try(record{}, orchidFile(t, nil).with(props{"path": link})).failures[""], "another contextName", "one file by two paths")
+	e.up(record{}, orchidFile(t, nil).with(props{"path": "~/other"}))
 }
 
 func TestKubeconfigFileCheck(t *testing.T) {

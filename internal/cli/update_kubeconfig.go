@@ -3,8 +3,8 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"net/url"
-	"os/exec"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -13,10 +13,11 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/eksapi"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubefile"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/secret"
 )
 
 func newUpdateKubeconfigCommand() *cobra.Command {
-	u := &updateCommand{}
+	u := &updateCommand{signers: map[lookupWay]string{}}
 	cmd := &cobra.Command{
 		Use:   "update-kubeconfig",
 		Short: "Add an EKS cluster to your kubeconfig, or bring its entries up to date",
@@ -24,7 +25,8 @@ func newUpdateKubeconfigCommand() *cobra.Command {
 
 It takes the flags of "aws eks update-kubeconfig" and names its entries the same
 way, so it takes that command's entries over in place. Comments, other entries
-and what you added by hand stay as they are.`,
+and what you added by hand stay as they are, and no other context's server or
+signer changes.`,
 		Example: `  eksauth update-kubeconfig --name orchid --region eu-west-1
   eksauth update-kubeconfig --all --profile staging`,
 		Args: cobra.NoArgs,
@@ -38,12 +40,9 @@ func (u *updateCommand) run(cmd *cobra.Command) error {
 	if err := u.resolve(cmd); err != nil {
 		return usage(err)
 	}
-	list, err := kubefile.OpenList(u.path)
-	if err != nil {
+	var err error
+	if u.list, err = openList(cmd, u.path); err != nil {
 		return err
-	}
-	for _, err := range list.Unreadable {
-		cmd.PrintErrln("warning: passing over a file in KUBECONFIG:", err)
 	}
 	found, incomplete, err := u.findClusters(cmd)
 	if err != nil {
@@ -52,11 +51,11 @@ func (u *updateCommand) run(cmd *cobra.Command) error {
 
 	byFile := map[string][]eksapi.Info{}
 	for _, info := range found {
-		path := list.Choose(kubefile.Has(kubeconfig.Clusters, info.ARN))
+		path := u.list.Choose(kubefile.Has(kubeconfig.Clusters, info.ARN))
 		byFile[path] = append(byFile[path], info)
 	}
 	separator := ""
-	for _, path := range list.Paths {
+	for _, path := range u.list.Paths {
 		if len(byFile[path]) == 0 {
 			continue
 		}
@@ -64,14 +63,13 @@ func (u *updateCommand) run(cmd *cobra.Command) error {
 			_, _ = fmt.Fprint(cmd.OutOrStdout(), separator)
 			separator = "\n---\n"
 		}
-		if err := u.update(cmd, list, path, byFile[path]); err != nil {
+		if err := u.update(cmd, path, byFile[path]); err != nil {
 			return err
 		}
 	}
-	if program := u.login.Authenticator.Program(); len(found) > 0 {
-		if _, err := exec.LookPath(program); err != nil {
-			cmd.PrintErrf("warning: kubectl will not find %s on PATH; put it there, or choose another --authenticator\n", program)
-		}
+	if len(found) > 0 {
+		u.warnOfOtherAccount(cmd, found[0])
+		warnIfKubectlCannotRun(cmd, u.login.Authenticator.Program())
 	}
 	if incomplete {
 		return errReported
@@ -79,40 +77,53 @@ func (u *updateCommand) run(cmd *cobra.Command) error {
 	return nil
 }
 
-// entries returns the entries for the clusters, named as the AWS CLI names them.
-func (u *updateCommand) entries(clusters []eksapi.Info) kubeconfig.Config {
+// warnOfOtherAccount is for a cluster of the same name that the look-up found in the wrong account.
+func (u *updateCommand) warnOfOtherAccount(cmd *cobra.Command, found eksapi.Info) {
+	cluster, _ := awsname.ParseClusterRef(found.ARN)
+	if role, err := awsname.ParseRole(u.login.RoleARN); err == nil && role.Account != cluster.Account {
+		cmd.PrintErrf("warning: --role-arn is in account %s, but the cluster that was found is in %s; "+
+			"if you meant a cluster in the role's account, give the role as --assume-role-arn too\n", role.Account, cluster.Account)
+	}
+}
+
+// names returns the names that the AWS CLI gives a cluster's context and user.
+func (u *updateCommand) names(clusterARN string) (context, user string) {
+	return cmp.Or(u.alias, u.userAlias, clusterARN), cmp.Or(u.userAlias, clusterARN)
+}
+
+// entries returns the entries for the clusters.
+func (u *updateCommand) entries(cmd *cobra.Command, clusters []eksapi.Info) kubeconfig.Config {
 	config := kubeconfig.Config{APIVersion: "v1", Kind: "Config"}
 	for _, info := range clusters {
 		ref, _ := awsname.ParseClusterRef(info.ARN)
-		block := u.login.Exec(authenticator.Target{ClusterName: ref.Name, Region: ref.Region, OutpostClusterID: info.OutpostClusterID})
-		user := cmp.Or(u.userAlias, info.ARN)
+		login := u.loginFor(cmd.Context(), info.ARN)
+		block := login.Exec(authenticator.Target{ClusterName: ref.Name, Region: ref.Region, OutpostClusterID: info.OutpostClusterID})
+		context, user := u.names(info.ARN)
 		config.Clusters = append(config.Clusters, kubeconfig.NamedCluster{Name: info.ARN, Cluster: kubeconfig.Cluster{
 			Server: info.Endpoint, CertificateAuthorityData: info.CertificateAuthorityData, ProxyURL: u.proxyURL,
 		}})
 		config.Contexts = append(config.Contexts, kubeconfig.NamedContext{
-			Name: cmp.Or(u.alias, user), Context: kubeconfig.Context{Cluster: info.ARN, User: user, Namespace: u.namespace},
+			Name: context, Context: kubeconfig.Context{Cluster: info.ARN, User: user, Namespace: u.namespace},
 		})
 		config.Users = append(config.Users, kubeconfig.NamedUser{Name: user, User: kubeconfig.User{Exec: &block}})
-	}
-	if !u.all && !u.keepContext {
-		config.CurrentContext = config.Contexts[0].Name
 	}
 	return config
 }
 
 // update merges the clusters into one file, with one write.
-func (u *updateCommand) update(cmd *cobra.Command, list kubefile.List, path string, clusters []eksapi.Info) error {
-	config := u.entries(clusters)
-	text, err := config.JSON()
-	if err != nil {
-		return err
-	}
-	entries, err := kubeconfig.ParseDocument([]byte(text))
-	if err != nil {
-		return err
-	}
+func (u *updateCommand) update(cmd *cobra.Command, path string, clusters []eksapi.Info) error {
+	var written *kubeconfig.Document
 	var results, notes []string
+	current := ""
+	if !u.all && !u.keepContext {
+		current, _ = u.names(clusters[0].ARN)
+	}
 	merge := func(doc *kubeconfig.Document) error {
+		config := u.entries(cmd, clusters)
+		entries, err := kubefile.DocumentOf(config)
+		if err != nil {
+			return err
+		}
 		for _, context := range config.Contexts {
 			// The AWS CLI's wording, and its test for it, which scripts rely on.
 			format := "Added new context %s to %s\n"
@@ -120,46 +131,47 @@ func (u *updateCommand) update(cmd *cobra.Command, list kubefile.List, path stri
 				format = "Updated context %s in %s\n"
 			}
 			results = append(results, fmt.Sprintf(format, context.Name, path))
+			notes = append(notes, u.changeOfRules(cmd.Context(), context.Context.Cluster)...)
 		}
-		notes = kubefile.Merge(doc, entries)
-		if config.CurrentContext != "" {
-			kubefile.SetCurrentContext(doc, config.CurrentContext)
+		var said []string
+		written, said = u.list.MergeApart(doc, entries, u.userAlias != "")
+		if notes = append(notes, said...); current != "" {
+			kubefile.SetCurrentContext(doc, current)
 		}
 		return nil
 	}
 
-	out := cmd.OutOrStdout()
 	if u.dryRun {
-		merged, err := kubefile.Preview(path, merge)
+		merged, err := u.list.Preview(path, merge)
 		if err != nil {
 			return err
 		}
 		results = []string{string(merged)}
-	} else if err := kubefile.Edit(cmd.Context(), path, merge); err != nil {
+	} else if err := u.list.Edit(cmd.Context(), path, merge); err != nil {
 		return err
 	}
-	for _, note := range append(notes, list.Shadows(path, entries, config.CurrentContext)...) {
-		cmd.PrintErrln("warning:", note)
-	}
+	printWarnings(cmd, slices.Concat(notes, u.list.Shadows(path, written, current), u.list.Notes()))
 	if u.verbose && !u.dryRun {
-		shown, err := withoutPasswords(config).YAML()
+		kubefile.SetCurrentContext(written, current)
+		shown, err := withoutSecrets(written).YAML()
 		if err != nil {
 			return err
 		}
 		results = append(results, "Entries:\n\n", shown)
 	}
-	for _, result := range results {
-		if _, err := fmt.Fprint(out, result); err != nil {
-			return err
-		}
-	}
-	return nil
+	_, err := fmt.Fprint(cmd.OutOrStdout(), strings.Join(results, ""))
+	return err
 }
 
-func withoutPasswords(config kubeconfig.Config) kubeconfig.Config {
+func withoutSecrets(entries *kubeconfig.Document) kubeconfig.Config {
+	config, _ := entries.Config() // They were made from one.
+	hide := secret.Redactor{Mask: "xxxxx"}
 	for i, entry := range config.Clusters {
-		if proxy, err := url.Parse(entry.Cluster.ProxyURL); err == nil {
-			config.Clusters[i].Cluster.ProxyURL = proxy.Redacted()
+		config.Clusters[i].Cluster.ProxyURL = hide.Value("proxy-url", entry.Cluster.ProxyURL)
+	}
+	for _, entry := range config.Users {
+		for i, variable := range entry.User.Exec.Env {
+			entry.User.Exec.Env[i].Value = hide.Value(variable.Name, variable.Value)
 		}
 	}
 	return config

@@ -22,11 +22,15 @@ const lookupSessionName = "EKSDescribeClusterSession"
 // updateCommand is the command line of update-kubeconfig.
 type updateCommand struct {
 	name, region, path, endpointURL       string
+	regions, profiles                     texts
 	alias, userAlias, namespace, proxyURL string
 	all, keepContext, dryRun, verbose     bool
 	// login goes into the kubeconfig, and lookup signs the calls to EKS.
 	login  authenticator.Login
 	lookup awscreds.Identity
+	list   kubefile.List
+	// signers remembers what describeSigner found.
+	signers map[lookupWay]string
 }
 
 func (u *updateCommand) register(cmd *cobra.Command) {
@@ -35,8 +39,8 @@ func (u *updateCommand) register(cmd *cobra.Command) {
 	acceptSpellings(cmd)
 	set.StringVar(&u.name, "name", "", "the cluster's `name` or ARN")
 	set.BoolVar(&u.all, "all", false, "add every cluster in the region, and keep the current context")
-	set.StringVar(&u.region, "region", "", "the cluster's `region` (default: AWS_REGION, AWS_DEFAULT_REGION, then the profile's)")
-	set.StringVar(&u.lookup.Profile, "profile", "", "the AWS `profile` that looks the cluster up and signs in")
+	set.Var(&u.regions, "region", "the cluster's `region` (default: AWS_REGION, AWS_DEFAULT_REGION, then the profile's)")
+	set.Var(&u.profiles, "profile", "the AWS `profile` that looks the cluster up and signs in")
 	set.StringVar(&u.path, "kubeconfig", "", "the `file` to change (default: from KUBECONFIG, else ~/.kube/config)")
 	set.StringVar(&u.login.RoleARN, "role-arn", "", "the `ARN` of a role to sign in as")
 	set.StringVar(&u.lookup.RoleARN, "assume-role-arn", "", "the `ARN` of a role to look the cluster up as")
@@ -68,6 +72,12 @@ func (u *updateCommand) resolve(cmd *cobra.Command) error {
 	case u.all && u.alias+u.userAlias != "":
 		return problem.New("--alias and --user-alias name one cluster's entries, so they do not go with --all", "use --name for that cluster")
 	}
+	u.region, u.lookup.Profile = u.regions.String(), u.profiles.String()
+	for _, flag := range []string{"region", "profile"} {
+		if given := *cmd.Flags().Lookup(flag).Value.(*texts); len(given) > 1 {
+			cmd.PrintErrf("warning: only the last --%s, %q, counts here; `eksauth sync` takes several\n", flag, given.String())
+		}
+	}
 	u.resolveIdentities()
 	return flagError(u.faults())
 }
@@ -81,12 +91,8 @@ func (u *updateCommand) resolveIdentities() {
 	if u.login.Authenticator.Expresses("profile") {
 		u.login.Profile = u.lookup.Profile
 	}
-	switch u.lookup.RoleARN {
-	case "":
-	case u.login.RoleARN:
-		u.lookup.ExternalID, u.lookup.SessionName = u.login.ExternalID, cmp.Or(u.login.SessionName, lookupSessionName)
-	default:
-		u.lookup.SessionName = lookupSessionName
+	if u.lookup.RoleARN != "" && u.lookup.RoleARN == u.login.RoleARN {
+		u.lookup.ExternalID, u.lookup.SessionName = u.login.ExternalID, u.login.SessionName
 	}
 }
 

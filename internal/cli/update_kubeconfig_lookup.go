@@ -6,25 +6,89 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
+	"sync/atomic"
 
 	"github.com/spf13/cobra"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/awscreds"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/awsname"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/eksapi"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/fleet"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
 // findClusters returns the clusters to write. Under --all it reports those that it skips, and
 // incomplete says that one was skipped for a failure rather than for its own state.
+//
+// A cluster is looked up by the rules of its own entry, but which entry that is shows only in the answer, which has the
+// account. So each way of signing that the file suggests is tried, and counts for the clusters whose entries use it.
 func (u *updateCommand) findClusters(cmd *cobra.Command) (found []eksapi.Info, incomplete bool, err error) {
 	ctx := cmd.Context()
-	ref, _ := awsname.ParseClusterRef(u.name)
-	config, err := awscreds.LoadConfig(ctx, awscreds.Options{
-		Identity: u.lookup, Region: cmp.Or(u.region, ref.Region), Rules: awscreds.CLIRules,
-		Stdin: promptInput(cmd), Stderr: cmd.ErrOrStderr(),
+	ways := u.waysToLookUp(ctx)
+	if len(ways) == 1 {
+		return u.lookUp(cmd, ways[0])
+	}
+	var failures []error
+	var strays []eksapi.Info
+	for _, way := range ways {
+		infos, gaps, err := u.lookUp(cmd, way)
+		if incomplete = incomplete || gaps; err != nil {
+			failures = append(failures, err)
+			continue
+		}
+		for _, info := range infos {
+			if u.describeSigner(ctx, u.wayFor(ctx, info.ARN)) == u.describeSigner(ctx, way) {
+				found = append(found, info)
+			} else {
+				strays = append(strays, info)
+			}
+		}
+		if !u.all && len(found) > 0 {
+			return found, false, nil
+		}
+	}
+	for _, stray := range strays {
+		if !slices.ContainsFunc(found, func(info eksapi.Info) bool { return info.ARN == stray.ARN }) {
+			failures = append(failures, problem.WithHint(
+				fmt.Errorf("the entry for %s would sign with %s, which did not find that cluster", stray.ARN, u.describeSigner(ctx, u.wayFor(ctx, stray.ARN))),
+				"name a --profile that has one source of credentials"))
+		}
+	}
+	if len(found) == 0 || ctx.Err() != nil {
+		return nil, incomplete, cmp.Or(append([]error{ctx.Err()}, failures...)...)
+	}
+	for _, failure := range failures {
+		cmd.PrintErrln("warning:", problem.Text(failure))
+	}
+	return found, incomplete || len(failures) > 0, nil
+}
+
+// waysToLookUp returns a way for each signer that the entries to be written may have. That of a new entry comes last.
+func (u *updateCommand) waysToLookUp(ctx context.Context) (ways []lookupWay) {
+	asked, _ := awsname.ParseClusterRef(u.name)
+	region := cmp.Or(u.region, asked.Region)
+	arns := slices.DeleteFunc(slices.Concat(u.list.Names(kubeconfig.Contexts), u.list.Names(kubeconfig.Users)), func(name string) bool {
+		ref, _ := awsname.ParseClusterRef(name)
+		return asked.ARN != "" || ref.ARN == "" || !u.all && ref.Name != asked.Name || region != "" && ref.Region != region
 	})
+	for _, arn := range append(arns, asked.ARN) {
+		way := u.wayFor(ctx, arn)
+		if !slices.ContainsFunc(ways, func(other lookupWay) bool {
+			return other == way || u.describeSigner(ctx, other) == u.describeSigner(ctx, way)
+		}) {
+			ways = append(ways, way)
+		}
+	}
+	return ways
+}
+
+func (u *updateCommand) lookUp(cmd *cobra.Command, way lookupWay) (found []eksapi.Info, incomplete bool, err error) {
+	ctx := cmd.Context()
+	ref, _ := awsname.ParseClusterRef(u.name)
+	options := u.options(way)
+	options.Region, options.Stdin, options.Stderr = cmp.Or(u.region, ref.Region), promptInput(cmd), cmd.ErrOrStderr()
+	config, err := awscreds.LoadConfig(ctx, options)
 	if errors.Is(err, awscreds.ErrNoRegion) {
 		return nil, false, problem.WithHint(err, "pass --region, or set AWS_REGION or the profile's region")
 	} else if err != nil {
@@ -55,21 +119,7 @@ func findOne(ctx context.Context, eks *eksapi.EKS, ref awsname.ClusterRef) ([]ek
 		return nil, problem.WithHint(fmt.Errorf("these credentials find %s, not %s", info.ARN, ref.ARN),
 			"use a --profile or an --assume-role-arn in account %s", ref.Account)
 	}
-	return []eksapi.Info{info}, checkUsable(info)
-}
-
-// checkUsable takes the clusters that the AWS CLI takes.
-func checkUsable(info eksapi.Info) error {
-	if err := info.Reachable(); err != nil {
-		return err
-	}
-	if !info.Running() {
-		return problem.New(fmt.Sprintf("cluster %q has the status %s", info.Name, info.Status), "only an ACTIVE or UPDATING cluster can be added")
-	}
-	if ref, _ := awsname.ParseClusterRef(info.ARN); ref.ARN == "" {
-		return problem.New(fmt.Sprintf("the answer for cluster %q has no valid ARN", info.Name), "check --endpoint-url, AWS_ENDPOINT_URL and any proxy")
-	}
-	return nil
+	return []eksapi.Info{info}, fleet.CheckUsable(info)
 }
 
 func findAll(cmd *cobra.Command, eks *eksapi.EKS, region string) (found []eksapi.Info, incomplete bool, err error) {
@@ -83,9 +133,12 @@ func findAll(cmd *cobra.Command, eks *eksapi.EKS, region string) (found []eksapi
 	slices.Sort(names)
 	names = slices.Compact(names)
 
-	step, finish := showProgress(cmd, len(names))
-	infos, failures := eks.DescribeAll(cmd.Context(), names, step)
-	finish()
+	status := newStatusLine(cmd)
+	var done atomic.Int64
+	infos, failures := eks.DescribeAll(cmd.Context(), names, func() {
+		status.show("Looked up %d of %d clusters", done.Add(1), len(names))
+	})
+	status.clear()
 	if err := cmd.Context().Err(); err != nil {
 		return nil, false, err
 	}
@@ -93,29 +146,11 @@ func findAll(cmd *cobra.Command, eks *eksapi.EKS, region string) (found []eksapi
 	for i, name := range names {
 		// A cluster that went since the listing is not a failure.
 		incomplete = incomplete || failures[i] != nil && !errors.Is(failures[i], eksapi.ErrNotFound)
-		if reason := cmp.Or(failures[i], checkUsable(infos[i])); reason != nil {
+		if reason := cmp.Or(failures[i], fleet.CheckUsable(infos[i])); reason != nil {
 			cmd.PrintErrf("warning: skipped %s: %s\n", name, problem.Text(reason))
 		} else {
 			found = append(found, infos[i])
 		}
 	}
 	return found, incomplete, nil
-}
-
-// showProgress keeps a count on one line of a terminal, and prints nothing anywhere else.
-func showProgress(cmd *cobra.Command, total int) (step, finish func()) {
-	if !isTerminal(cmd.ErrOrStderr()) {
-		return func() {}, func() {}
-	}
-	var mu sync.Mutex
-	done, width := 0, 0
-	step = func() {
-		mu.Lock()
-		defer mu.Unlock()
-		done++
-		line := fmt.Sprintf("Looked up %d of %d clusters", done, total)
-		width = len(line)
-		cmd.PrintErr("\r", line)
-	}
-	return step, func() { cmd.PrintErrf("\r%*s\r", width, "") }
 }

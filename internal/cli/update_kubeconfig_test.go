@@ -69,7 +69,7 @@ func TestUpdateKubeconfigAddsThenUpdates(t *testing.T) {
 	assert.Equal(t, dry.stdout, savedKubeconfig(t, w.path))
 	assert.Equal(t, orchidClusterARN, config.CurrentContext)
 	assert.Equal(t, "eksauth", config.Users[0].User.Exec.Command)
-	assert.Equal(t, []string{"token", "--cluster-name", "orchid", "--region", "eu-west-1"}, config.Users[0].User.Exec.Args)
+	assert.Equal(t, []string{"eks", "get-token", "--cluster-name", "orchid", "--region", "eu-west-1"}, config.Users[0].User.Exec.Args)
 
 	run, _ = w.update("--name", orchidClusterARN, "--output", "text", "--no-cli-pager")
 	assert.Equal(t, fileRun{stdout: "Updated context " + orchidClusterARN + " in " + w.path + "\n"}, run)
@@ -78,8 +78,9 @@ func TestUpdateKubeconfigAddsThenUpdates(t *testing.T) {
 	run, config = w.update("--name", "orchid", "--user-alias", "me", "--keep-context", "--namespace", "apps",
 		"--proxy-url", "http://a:hunter2@proxy", "--verbose")
 	assert.Equal(t, orchidClusterARN, config.CurrentContext)
-	assert.Equal(t, kubeconfig.NamedContext{Name: "me", Context: kubeconfig.Context{Cluster: orchidClusterARN, User: "me", Namespace: "apps"}}, config.Contexts[1])
-	assert.Equal(t, "http://a:hunter2@proxy", config.Clusters[0].Cluster.ProxyURL)
+	assert.Equal(t, kubeconfig.NamedContext{Name: "me", Context: kubeconfig.Context{Cluster: orchidClusterARN + "/me", User: "me", Namespace: "apps"}}, config.Contexts[1])
+	assert.Empty(t, config.Clusters[0].Cluster.ProxyURL, "the first context was not given")
+	assert.Equal(t, "http://a:hunter2@proxy", config.Clusters[1].Cluster.ProxyURL)
 	assert.Contains(t, run.stdout, "namespace: apps")
 	assert.NotContains(t, run.stdout, "hunter2")
 }

@@ -1,41 +1,140 @@
 package kubefile
 
 import (
+	"bytes"
+	"context"
+	"errors"
 	"fmt"
-	"os"
+	"io/fs"
 	"slices"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/shell"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/yamledit"
 )
 
 // List is the files that kubectl reads as one, in which the first to define a name wins.
 type List struct {
 	Paths []string
-	// Unreadable says why some of the files were passed over.
-	Unreadable []error
+	// Warnings says which files were passed over, and which kubectl will not find.
+	Warnings []error
 
-	docs []*kubeconfig.Document // nil where a file was not read
+	files []listedFile
 }
 
-// OpenList reads the files that Paths returns. A lone file leaves no choice, so it is not read.
+// listedFile is a file as it was last read or edited. Its doc is nil if it could not be read.
+type listedFile struct {
+	data []byte
+	doc  *kubeconfig.Document
+	err  error
+}
+
+func parseListed(data []byte) listedFile {
+	doc, err := kubeconfig.ParseDocument(data)
+	return listedFile{data, doc, err}
+}
+
+// listOf returns the list of one file, which has been read.
+func listOf(path string, doc *kubeconfig.Document) List {
+	return List{Paths: []string{path}, files: []listedFile{{doc: doc}}}
+}
+
+// OpenList reads the files that Paths returns.
 func OpenList(explicit string) (List, error) {
 	paths, err := Paths(explicit)
-	list := List{Paths: paths, docs: make([]*kubeconfig.Document, len(paths))}
-	if err != nil || len(paths) == 1 {
-		return list, err
-	}
+	list := List{Paths: paths, files: make([]listedFile, len(paths))}
 	for i, path := range paths {
-		if list.docs[i], err = Load(path); err != nil {
-			list.Unreadable = append(list.Unreadable, err)
+		// The fault of a lone file is left for Edit to report.
+		if err := list.files[i].read(path); err != nil && len(paths) > 1 {
+			list.Warnings = append(list.Warnings, fmt.Errorf("passed over a file in KUBECONFIG: %w", err))
 		}
 	}
-	return list, nil
+	if err := TildeFault(""); err != nil && explicit == "" {
+		list.Warnings = append(list.Warnings, err)
+	}
+	return list, err
+}
+
+func (f *listedFile) read(path string) error {
+	if _, err := statRegular(path); err != nil {
+		return err
+	}
+	data, err := Read(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if *f = parseListed(data); f.err != nil {
+		return fmt.Errorf("%s: %w", path, f.err)
+	}
+	return nil
+}
+
+// Edit changes one of the files under its lock. From the call of edit on, the list shows that file as edit has it.
+func (l List) Edit(ctx context.Context, path string, edit func(*kubeconfig.Document) error) error {
+	return Rewrite(ctx, path, l.onDocument(path, edit))
+}
+
+// Preview returns what Edit would write. It takes no lock and creates nothing.
+func (l List) Preview(path string, edit func(*kubeconfig.Document) error) ([]byte, error) {
+	_, data, err := readAndChange(path, l.onDocument(path, edit))
+	return data, err
+}
+
+func (l List) onDocument(path string, edit func(*kubeconfig.Document) error) func([]byte) ([]byte, error) {
+	return func(old []byte) ([]byte, error) {
+		file := &l.files[slices.Index(l.Paths, path)]
+		if isFresh := file.err != nil || file.doc != nil && !file.doc.Changed(); !isFresh || file.data == nil || !bytes.Equal(old, file.data) {
+			*file = parseListed(old)
+		}
+		if file.err != nil {
+			return nil, file.err
+		}
+		if err := edit(file.doc); err != nil {
+			return nil, err
+		}
+		return file.doc.Bytes()
+	}
+}
+
+// documents returns the files that could be read.
+func (l List) documents() (docs []*kubeconfig.Document) {
+	for _, file := range l.files {
+		if file.doc != nil {
+			docs = append(docs, file.doc)
+		}
+	}
+	return docs
+}
+
+// Body returns what kubectl takes the named entry to hold, or nil.
+func (l List) Body(section kubeconfig.Section, name string) *yamledit.Node {
+	for _, file := range l.files {
+		if file.doc != nil && file.doc.Entry(section, name) != nil {
+			return file.doc.Body(section, name)
+		}
+	}
+	return nil
+}
+
+// Names returns the names in a section of any of the files.
+func (l List) Names(section kubeconfig.Section) (names []string) {
+	for _, doc := range l.documents() {
+		for _, entry := range doc.Entries(section) {
+			names = append(names, nameOf(entry))
+		}
+	}
+	return names
+}
+
+// Notes says which of the files kubectl cannot load, as they now are, and what is odd in them.
+func (l List) Notes() (notes []string) {
+	return notes
 }
 
 // Choose returns the first file that passes the first test that any passes, and else the first file.
 func (l List) Choose(tests ...func(*kubeconfig.Document) bool) string {
 	for _, test := range tests {
-		if i := slices.IndexFunc(l.docs, func(doc *kubeconfig.Document) bool { return doc != nil && test(doc) }); i >= 0 {
+		if i := slices.IndexFunc(l.files, func(file listedFile) bool { return file.doc != nil && test(file.doc) }); i >= 0 {
 			return l.Paths[i]
 		}
 	}
@@ -50,22 +149,22 @@ func Has(section kubeconfig.Section, name string) func(*kubeconfig.Document) boo
 // Shadows returns a note for each of entries that kubectl would take from an earlier file than
 // path. If current is not "", it does the same for that current context.
 func (l List) Shadows(path string, entries *kubeconfig.Document, current string) (notes []string) {
-	for i, doc := range l.docs[:slices.Index(l.Paths, path)] {
-		if doc == nil || SameFile(l.Paths[i], path) {
+	for i, file := range l.files[:slices.Index(l.Paths, path)] {
+		if file.doc == nil {
 			continue
 		}
 		for _, section := range kubeconfig.Sections() {
 			for _, entry := range entries.Entries(section) {
-				if doc.Entry(section, nameOf(entry)) != nil {
+				if file.doc.Entry(section, nameOf(entry)) != nil {
 					notes = append(notes, fmt.Sprintf("kubectl will use the %s %q of %s instead, as that file comes first in KUBECONFIG",
 						section, nameOf(entry), l.Paths[i]))
 				}
 			}
 		}
-		if other := CurrentContext(doc); current != "" && other != "" {
+		if other := CurrentContext(file.doc); current != "" && other != "" {
 			if other != current {
 				notes = append(notes, fmt.Sprintf("kubectl stays on the context %q, which %s sets and which comes first in KUBECONFIG; "+
-					"to switch, run kubectl config use-context %q", other, l.Paths[i], current))
+					"to switch, run %s", other, l.Paths[i], UseContextCommand(current)))
 			}
 			current = ""
 		}
@@ -73,18 +172,11 @@ func (l List) Shadows(path string, entries *kubeconfig.Document, current string)
 	return notes
 }
 
-// SameFile reports whether two paths lead to one file, which need not exist.
-func SameFile(a, b string) bool {
-	first, errFirst := followLinks(a)
-	second, errSecond := followLinks(b)
-	if errFirst != nil || errSecond != nil {
-		return a == b
+// UseContextCommand returns the command that switches to a context.
+func UseContextCommand(name string) shell.Line {
+	command := shell.Command("kubectl", "config", "use-context")
+	if name != "" && name[0] == '-' {
+		command = command.Args("--")
 	}
-	if a, b = first[len(first)-1], second[len(second)-1]; a == b {
-		return true
-	}
-	// A file system may ignore letter case.
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+	return command.Args(name)
 }

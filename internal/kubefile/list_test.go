@@ -47,14 +47,50 @@ func TestPaths(t *testing.T) {
 	assert.ErrorContains(t, err, "a user's name")
 }
 
+func TestKubectlExpandsNoTilde(t *testing.T) {
+	home := setList(t, nil, "~/a", "", "b")
+	t.Chdir(t.TempDir())
+	here, err := os.Getwd()
+	require.NoError(t, err)
+	paths, err := KubectlPaths("")
+	require.NoError(t, err)
+	assert.Equal(t, []string{filepath.Join(here, "~", "a"), filepath.Join(here, "b")}, paths)
+	require.Error(t, TildeFault(""))
+	require.NoError(t, TildeFault("b"))
+
+	t.Setenv("KUBECONFIG", string(filepath.ListSeparator))
+	_, err = KubectlPaths("")
+	require.ErrorContains(t, err, "names no file")
+
+	t.Setenv("KUBECONFIG", "")
+	paths, err = KubectlPaths("")
+	require.NoError(t, err)
+	assert.Equal(t, []string{filepath.Join(home, ".kube", "config")}, paths)
+}
+
+func TestAnEditSeesWhatWasWrittenSinceTheListWasOpened(t *testing.T) {
+	path := filepath.Join(setList(t, map[string]string{"a": "kind: Config\n"}), "a")
+	list, err := OpenList(path)
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(path, []byte(mine), 0o600))
+	require.NoError(t, list.Edit(t.Context(), path, func(doc *kubeconfig.Document) error {
+		Merge(doc, parse(t, orchid))
+		return nil
+	}))
+	saved, err := OpenList(path)
+	require.NoError(t, err)
+	assert.Equal(t, []string{"kind", "orchid"}, saved.Names(kubeconfig.Contexts))
+}
+
 func TestAListChoosesTheFileThatHoldsTheEntryElseTheFirst(t *testing.T) {
 	home := setList(t, map[string]string{"broken": "a: [", "b": orchid}, "~/absent", "~/broken", "~/b")
 	list, err := OpenList("")
 	require.NoError(t, err)
 	assert.Equal(t, filepath.Join(home, "b"), list.Choose(Has(kubeconfig.Clusters, "orchid")))
 	assert.Equal(t, filepath.Join(home, "absent"), list.Choose(Has(kubeconfig.Clusters, "lily")))
-	require.Len(t, list.Unreadable, 1)
-	assert.ErrorContains(t, list.Unreadable[0], "broken: line 1")
+	require.Len(t, list.Warnings, 2)
+	assert.ErrorContains(t, list.Warnings[0], "broken: line 1")
+	assert.ErrorContains(t, list.Warnings[1], `does not expand the ~ in "~/absent"`)
 }
 
 func TestAListSaysWhatAnEarlierFileHides(t *testing.T) {

@@ -29,9 +29,9 @@ func lock(ctx context.Context, path string, limit patience) (unlock func(), err 
 	start := time.Now()
 	heldSince := start
 	for pause := time.Millisecond; ; pause = min(2*pause, 50*time.Millisecond) {
-		file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+		unlock, err := tryLock(name)
 		if err == nil {
-			return hold(file), nil
+			return unlock, nil
 		}
 		if !errors.Is(err, fs.ErrExist) && !isBeingRemoved(err, time.Since(start)) {
 			return nil, cannot("create the lock", name, err, "check the folder's permissions and free space")

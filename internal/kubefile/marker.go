@@ -68,14 +68,11 @@ func (o outline) restore(doc *kubeconfig.Document) {
 	}
 }
 
-// pairedSections are those of the entries that a context pairs.
-func pairedSections() []kubeconfig.Section {
-	return []kubeconfig.Section{kubeconfig.Clusters, kubeconfig.Users}
-}
+func markerItem(context *yamledit.Node) *yamledit.Node { return extensionItem(context, markerName) }
 
-func markerItem(context *yamledit.Node) *yamledit.Node {
-	items := context.Get("extensions").Children()
-	if i := slices.IndexFunc(items, func(item *yamledit.Node) bool { return nameOf(item) == markerName }); i >= 0 {
+func extensionItem(body *yamledit.Node, name string) *yamledit.Node {
+	items := body.Get("extensions").Children()
+	if i := slices.IndexFunc(items, func(item *yamledit.Node) bool { return nameOf(item) == name }); i >= 0 {
 		return items[i]
 	}
 	return nil

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/token"
@@ -17,13 +16,27 @@ import (
 // thing that a user might miss.
 func Merge(doc, from *kubeconfig.Document) (notes []string) {
 	startIfEmpty(doc)
-	for _, section := range kubeconfig.Sections() {
+	for _, section := range kubeconfig.Sections() { // in a new file, they come in this order
+		if len(from.Entries(section)) > 0 {
+			doc.Root.Ensure(section.Key(), yamledit.List)
+		}
+	}
+	for _, section := range append(pairedSections(), kubeconfig.Contexts) {
 		for _, entry := range from.Entries(section) {
 			m := mergeEntry(doc, section, nameOf(entry), entry.Get(string(section)), nil)
 			notes = append(notes, m.notes...)
 		}
 	}
 	return notes
+}
+
+// DocumentOf returns a kubeconfig in the form that Merge takes.
+func DocumentOf(config kubeconfig.Config) (*kubeconfig.Document, error) {
+	text, err := config.JSON()
+	if err != nil {
+		return nil, err
+	}
+	return kubeconfig.ParseDocument([]byte(text))
 }
 
 // SetCurrentContext makes kubectl use the named context.
@@ -68,18 +81,29 @@ func mergeEntry(doc *kubeconfig.Document, section kubeconfig.Section, name strin
 	m := entryMerge{earlier: earlier}
 	have := doc.EnsureBody(section, name)
 	before := have.Clone()
-	if section == kubeconfig.Clusters && have.Get("server").Text() != want.Get("server").Text() {
-		m.earlier = append(slices.Clip(earlier), "cluster.tls-server-name") // it named the old server
-	}
-	m.mergeFields(have, want, string(section))
+	m.mergeBody(section, have, want)
 
+	var texts []string
 	for _, lost := range m.removed {
-		m.notes = append(m.notes, fmt.Sprintf("%s %q: removed %s, which does not go with the new settings", section, name, lost))
+		texts = append(texts, fmt.Sprintf("removed %s, which does not go with the new settings", lost))
 	}
-	if was, now := describeSigner(before), describeSigner(have); was != "" && now != "" && was != now {
-		m.notes = append(m.notes, fmt.Sprintf("%s %q: now signs with %s; it used %s", section, name, now, was))
+	texts = append(texts, replaced(section, before, have)...)
+	for _, paired := range pairedSections() { // A context may have moved to another cluster or user.
+		if was, now := pairedKey(before, paired), pairedKey(have, paired); section == kubeconfig.Contexts && was != now {
+			texts = append(texts, replaced(paired, doc.Body(paired, was.name), doc.Body(paired, now.name))...)
+		}
+	}
+	for _, text := range texts {
+		m.notes = append(m.notes, fmt.Sprintf("%s: %s", entryKey{section, name}, text))
 	}
 	return m
+}
+
+func (m *entryMerge) mergeBody(section kubeconfig.Section, have, want *yamledit.Node) {
+	if section == kubeconfig.Clusters && !sameServer(have, want) {
+		m.earlier = append(slices.Clip(m.earlier), "cluster.tls-server-name") // it named the old server
+	}
+	m.mergeFields(have, want, string(section))
 }
 
 // decides reports whether a field is part of where to connect, whom to trust or who signs. Such a
@@ -87,7 +111,7 @@ func mergeEntry(doc *kubeconfig.Document, section kubeconfig.Section, name strin
 func decides(path string) bool {
 	section, field, _ := strings.Cut(path, ".")
 	if variable, ok := strings.CutPrefix(field, "exec.env."); ok {
-		return isRoutineVariable(variable) || authenticator.Login{Env: map[string]string{variable: ""}}.ChoosesCredentials()
+		return isRoutineVariable(variable) || choosesCredentials(variable)
 	}
 	return slices.Contains(map[string][]string{
 		"cluster": {"server", "certificate-authority", "certificate-authority-data", "insecure-skip-tls-verify"},
@@ -183,31 +207,4 @@ func (m *entryMerge) mergeNamed(have, want *yamledit.Node, key, prefix string) {
 			have.Delete(key)
 		}
 	}
-}
-
-// describeSigner says who a user entry signs as, or returns "" if it is no EKS user.
-func describeSigner(body *yamledit.Node) string {
-	var exec authenticator.Exec
-	if body.Get("exec").Decode(&exec) != nil {
-		return ""
-	}
-	inv, err := authenticator.ParseExec(exec)
-	if err != nil {
-		return ""
-	}
-	who := "the default credentials"
-	switch {
-	case inv.Profile != "":
-		who = fmt.Sprintf("profile %q", inv.Profile)
-	case inv.Env["AWS_PROFILE"] != "":
-		who = fmt.Sprintf("profile %q", inv.Env["AWS_PROFILE"])
-	case len(inv.Wrapper) > 0:
-		who = "the credentials from " + inv.Wrapper[0]
-	case inv.ChoosesCredentials():
-		who = "the credentials in its env"
-	}
-	if inv.RoleARN != "" {
-		who += " and role " + inv.RoleARN
-	}
-	return who
 }

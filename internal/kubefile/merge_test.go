@@ -121,8 +121,33 @@ func TestMergeRemovesWhatWouldFightTheNewSettingsAndSaysSo(t *testing.T) {
 	assert.Equal(t, []string{
 		`cluster "orchid": removed tls-server-name, which does not go with the new settings`,
 		`cluster "orchid": removed insecure-skip-tls-verify, which does not go with the new settings`,
+		`cluster "orchid": replaced the server https://localhost:8443 with https://orchid.example.com`,
 		`user "orchid": removed AWS_CONFIG_FILE from env, which does not go with the new settings`,
 		`user "orchid": removed token, which does not go with the new settings`,
 		`user "orchid": now signs with the default credentials; it used profile "old"`,
 	}, notes)
+}
+
+func TestMergeNamesTheScriptOrWrapperThatItReplaces(t *testing.T) {
+	const block = "command: eksauth\n      args:\n"
+	for words, want := range map[string]string{
+		"/opt/team/login.sh":               "`/opt/team/login.sh token --cluster-name orchid`",
+		"aws-vault exec ops -- eksauth":    "`aws-vault exec ops -- eksauth`",
+		"/opt/old/eksauth":                 "`/opt/old/eksauth`",
+		"login --token hunter2 -- eksauth": "`login --token ",
+	} {
+		command, args, _ := strings.Cut(words, " ")
+		custom := "command: " + command + "\n      args:\n"
+		for arg := range strings.FieldsSeq(args) {
+			custom += "      - " + arg + "\n"
+		}
+		file := swap(t, orchid, block, custom)
+		// The context may lose it by moving to another user, too.
+		for _, entries := range []string{orchid, swap(t, orchid, "user: orchid", "user: new", "orchid\n  user:", "new\n  user:")} {
+			_, notes := merged(t, file, entries)
+			require.NotEmpty(t, notes, words)
+			assert.Contains(t, notes[0], "no longer signs in through "+want)
+			assert.NotContains(t, notes[0], "hunter2")
+		}
+	}
 }

@@ -2,6 +2,8 @@ package kubefile
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
@@ -13,7 +15,9 @@ type Claim struct {
 	Owner
 	// Entries must have passed CheckEntries.
 	Entries *kubeconfig.Document
-	// Overwrite allows taking over entries that someone else wrote.
+	// List, if set, is the files that kubectl reads along with the one that is changed.
+	List List
+	// Overwrite allows taking over entries that someone else wrote, unless that redirects another context.
 	Overwrite bool
 	// Repeat is set when the owner has written before. It then takes back an entry that is just as
 	// it would write it and that no context uses, which is what `kubectl config delete-context` leaves.
@@ -53,11 +57,6 @@ func CheckEntries(doc *kubeconfig.Document) (mainContext string, err error) {
 	return config.Contexts[0].Name, nil
 }
 
-type entryKey struct {
-	section kubeconfig.Section
-	name    string
-}
-
 // usedEntries returns the clusters and users that a context pairs, or that its marker names.
 func usedEntries(doc *kubeconfig.Document) map[entryKey]bool {
 	used := map[entryKey]bool{}
@@ -65,7 +64,7 @@ func usedEntries(doc *kubeconfig.Document) map[entryKey]bool {
 		context := entry.Get("context")
 		owned := readMarker(context).entries
 		for _, section := range pairedSections() {
-			used[entryKey{section, context.Get(string(section)).Text()}] = true
+			used[pairedKey(context, section)] = true
 			if name, ok := owned[section]; ok {
 				used[entryKey{section, name}] = true
 			}
@@ -85,6 +84,17 @@ type claiming struct {
 	theirs map[entryKey]Owner    // entries under any other marker
 	done   map[entryKey]entryOutcome
 	notes  []string
+	// released are the contexts that the claim rewrites or removes.
+	released []markedContext
+	clashes  []clash
+}
+
+// clash is an entry that the claim may not write.
+type clash struct {
+	entryKey
+	reason string
+	// overwriteCures is set if taking the entry over would do no harm to any context.
+	overwriteCures bool
 }
 
 type entryOutcome struct {
@@ -99,11 +109,13 @@ func (c Claim) Apply(doc *kubeconfig.Document, successor string) (notes []string
 		Claim: c, doc: doc, used: usedEntries(doc),
 		ours: map[entryKey][]string{}, theirs: map[entryKey]Owner{}, done: map[entryKey]entryOutcome{},
 	}
-	var released []markedContext
+	if len(s.List.files) == 0 {
+		s.List = listOf("", doc)
+	}
 	for _, context := range markedContexts(doc) {
 		isOurs := context.ID == c.ID || c.Entries.Entry(kubeconfig.Contexts, context.name) != nil && (c.Overwrite || context.Stack == c.Stack)
 		if isOurs {
-			released = append(released, context)
+			s.released = append(s.released, context)
 			s.ours[entryKey{kubeconfig.Contexts, context.name}] = context.fields
 		}
 		for section, name := range context.entries {
@@ -115,32 +127,35 @@ func (c Claim) Apply(doc *kubeconfig.Document, successor string) (notes []string
 		}
 	}
 
-	if s.found = outlineOf(doc); len(released) > 0 {
-		s.found = released[0].found
+	if s.found = outlineOf(doc); len(s.released) > 0 {
+		s.found = s.released[0].found
 	}
 
 	startIfEmpty(doc)
 	for _, entry := range c.Entries.Entries(kubeconfig.Contexts) {
-		if err := s.writeContext(nameOf(entry), entry.Get("context")); err != nil {
-			return nil, err
-		}
+		s.writeContext(nameOf(entry), entry.Get("context"))
+	}
+	if len(s.clashes) > 0 {
+		return nil, s.refusal()
 	}
 	keep := func(context string) bool { return c.Entries.Entry(kubeconfig.Contexts, context) != nil }
-	return append(s.notes, release(doc, released, keep, successor)...), nil
+	return append(s.notes, release(doc, s.released, keep, successor)...), nil
 }
 
-func (s *claiming) writeContext(name string, want *yamledit.Node) error {
-	fields, isOurs := s.ours[entryKey{kubeconfig.Contexts, name}]
-	if have := s.doc.Entry(kubeconfig.Contexts, name); have != nil && !isOurs && !s.Overwrite {
-		return conflict(entryKey{kubeconfig.Contexts, name}, readMarker(have.Get("context")).Owner)
+func (s *claiming) writeContext(name string, want *yamledit.Node) {
+	key := entryKey{kubeconfig.Contexts, name}
+	fields, isOurs := s.ours[key]
+	if s.doc.Entry(key.section, name) != nil && !isOurs && !s.Overwrite {
+		// Another stack's context for another server is still wanted there, whatever its name.
+		have := s.doc.Body(key.section, name)
+		owner := readMarker(have).Owner
+		theirs, ours := s.List.Body(kubeconfig.Clusters, have.Get("cluster").Text()), s.Entries.Body(kubeconfig.Clusters, want.Get("cluster").Text())
+		s.clashes = append(s.clashes, clash{key, belongsTo(owner), owner.ID == "" || sameServer(theirs, ours)})
 	}
 	m := marker{Owner: s.Owner, found: s.found, entries: map[kubeconfig.Section]string{}}
 	for _, section := range pairedSections() {
-		key := entryKey{section, want.Get(string(section)).Text()}
-		outcome, err := s.writePaired(key)
-		if err != nil {
-			return err
-		}
+		key := pairedKey(want, section)
+		outcome := s.writePaired(key)
 		if outcome.owned {
 			m.entries[section], m.fields = key.name, append(m.fields, outcome.fields...)
 		}
@@ -151,51 +166,80 @@ func (s *claiming) writeContext(name string, want *yamledit.Node) error {
 	if item := markerItem(want); item != nil {
 		want.Get("extensions").DeleteFunc(func(n *yamledit.Node) bool { return n == item })
 	}
-	m.fields = append(m.fields, mergeEntry(s.doc, kubeconfig.Contexts, name, want, fields).written...)
+	merged := mergeEntry(s.doc, kubeconfig.Contexts, name, want, fields)
+	if m.fields = append(m.fields, merged.written...); !isOurs {
+		s.notes = append(s.notes, merged.notes...)
+	}
 	m.write(s.doc.Body(kubeconfig.Contexts, name))
-	return nil
 }
 
 // writePaired writes a cluster or a user, which other contexts may use too.
-func (s *claiming) writePaired(key entryKey) (entryOutcome, error) {
+func (s *claiming) writePaired(key entryKey) entryOutcome {
 	if outcome, ok := s.done[key]; ok {
-		return outcome, nil
+		return outcome
 	}
 	existed := s.doc.Entry(key.section, key.name) != nil
-	before := s.doc.Body(key.section, key.name).Clone()
+	before, want := s.doc.Body(key.section, key.name).Clone(), s.Entries.Body(key.section, key.name)
 	earlier, isOurs := s.ours[key]
 	other, isShared := s.theirs[key]
-	merged := mergeEntry(s.doc, key.section, key.name, s.Entries.Body(key.section, key.name), earlier)
+	redirected := s.List.redirected(s.doc, key, want, earlier, func(context string) bool { return s.mayRedirect(context, isOurs) })
+	merged := mergeEntry(s.doc, key.section, key.name, want, earlier)
 
 	outcome := entryOutcome{owned: true, fields: merged.written}
 	switch {
+	case len(redirected) > 0:
+		s.clashes = append(s.clashes, clash{key, "is in use, and writing it would change " + redirection(key.section, redirected), false})
 	case !existed, s.Overwrite:
 	case yamledit.Equal(before, s.doc.Body(key.section, key.name)):
 		outcome.owned = isOurs || isShared || s.Repeat && !s.used[key]
 	case !isOurs:
-		return outcome, conflict(key, other)
-	case isShared && key.section == kubeconfig.Users && other.Stack != s.Stack:
-		return outcome, conflict(key, other) // the other stack's context would sign as someone else
+		s.clashes = append(s.clashes, clash{key, belongsTo(other), true})
 	}
 	if !isOurs {
 		s.notes = append(s.notes, merged.notes...)
 	}
 	s.done[key] = outcome
-	return outcome, nil
+	return outcome
 }
 
-func conflict(key entryKey, owner Owner) error {
-	whose := "is already there, and this resource did not write it"
+// mayRedirect reports whether a context may follow a change to an entry. Beside the claim's own, that holds for those
+// of its stack that own the entry with it: the provider has checked that they ask for the same, and one must go first.
+func (s *claiming) mayRedirect(context string, entryIsOurs bool) bool {
+	owner := readMarker(s.doc.Body(kubeconfig.Contexts, context)).Owner
+	return s.Entries.Entry(kubeconfig.Contexts, context) != nil || owner.ID == s.ID || entryIsOurs && owner.ID != "" && owner.Stack == s.Stack
+}
+
+func belongsTo(owner Owner) string {
 	if owner.ID != "" {
-		whose = "belongs to another KubeconfigFile, in stack " + owner.Stack
+		return "belongs to another KubeconfigFile, in stack " + owner.Stack
 	}
-	return problem.WithHint(fmt.Errorf("%s %q %s", key.section, key.name, whose),
-		"give ours another name (%s on the Kubeconfig), or set overwrite to take it over", NameInput(key.section))
+	return "is already there, and this resource did not write it"
 }
 
-// NameInput returns the input of the Kubeconfig resource that names a section's entry.
-func NameInput(section kubeconfig.Section) string {
-	return map[kubeconfig.Section]string{
+// refusal gives every clash, and then every name that must change.
+func (s *claiming) refusal() error {
+	var reasons []string
+	var sections []kubeconfig.Section
+	otherCure := ", or set overwrite to take the entries over"
+	for _, clash := range s.clashes {
+		reasons, sections = append(reasons, clash.entryKey.String()+" "+clash.reason), append(sections, clash.section)
+		if !clash.overwriteCures {
+			otherCure = ""
+		}
+	}
+	return problem.New(strings.Join(reasons, "; "), RenameAdvice(sections)+otherCure)
+}
+
+// RenameAdvice says which inputs of the Kubeconfig resource give the sections' entries other names.
+func RenameAdvice(sections []kubeconfig.Section) string {
+	inputs := map[kubeconfig.Section]string{
 		kubeconfig.Clusters: "clusterEntryName", kubeconfig.Contexts: "contextName", kubeconfig.Users: "userName",
-	}[section]
+	}
+	var names []string
+	for _, section := range kubeconfig.Sections() {
+		if slices.Contains(sections, section) {
+			names = append(names, inputs[section])
+		}
+	}
+	return "on the Kubeconfig, set another " + strings.Join(names, " and ")
 }

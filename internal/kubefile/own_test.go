@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
 var (
@@ -85,11 +86,10 @@ func TestReleaseGivesBackKeysThatWereAbsentOrNull(t *testing.T) {
 
 func TestEntriesOfOthersNeedOverwrite(t *testing.T) {
 	for want, file := range map[string]string{
-		`context "orchid" is already there`:                       orchid,
-		`context "orchid" belongs to another KubeconfigFile`:      claimed(t, "", stranger, orchid),
-		`cluster "orchid" is already there`:                       "clusters:\n- {name: orchid, cluster: {server: other}}\n",
-		`user "orchid" is already there`:                          "users:\n- {name: orchid, user: {token: t}}\n",
-		`user "orchid" belongs to another KubeconfigFile, in sta`: claimed(t, "", sibling, swap(t, withContextNamed(t, "b"), "eksauth", "aws")),
+		`context "orchid" is already there`:                  orchid,
+		`context "orchid" belongs to another KubeconfigFile`: claimed(t, "", stranger, orchid),
+		`cluster "orchid" is already there`:                  "clusters:\n- {name: orchid, cluster: {server: other}}\n",
+		`user "orchid" is already there`:                     "users:\n- {name: orchid, user: {token: t}}\n",
 	} {
 		_, err := tryClaim(t, file, Claim{Owner: first, Repeat: true}, orchid)
 		require.ErrorContains(t, err, want)
@@ -98,6 +98,51 @@ func TestEntriesOfOthersNeedOverwrite(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, text, claimed(t, text, first, orchid), "they are now its own")
 	}
+}
+
+func TestNoClaimRedirectsAnotherContext(t *testing.T) {
+	for input, change := range map[string][]string{
+		"clusterEntryName": {"orchid.example", "production.example"},
+		"userName":         {"      - orchid\n", "      - orchid\n      - --profile=admin\n"},
+	} {
+		staging, production := withContextNamed(t, "staging"), swap(t, orchid, change...)
+		for name, file := range map[string]string{
+			"by hand":       staging,
+			"another stack": claimed(t, "", stranger, staging),
+			"its own stack": claimed(t, "", sibling, staging),
+			"co-owned":      claimed(t, claimed(t, "", stranger, staging), first, orchid),
+		} {
+			for _, overwrite := range []bool{false, true} {
+				_, err := tryClaim(t, file, Claim{Owner: first, Overwrite: overwrite}, production)
+				require.ErrorContains(t, err, `of the context "staging"`, name)
+				assert.Equal(t, "on the Kubeconfig, set another "+input, problem.Hint(err), name)
+			}
+		}
+	}
+}
+
+func TestAClaimHidesNoEntryOfAnotherFile(t *testing.T) {
+	setList(t, map[string]string{"b": withContextNamed(t, "staging")}, "~/a", "~/b")
+	list, err := OpenList("")
+	require.NoError(t, err)
+	_, err = list.Preview(list.Paths[0], func(doc *kubeconfig.Document) error {
+		_, err := Claim{Owner: first, List: list, Entries: parse(t, swap(t, orchid, "orchid.example", "production.example"))}.Apply(doc, "")
+		return err
+	})
+	assert.ErrorContains(t, err, `the server of the context "staging"`)
+}
+
+func TestARefusalGivesEveryNameToSet(t *testing.T) {
+	_, err := tryClaim(t, claimed(t, "", stranger, orchid), Claim{Owner: first}, swap(t, orchid, "orchid.example", "production.example"))
+	assert.Equal(t, "on the Kubeconfig, set another clusterEntryName and contextName", problem.Hint(err))
+}
+
+func TestResourcesOfOneStackMoveToANewEndpointOneAfterTheOther(t *testing.T) {
+	both := func(file, host string) string {
+		file = claimed(t, file, first, swap(t, orchid, "orchid.example", host))
+		return claimed(t, file, sibling, swap(t, withContextNamed(t, "admin"), "orchid.example", host))
+	}
+	assert.Equal(t, both(mine, "new.example"), both(both(mine, "old.example"), "new.example"))
 }
 
 func TestAnEqualEntryOfTheUsersIsUsedButNotOwned(t *testing.T) {
@@ -142,7 +187,7 @@ func TestSharedEntriesGoWithTheLastOwner(t *testing.T) {
 	text := claimed(t, claimed(t, mine, first, orchid), stranger, other)
 
 	_, err := tryClaim(t, text, Claim{Owner: first}, swap(t, orchid, "eksauth", "aws"))
-	require.ErrorContains(t, err, "in stack blog/dev", "one stack may not change who signs for another")
+	require.ErrorContains(t, err, `the signer of the context "lily"`, "one stack may not change who signs for another")
 
 	text = released(t, text, first)
 	assert.Equal(t, claimed(t, mine, stranger, other), text)

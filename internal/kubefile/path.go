@@ -8,6 +8,7 @@ package kubefile
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -17,28 +18,64 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
-// Paths returns the files that kubectl would read, as absolute paths: the explicit one if it is
-// not "", else those in KUBECONFIG, else ~/.kube/config.
-func Paths(explicit string) ([]string, error) {
-	given := []string{explicit}
-	if explicit == "" {
-		given = slices.DeleteFunc(filepath.SplitList(os.Getenv("KUBECONFIG")),
-			func(item string) bool { return strings.TrimSpace(item) == "" })
+// KubectlPaths returns the files that kubectl reads, as absolute paths: the explicit one if it is
+// not "", else those in KUBECONFIG, else .kube/config in the home folder. Like kubectl, it expands no ~.
+func KubectlPaths(explicit string) ([]string, error) {
+	if explicit == "" && os.Getenv("KUBECONFIG") == "" {
+		return Paths("")
 	}
+	if len(givenPaths(explicit)) == 0 {
+		return nil, problem.New("KUBECONFIG is set but names no file, so kubectl reads none", "unset it, or put a file's path in it")
+	}
+	return resolveAll(givenPaths(explicit), filepath.Abs)
+}
+
+// Paths returns the files to merge into. They are KubectlPaths as the AWS CLI takes them: it expands a
+// leading ~, and takes a blank KUBECONFIG as not set.
+func Paths(explicit string) ([]string, error) {
+	given := givenPaths(explicit)
 	if len(given) == 0 {
 		given = []string{"~/.kube/config"}
 	}
-	var paths []string
+	return resolveAll(given, expand)
+}
+
+// TildeFault returns an error if a path starts with a ~ that the shell left as it was.
+func TildeFault(explicit string) error {
+	for _, item := range givenPaths(explicit) {
+		if strings.HasPrefix(item, "~") {
+			return problem.WithHint(fmt.Errorf("kubectl does not expand the ~ in %q, and so does not find that file", item),
+				"write $HOME in its place")
+		}
+	}
+	return nil
+}
+
+func givenPaths(explicit string) []string {
+	if explicit != "" {
+		return []string{explicit}
+	}
+	return slices.DeleteFunc(filepath.SplitList(os.Getenv("KUBECONFIG")), func(item string) bool { return strings.TrimSpace(item) == "" })
+}
+
+func resolveAll(given []string, resolve func(string) (string, error)) (paths []string, err error) {
 	for _, item := range given {
-		path, err := expand(item)
+		if err := CheckPath(strings.TrimPrefix(item, "~")); err != nil { // so that no message quotes a file's contents
+			return nil, pathFault(err)
+		}
+		path, err := resolve(item)
 		if err != nil {
 			return nil, err
 		}
-		if !slices.Contains(paths, path) {
+		if !slices.ContainsFunc(paths, func(other string) bool { return SameFile(other, path) }) {
 			paths = append(paths, path)
 		}
 	}
 	return paths, nil
+}
+
+func pathFault(err error) error {
+	return problem.New("the kubeconfig's path "+err.Error(), problem.Hint(err))
 }
 
 // CheckPath refuses a path that would not mean what it seems to.
@@ -54,12 +91,12 @@ func CheckPath(path string) error {
 
 func expand(path string) (string, error) {
 	if err := CheckPath(path); err != nil {
-		return "", problem.New("the kubeconfig's path "+err.Error(), problem.Hint(err))
+		return "", pathFault(err)
 	}
 	if rest, ok := strings.CutPrefix(path, "~"); ok {
-		home, err := os.UserHomeDir()
+		home, err := Home()
 		if err != nil {
-			return "", problem.WithHint(err, "set it, or give the kubeconfig's full path")
+			return "", err
 		}
 		path = filepath.Join(home, rest)
 	}
@@ -72,4 +109,28 @@ func Existing(paths []string) []string {
 		_, err := os.Stat(path)
 		return errors.Is(err, fs.ErrNotExist)
 	})
+}
+
+// SameFile reports whether two paths lead to one file, which need not exist.
+func SameFile(a, b string) bool {
+	if realPath(a) == realPath(b) {
+		return true
+	}
+	// A file system may ignore letter case.
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}
+
+// realPath follows every link on a path, as far as its folders exist.
+func realPath(path string) string {
+	names, err := followLinks(path)
+	switch folder := filepath.Dir(path); {
+	case err == nil:
+		return names[len(names)-1]
+	case folder == path:
+		return path
+	default:
+		return filepath.Join(realPath(folder), filepath.Base(path))
+	}
 }

@@ -24,7 +24,7 @@ func (o Owner) ReleaseFrom(ctx context.Context, path string) (notes []string, er
 	if !o.Holds(doc) {
 		return nil, nil
 	}
-	err = Edit(ctx, path, func(doc *kubeconfig.Document) error {
+	err = listOf(path, doc).Edit(ctx, path, func(doc *kubeconfig.Document) error {
 		notes = o.Release(doc)
 		return nil
 	})

@@ -7,13 +7,19 @@ import (
 	"time"
 )
 
-// hold keeps a new lock file. It is closed at once, since Windows cannot remove an open file.
-func hold(file *os.File) (unlock func()) {
-	_ = file.Close()
-	return func() { _ = os.Remove(file.Name()) }
+// deleteOnClose is FILE_FLAG_DELETE_ON_CLOSE.
+const deleteOnClose = 0x04000000
+
+// tryLock creates a lock file, or fails with fs.ErrExist. Windows removes it when it is closed, as by a kill.
+func tryLock(name string) (unlock func(), err error) {
+	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL|deleteOnClose, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	return func() { _ = file.Close() }, nil
 }
 
-// removeIfAbandoned leaves every lock to the user: nothing here tells whether its holder lives.
+// removeIfAbandoned has nothing to do, as no lock of ours outlives its holder.
 func removeIfAbandoned(string) bool { return false }
 
 // isBeingRemoved allows for Windows denying access to a name for a moment while its file goes.
@@ -22,7 +28,7 @@ func isBeingRemoved(err error, waited time.Duration) bool {
 }
 
 // keepOwner has nothing to copy: a new file gets its folder's access rules.
-func keepOwner(*os.File, fs.FileInfo) error { return nil }
+func keepOwner(_ *os.File, old fs.FileInfo) (fs.FileMode, error) { return old.Mode().Perm(), nil }
 
 // syncFolder does nothing, as Windows cannot sync a folder.
 func syncFolder(string) {}

@@ -8,37 +8,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
 const untouched = "the file is as it was; "
-
-// Edit is Rewrite for a change to the parsed kubeconfig.
-func Edit(ctx context.Context, path string, edit func(*kubeconfig.Document) error) error {
-	return Rewrite(ctx, path, onDocument(edit))
-}
-
-// Preview returns what Edit would write. It takes no lock and creates nothing.
-func Preview(path string, edit func(*kubeconfig.Document) error) ([]byte, error) {
-	_, data, err := readAndChange(path, onDocument(edit))
-	return data, err
-}
-
-func onDocument(edit func(*kubeconfig.Document) error) func([]byte) ([]byte, error) {
-	return func(old []byte) ([]byte, error) {
-		doc, err := kubeconfig.ParseDocument(old)
-		if err != nil {
-			return nil, err
-		}
-		if err := edit(doc); err != nil {
-			return nil, err
-		}
-		return doc.Bytes()
-	}
-}
 
 func readAndChange(path string, change func([]byte) ([]byte, error)) (old, data []byte, err error) {
 	if old, err = Read(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -79,7 +55,7 @@ func Rewrite(ctx context.Context, path string, change func(old []byte) ([]byte, 
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	return replace(names[len(names)-1], data)
+	return replace(ctx, names[len(names)-1], data)
 }
 
 // statRegular returns nil for a missing file. It refuses what a rename must not replace, such as /dev/null.
@@ -122,7 +98,7 @@ func followLinks(path string) ([]string, error) {
 }
 
 // replace puts data at path in one step. The caller holds the lock.
-func replace(path string, data []byte) error {
+func replace(ctx context.Context, path string, data []byte) error {
 	old, err := statRegular(path)
 	if err != nil {
 		return err
@@ -139,8 +115,9 @@ func replace(path string, data []byte) error {
 	temporary := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".eksauth-new")
 	_ = os.Remove(temporary)
 	if err = writeNew(temporary, path, data, old); err == nil {
-		err = cannot("replace", path, os.Rename(temporary, path),
-			untouched+"if it is mounted into a container on its own, mount its folder instead")
+		err = outlastReaders(ctx, runtime.GOOS, readerPatience, func() error { return os.Rename(temporary, path) })
+		err = cannot("replace", path, err,
+			untouched+"close any program that has it open; if it is mounted into a container on its own, mount its folder instead")
 	}
 	if err != nil {
 		_ = os.Remove(temporary)
@@ -159,10 +136,11 @@ func writeNew(temporary, path string, data []byte, old fs.FileInfo) error {
 	}
 	defer file.Close()
 	if old != nil {
-		if err := keepOwner(file, old); err != nil {
-			return cannot("keep the owner and group of", path, err, untouched+"run this as the file's owner")
+		mode, err := keepOwner(file, old)
+		if err != nil {
+			return cannot("keep the owner of", path, err, untouched+"run this as the file's owner")
 		}
-		if err := keepMode(file, old.Mode().Perm()); err != nil {
+		if err := keepMode(file, mode); err != nil {
 			return cannot("keep the permissions of", path, err, hint)
 		}
 	}

@@ -155,8 +155,47 @@ func TestOurOwnLockIsBrokenOnlyOnceItsHolderIsDead(t *testing.T) {
 	require.Error(t, err, "its holder is on another machine")
 
 	require.NoError(t, os.WriteFile(path+".lock", []byte(left), 0o600))
+	require.NoError(t, os.Link(path+".lock", filepath.Join(filepath.Dir(path), ".config.lock.eksauth-"+hostName())))
 	require.NoError(t, os.WriteFile(filepath.Join(filepath.Dir(path), ".config.eksauth-new"), []byte("half"), 0o600))
 	require.NoError(t, Rewrite(t.Context(), path, appendX))
 	assert.Equal(t, "ax", contents(t, path))
 	requireAlone(t, path)
+}
+
+func TestALockIsSignedFromTheMomentThatItExists(t *testing.T) {
+	path := newFile(t, "")
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		for range 2000 {
+			if unlock, err := lock(t.Context(), path, defaultPatience); assert.NoError(t, err) {
+				unlock()
+			}
+		}
+	}()
+	for unsigned := 0; ; {
+		select {
+		case <-done:
+			assert.Zero(t, unsigned)
+			requireAlone(t, path)
+			return
+		default:
+			if info, err := os.Lstat(path + ".lock"); err == nil && info.Size() == 0 {
+				unsigned++
+			}
+		}
+	}
+}
+
+func TestAChangeOfGroupLetsNobodyNewIn(t *testing.T) {
+	for mode, want := range map[os.FileMode]os.FileMode{0o600: 0o600, 0o640: 0o600, 0o664: 0o644, 0o604: 0o600, 0o644: 0o644} {
+		assert.Equal(t, want, modeForAnyGroup(mode))
+	}
+}
+
+func TestTwoPathsToAFileThatIsNotThereYetAreOne(t *testing.T) {
+	dir := t.TempDir()
+	require.NoError(t, os.Symlink(dir, filepath.Join(dir, "link")))
+	assert.True(t, SameFile(filepath.Join(dir, "new", "config"), filepath.Join(dir, "link", "new", "config")))
+	assert.False(t, SameFile(filepath.Join(dir, "new", "config"), filepath.Join(dir, "link", "other", "config")))
 }

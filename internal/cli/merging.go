@@ -1,0 +1,43 @@
+package cli
+
+import (
+	"os/exec"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubefile"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kuberc"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
+)
+
+// This file has what the verbs that write contexts share.
+
+// openList reads the user's kubeconfig files, and warns of those that it or kubectl cannot use.
+func openList(cmd *cobra.Command, explicit string) (kubefile.List, error) {
+	list, err := kubefile.OpenList(explicit)
+	for _, warning := range list.Warnings {
+		cmd.PrintErrln("warning:", problem.Text(warning))
+	}
+	return list, err
+}
+
+func printWarnings(cmd *cobra.Command, texts []string) {
+	for _, text := range texts {
+		cmd.PrintErrln("warning:", text)
+	}
+}
+
+// warnIfKubectlCannotRun is for the program that was written into an exec block.
+func warnIfKubectlCannotRun(cmd *cobra.Command, program string) {
+	if _, err := exec.LookPath(program); err != nil {
+		cure := "put it there"
+		if cmd.Flags().Lookup("authenticator") != nil {
+			cure += ", or choose another --authenticator"
+		}
+		cmd.PrintErrf("warning: kubectl will not find %s on PATH; %s\n", program, cure)
+	}
+	home, _ := kubefile.Home() // With no home, only KUBERC can name a policy.
+	if err := kuberc.Check(home, program); err != nil {
+		cmd.PrintErrln("warning:", problem.Text(err))
+	}
+}
