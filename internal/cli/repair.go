@@ -6,10 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubefile"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/repair"
@@ -30,10 +33,10 @@ func newRepairCommand() *cobra.Command {
 		Short: "Mend the EKS users of an existing kubeconfig",
 		Long: `Mend the EKS users of an existing kubeconfig, and print the result.
 
-It adds a missing region, replaces retired protocol versions and removes
-expired tokens. It runs no program, makes no call, never changes who signs,
-and leaves all other text as it is. With no FILE it takes the one that kubectl
-uses; - is standard input.`,
+It adds a missing region, replaces retired protocol versions, removes expired
+tokens, and mends slips that keep kubectl from loading the file. It runs no
+program, makes no call, never changes who signs, and leaves all other text as
+it is. With no FILE it takes the one that kubectl uses; - is standard input.`,
 		Example: `  eksauth repair --check
   eksauth repair --write ~/.kube/config
   eksauth repair --authenticator eksauth old.yaml > new.yaml`,
@@ -57,24 +60,45 @@ func (r *repairCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	needed := false
+	list := loadList(paths)
+	var outcome error
 	for _, path := range paths {
-		result, err := r.repair(cmd, path)
-		if err != nil {
+		result, err := r.repair(cmd, path, list)
+		if errors.Is(err, context.Canceled) {
 			return err
 		}
+		if err != nil { // The other files are still worth repairing.
+			report(cmd.ErrOrStderr(), err)
+			outcome = errReported
+			continue
+		}
 		r.report(cmd, path, result)
-		needed = needed || len(result.Changes) > 0
+		if r.check && len(result.Changes) > 0 {
+			outcome = errReported
+		}
 		if !r.write && !r.check {
 			if _, err := cmd.OutOrStdout().Write(result.Data); err != nil {
 				return err
 			}
 		}
 	}
-	if r.check && needed {
-		return errReported
+	return outcome
+}
+
+// loadList reads what it can of the KUBECONFIG list, if that has several files and those to repair are among them.
+func loadList(repairing []string) (list kubeconfig.List) {
+	paths, _ := kubefile.Paths("")
+	if len(paths) < 2 || !slices.ContainsFunc(paths, func(path string) bool { return kubefile.SameFile(path, repairing[0]) }) {
+		return nil
 	}
-	return nil
+	for _, path := range paths {
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() { // A pipe can be read only once.
+			data, _ := kubefile.Read(path)
+			file, _ := kubeconfig.Load(path, data)
+			list = append(list, kubeconfig.File{Path: path, Config: file.Config})
+		}
+	}
+	return list
 }
 
 func (r *repairCommand) checkUsage(cmd *cobra.Command, args []string) error {
@@ -112,9 +136,10 @@ func (r *repairCommand) files(args []string) ([]string, error) {
 	}
 }
 
-func (r *repairCommand) repair(cmd *cobra.Command, path string) (result repair.Result, err error) {
+func (r *repairCommand) repair(cmd *cobra.Command, path string, list kubeconfig.List) (result repair.Result, err error) {
+	others := slices.DeleteFunc(slices.Clone(list), func(file kubeconfig.File) bool { return kubefile.SameFile(file.Path, path) })
 	mend := func(data []byte) ([]byte, error) {
-		result, err = repair.Mend(data, r.options, time.Now())
+		result, err = repair.MendAmong(others, data, r.options, time.Now())
 		return result.Data, err
 	}
 	if r.write && len(kubefile.Existing([]string{path})) > 0 {

@@ -87,6 +87,23 @@ func TestRepairGoesThroughTheKubeconfigList(t *testing.T) {
 	assert.NoFileExists(t, filepath.Join(home, "absent"))
 }
 
+func TestRepairReadsRegionsAcrossTheListAndGoesOnPastABadFile(t *testing.T) {
+	home := awstest.New(t).Isolate(t)
+	plain := strings.NewReplacer("arn:aws:eks:eu-west-1:111122223333:cluster/orchid", "u")
+	bad := saveKubeconfig(t, filepath.Join(home, "bad"), "users: [")
+	users := saveKubeconfig(t, filepath.Join(home, "users"), plain.Replace(regionless))
+	rest := saveKubeconfig(t, filepath.Join(home, "rest"), "contexts: [{name: c, context: {cluster: k, user: u}}]\n"+
+		"clusters: [{name: k, cluster: {server: 'https://0A1B2C.gr7.eu-west-1.eks.amazonaws.com'}}]\n")
+	t.Setenv("KUBECONFIG", strings.Join([]string{bad, users, rest}, string(filepath.ListSeparator)))
+	assert.Equal(t, plain.Replace(withRegion), runOnFiles(t, "", "repair", users).stdout)
+
+	run := runOnFiles(t, "", "repair", "--write")
+	assert.Equal(t, 1, run.code)
+	assert.Contains(t, run.stderr, bad+": line 1: not valid YAML")
+	assert.NotContains(t, run.stderr, "warning")
+	assert.Equal(t, plain.Replace(withRegion), savedKubeconfig(t, users))
+}
+
 func TestRepairFailures(t *testing.T) {
 	home := awstest.New(t).Isolate(t)
 	const cut = "users:\n- name: a\n  user:\n    token: \"hunter2"

@@ -69,9 +69,15 @@ type User struct {
 	AsUserExtra           map[string][]string `json:"as-user-extra,omitempty"`
 	Username              string              `json:"username,omitempty"`
 	Password              string              `json:"password,omitempty"`
-	AuthProvider          map[string]any      `json:"auth-provider,omitempty"`
+	AuthProvider          *AuthProvider       `json:"auth-provider,omitempty"`
 	Exec                  *authenticator.Exec `json:"exec,omitempty"`
 	Extensions            []Extension         `json:"extensions,omitempty"`
+}
+
+// AuthProvider is a way to sign in that is built into the client, such as oidc.
+type AuthProvider struct {
+	Name   string            `json:"name"`
+	Config map[string]string `json:"config"`
 }
 
 // Extension is data that a tool keeps in an entry. kubectl preserves it.

@@ -1,7 +1,7 @@
 package kubeconfig
 
 import (
-	"fmt"
+	"cmp"
 	"slices"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
@@ -31,10 +31,8 @@ type Document struct {
 	entries map[Section]map[string]*yamledit.Node
 }
 
-const mendEntry = "mend or remove that entry; if the file was cut off, restore it from a copy"
-
-// ParseDocument reads a kubeconfig, which may be empty, and checks its outline. Its errors give
-// the line and quote no value.
+// ParseDocument reads a kubeconfig, which may be empty. It fails only for one that kubectl cannot load either, and that
+// has no outline to edit: Faults lists what else kubectl would refuse. Its errors give the line and quote no value.
 func ParseDocument(data []byte) (*Document, error) {
 	text, err := yamledit.Parse(data)
 	if err != nil {
@@ -45,33 +43,31 @@ func ParseDocument(data []byte) (*Document, error) {
 
 // NewDocument is ParseDocument for text that is already parsed.
 func NewDocument(text *yamledit.Document) (*Document, error) {
-	if err := checkIsKubeconfig(text.Root); err != nil {
+	d := &Document{Document: text, entries: map[Section]map[string]*yamledit.Node{}}
+	if err := d.checkIsKubeconfig(); err != nil {
 		return nil, problem.WithHint(err, "check that this is a kubeconfig, and that it is whole")
 	}
-	d := &Document{Document: text, entries: map[Section]map[string]*yamledit.Node{}}
 	for _, section := range Sections() {
 		if err := d.index(section); err != nil {
 			return nil, problem.WithHint(err, mendEntry)
 		}
 	}
-	if err := d.checkEnding(); err != nil {
-		return nil, problem.WithHint(err, mendEntry)
-	}
 	return d, nil
 }
 
-func checkIsKubeconfig(root *yamledit.Node) error {
-	if err := root.Expect(yamledit.Map); err != nil {
+const mendEntry = "mend or remove that entry; if the file was cut off, restore it from a copy"
+
+func (d *Document) checkIsKubeconfig() error {
+	if err := d.Root.Expect(yamledit.Map); err != nil {
 		return err
 	}
-	if kind := root.Get("kind"); kind.Text() != "" && kind.Text() != "Config" {
-		return kind.Errorf("must be Config")
+	for _, fault := range d.headerFaults() {
+		isSlip := fault.Cure != "" && slices.ContainsFunc(Sections(), func(s Section) bool { return d.Root.Get(s.Key()) != nil })
+		if !isSlip {
+			return fault
+		}
 	}
-	keys := []string{"apiVersion", "kind", "clusters", "contexts", "users", "current-context", "preferences", "extensions"}
-	if len(root.Children()) > 0 && !slices.ContainsFunc(keys, func(key string) bool { return root.Get(key) != nil }) {
-		return root.Errorf("has none of a kubeconfig's keys, such as clusters or users")
-	}
-	return root.Get("current-context").Expect(yamledit.String)
+	return d.Root.Get("current-context").Expect(yamledit.String)
 }
 
 func (d *Document) index(section Section) error {
@@ -81,26 +77,24 @@ func (d *Document) index(section Section) error {
 	}
 	index := make(map[string]*yamledit.Node, len(list.Children()))
 	for _, entry := range list.Children() {
-		if err := entry.Expect(yamledit.Map); err != nil {
-			return err
-		}
 		name := entry.Get("name")
-		if name.Kind() == yamledit.Null {
-			return entry.Errorf("has no name")
-		}
-		if err := name.Expect(yamledit.String); err != nil {
+		if err := cmp.Or(entry.Expect(yamledit.Map), name.Expect(yamledit.String), entry.Get(string(section)).Expect(yamledit.Map)); err != nil {
 			return err
 		}
 		if earlier := index[name.Text()]; earlier != nil {
-			return entry.Errorf("has the same name as the entry at line %d, which kubectl refuses", earlier.Line())
-		}
-		if err := entry.Get(string(section)).Expect(yamledit.Map); err != nil {
-			return err
+			return errSameName(entry, earlier)
 		}
 		index[name.Text()] = entry
 	}
 	d.entries[section] = index
 	return nil
+}
+
+func errSameName(entry, earlier *yamledit.Node) error {
+	if entry.Get("name").Text() == "" {
+		return entry.Errorf("has no name, like the entry at line %d, and kubectl refuses two such", earlier.Line())
+	}
+	return entry.Errorf("has the same name as the entry at line %d, which kubectl refuses", earlier.Line())
 }
 
 // Entries returns a section's entries, in order.
@@ -133,36 +127,4 @@ func (d *Document) Remove(section Section, name string) {
 		d.Root.Get(section.Key()).DeleteFunc(func(n *yamledit.Node) bool { return n == entry })
 		delete(d.entries[section], name)
 	}
-}
-
-// Config returns the document's meaning. An error names the entry and the field at fault.
-func (d *Document) Config() (Config, error) {
-	config := Config{
-		APIVersion:     d.Root.Get("apiVersion").Text(),
-		Kind:           d.Root.Get("kind").Text(),
-		CurrentContext: d.Root.Get("current-context").Text(),
-	}
-	var err error
-	if config.Clusters, err = decodeSection[NamedCluster](d, Clusters); err != nil {
-		return Config{}, err
-	}
-	if config.Contexts, err = decodeSection[NamedContext](d, Contexts); err != nil {
-		return Config{}, err
-	}
-	if config.Users, err = decodeSection[NamedUser](d, Users); err != nil {
-		return Config{}, err
-	}
-	return config, nil
-}
-
-func decodeSection[T any](d *Document, section Section) ([]T, error) {
-	entries := d.Entries(section)
-	decoded := make([]T, len(entries))
-	for i, entry := range entries {
-		if err := entry.Decode(&decoded[i]); err != nil {
-			return nil, problem.WithHint(fmt.Errorf("%s %q: %w", section, entry.Get("name").Text(), err),
-				"kubectl cannot read that either; a list takes one word an item, as in [eks, get-token]")
-		}
-	}
-	return decoded, nil
 }

@@ -4,52 +4,34 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/token"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/secret"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/yamledit"
 )
 
-// HoldsCredential reports whether a token, key or password is anywhere in the document, even in
-// a comment. It errs toward yes.
+// HoldsCredential reports whether a token, key or password is anywhere in the document, even in a comment. It errs toward
+// yes, which is also the answer if a repeated key or a second document hides some of the text.
 func (d *Document) HoldsCredential() bool {
-	return d.Root.Any(isCredential) || slices.ContainsFunc(d.Comments(), func(comment string) bool {
-		key, value, _ := strings.Cut(strings.TrimLeft(comment, "#- \t"), ":")
-		return isSecretText(comment) || isSecretName(key) && strings.TrimSpace(value) != ""
-	})
+	return len(d.Document.Warnings) > 0 || d.Root.Any(isCredential) || slices.ContainsFunc(d.Comments(), secret.InText)
 }
 
 func isCredential(n *yamledit.Node) bool {
-	switch {
-	case n.Kind() == yamledit.Null:
-		return false
-	case n.Key() == "auth-provider", n.Text() != "" && isSecretName(n.Key()):
-		return true
-	case n.Get("value").Text() != "" && isSecretName(n.Get("name").Text()): // an item of env
-		return true
-	}
-	return isSecretText(n.Text())
-}
-
-// isSecretName judges the name of a key, a variable or a flag.
-func isSecretName(name string) bool {
-	name = strings.ToLower(strings.ReplaceAll(name, "_", "-"))
-	if strings.Contains(name, " ") || strings.HasSuffix(name, "file") {
-		return false
-	}
-	return slices.ContainsFunc([]string{"token", "secret", "password", "passphrase", "key-data", "-access-key", "secret-key", "api-key", "apikey"},
-		func(ending string) bool { return strings.HasSuffix(name, ending) })
-}
-
-// isSecretText judges a value, which may be a flag or a whole shell command.
-func isSecretText(text string) bool {
-	if strings.Contains(text, token.Prefix) || strings.Contains(text, "PRIVATE KEY") {
-		return true
-	}
-	for word := range strings.FieldsSeq(text) {
-		name, _, isAssignment := strings.Cut(word, "=")
-		isAddress := strings.Contains(word, "://") || !strings.Contains(word, "arn:")
-		if (isAssignment || strings.HasPrefix(word, "--")) && isSecretName(name) || isAddress && HasPassword(word) {
-			return true
+	switch n.Kind() {
+	case yamledit.Map: // The second is an item of env.
+		return n.Key() == "auth-provider" || secret.InValue(n.Get("name").Text(), n.Get("value").Text())
+	case yamledit.List:
+		var words []string
+		for _, item := range n.Children() {
+			words = append(words, item.Text())
 		}
+		return secret.InWords(words) || len(words) > 0 && secret.IsName(n.Key())
 	}
-	return false
+	return secret.InValue(n.Key(), n.Text())
+}
+
+// ShownName returns an entry's name for a message. A dropped quote can make the lines below a name part of it.
+func ShownName(name string) string {
+	if before, _, runsOn := strings.Cut(name, ": "); runsOn {
+		name = before + ": …"
+	}
+	return new(secret.Redactor).Text(name)
 }

@@ -36,6 +36,8 @@ func (r *userRepair) mendCommand(inv authenticator.Invocation) {
 		at := len(args)
 		if inv.Authenticator == authenticator.AWSCLI {
 			at = 0 // where the AWS CLI puts it
+		} else if args[at-1] == "--" && !slices.ContainsFunc(inv.Flags, func(use authenticator.Use) bool { return use.At == at-1 }) {
+			at-- // That word ends the flags.
 		}
 		args = slices.Insert(args, at, "--region", region)
 	}

@@ -2,10 +2,8 @@
 package repair
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
@@ -55,98 +53,122 @@ type Result struct {
 	Secret bool
 }
 
-// Mend mends the exec blocks of a kubeconfig's EKS users. It edits no other entry, and never
-// changes who signs. What it cannot understand it leaves, with a warning. The options must have no
-// faults, and now is what a static token's age is measured against.
+// Mend mends the exec blocks of a kubeconfig's EKS users, and the slips anywhere in it that keep kubectl from loading it
+// and have one right answer. It never changes a server or who signs. What it cannot understand it leaves, with a warning.
+// The options must have no faults, and now is what a static token's age is measured against.
 func Mend(data []byte, options Options, now time.Time) (Result, error) {
-	result, err := repair(data, options, now, false)
+	return MendAmong(nil, data, options, now)
+}
+
+// MendAmong is Mend for one file of a KUBECONFIG list, whose other files may tell its users' regions.
+func MendAmong(others kubeconfig.List, data []byte, options Options, now time.Time) (Result, error) {
+	result, err := (&fileRepair{options: options, now: now, others: others}).run(data)
 	if errors.Is(err, yamledit.ErrShared) {
-		return repair(data, options, now, true)
+		return (&fileRepair{options: options, now: now, others: others, spareAnchors: true}).run(data)
 	}
 	return result, err
 }
 
-func repair(data []byte, options Options, now time.Time, spareAnchors bool) (Result, error) {
-	var result Result
-	doc, unwrapped, err := parseUnwrapping(data)
+// fileRepair is one attempt at a file.
+type fileRepair struct {
+	options Options
+	now     time.Time
+	others  kubeconfig.List
+	// spareAnchors leaves all text that a YAML anchor shares, after an edit of some was found to reach too far.
+	spareAnchors bool
+
+	doc *kubeconfig.Document
+	Result
+}
+
+func (f *fileRepair) run(data []byte) (Result, error) {
+	unwrapped, err := f.parse(data)
 	if err != nil {
 		return Result{}, err
 	}
 	if unwrapped {
-		result.Changes = append(result.Changes, Note{Text: "decoded the kubeconfig, which had been encoded as a JSON string"})
+		f.Changes = append(f.Changes, Note{Text: "decoded the kubeconfig, which had been encoded as a JSON string"})
 	}
-	config, err := doc.Config()
-	if err != nil {
+	if err := f.mendFaults(); err != nil {
 		return Result{}, err
 	}
-	if len(config.Users) == 0 {
-		result.Warnings = append(result.Warnings, Note{Text: "the kubeconfig has no users, so there is nothing to repair"})
+	config, _ := f.doc.Config() // Its faults are dealt with.
+	if len(config.Users) == 0 && len(f.others) == 0 && len(f.Changes) == 0 {
+		f.Warnings = append(f.Warnings, Note{Text: "the kubeconfig has no users, so there is nothing to repair"})
 	}
-	regions := regionsByUser(config)
+	regions := regionsByUser(config, f.others)
 	for _, user := range config.Users {
-		r := userRepair{options: options, now: now, name: user.Name, user: user.User, regions: regions[user.Name]}
-		body := doc.Body(kubeconfig.Users, user.Name)
-		r.run(body.Clone())
-		if len(r.changes) > 0 && spareAnchors && body.HasAnchor() {
-			r.changes = nil
-			r.warn("needs repair, but was left: other entries share its text through a YAML anchor; write that text out in each of them")
-		}
-		if len(r.changes) > 0 {
-			body.Assign(r.body)
-		}
-		result.Changes, result.Warnings = append(result.Changes, r.changes...), append(result.Warnings, r.warnings...)
+		f.mendUser(user, regions[user.Name])
 	}
-	if result.Data, err = doc.Bytes(); err != nil {
+	for _, warning := range f.doc.Warnings() {
+		f.Warnings = append(f.Warnings, Note{Text: problem.Text(warning)})
+	}
+	if f.Data, err = f.doc.Bytes(); err != nil {
 		return Result{}, err
 	}
-	result.Secret = doc.HoldsCredential()
-	return result, nil
+	f.Secret = f.doc.HoldsCredential()
+	return f.Result, nil
 }
 
-// parseUnwrapping also reads a kubeconfig that went through JSON encoding once or twice too often.
-func parseUnwrapping(data []byte) (doc *kubeconfig.Document, unwrapped bool, err error) {
+// parse also reads a kubeconfig that went through JSON encoding once or twice too often.
+func (f *fileRepair) parse(data []byte) (unwrapped bool, err error) {
 	for range 3 {
 		text, err := yamledit.Parse(data)
 		if err != nil {
-			return nil, false, err
+			return false, err
 		}
 		if !text.IsJSON() || text.Root.Kind() != yamledit.String {
-			doc, err = kubeconfig.NewDocument(text)
-			return doc, unwrapped, err
+			f.doc, err = kubeconfig.NewDocument(text)
+			return unwrapped, err
 		}
 		data, unwrapped = []byte(text.Root.Text()), true
 	}
-	return nil, false, problem.New("the document is a string inside a string, not a kubeconfig", "give the kubeconfig without encoding it again")
+	return false, problem.New("the document is a string inside a string, not a kubeconfig", "give the kubeconfig without encoding it again")
 }
 
-// regionsByUser returns the regions of the EKS clusters that contexts pair with each user. It
-// keeps at most two, which is enough to tell that they disagree.
-func regionsByUser(config kubeconfig.Config) map[string][]string {
-	ofCluster := make(map[string]string, len(config.Clusters))
-	for _, cluster := range config.Clusters {
-		ofCluster[cluster.Name] = clusterRegion(cluster)
-	}
-	ofUser := make(map[string][]string, len(config.Users))
-	for _, named := range config.Contexts {
-		user, cluster := named.Context.User, named.Context.Cluster
-		// The cluster's entry may be in another file of the KUBECONFIG list.
-		region := cmp.Or(ofCluster[cluster], awsname.ClusterRegion(cluster))
-		if region != "" && len(ofUser[user]) < 2 && !slices.Contains(ofUser[user], region) {
-			ofUser[user] = append(ofUser[user], region)
+// mendFaults goes through what keeps kubectl from loading the file. A field of the wrong shape in an entry is an error,
+// since what the entry means cannot be told.
+func (f *fileRepair) mendFaults() error {
+	for _, fault := range f.doc.Faults() {
+		var note Note
+		if fault.Section == kubeconfig.Users {
+			note.User = kubeconfig.ShownName(fault.Name)
+		}
+		_, wrongShape := errors.AsType[yamledit.Mismatch](fault)
+		switch {
+		case fault.Cure != "" && f.spareAnchors && fault.Node.HasAnchor():
+			note.Text = fmt.Sprintf("kubectl cannot load this file: %v; %s", fault, sharedText)
+			f.Warnings = append(f.Warnings, note)
+		case fault.Cure != "":
+			what := "put quotes around %s, which kubectl would not read as text"
+			if fault.Cure != fault.Node.Text() {
+				what = "set the top-level %s to " + fault.Cure
+			}
+			note.Text = fmt.Sprintf("line %d: "+what, fault.Node.Line(), fault.Node.Path())
+			f.Changes = append(f.Changes, note)
+			fault.Node.Assign(yamledit.NewString(fault.Cure))
+		case wrongShape && fault.Section != "":
+			return fault
+		default:
+			note.Text = fault.Note()
+			f.Warnings = append(f.Warnings, note)
 		}
 	}
-	return ofUser
+	return nil
 }
 
-// clusterRegion returns the region in the entry's ARN or host, or "".
-func clusterRegion(c kubeconfig.NamedCluster) string {
-	if region := awsname.ClusterRegion(c.Name); region != "" {
-		return region
+const sharedText = "it was left, as other entries share its text through a YAML anchor; write that text out in each of them"
+
+func (f *fileRepair) mendUser(user kubeconfig.NamedUser, regions []string) {
+	body := f.doc.Body(kubeconfig.Users, user.Name)
+	r := userRepair{options: f.options, now: f.now, name: user.Name, user: user.User, regions: regions, body: body.Clone()}
+	r.run()
+	if len(r.changes) > 0 && f.spareAnchors && body.HasAnchor() {
+		r.changes = nil
+		r.warn("needs repair, but %s", sharedText)
 	}
-	for _, address := range []string{c.Cluster.Server, c.Cluster.TLSServerName} {
-		if endpoint, err := kubeconfig.ParseEndpoint(address); err == nil && endpoint.Region() != "" {
-			return endpoint.Region()
-		}
+	if len(r.changes) > 0 {
+		body.Assign(r.body)
 	}
-	return ""
+	f.Changes, f.Warnings = append(f.Changes, r.changes...), append(f.Warnings, r.warnings...)
 }

@@ -1,6 +1,7 @@
 package repair
 
 import (
+	"cmp"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
@@ -49,8 +50,7 @@ func configOfText(t *testing.T, data []byte) kubeconfig.Config {
 	t.Helper()
 	doc, err := kubeconfig.ParseDocument(data)
 	require.NoError(t, err)
-	config, err := doc.Config()
-	require.NoError(t, err)
+	config, _ := doc.Config()
 	return config
 }
 
@@ -72,7 +72,8 @@ func requireRepairKeepsMeaning(t *testing.T, text string, options Options) Resul
 		}
 		was, err := authenticator.ParseExec(*user.User.Exec)
 		if err != nil {
-			require.Equal(t, user, after.Users[i])
+			require.Equal(t, user.User.Exec.Command, after.Users[i].User.Exec.Command)
+			require.Equal(t, user.User.Exec.Args, after.Users[i].User.Exec.Args)
 			continue
 		}
 		now, err := authenticator.ParseExec(*after.Users[i].User.Exec)
@@ -110,6 +111,7 @@ func repairCases() map[string]repairCase {
 		alias     = "https://k8s.example.com"
 		envRegion = ", env: [{name: AWS_DEFAULT_REGION, value: us-east-2}]}"
 	)
+	const shell = `command: bash, args: [-c, "aws eks get-token --cluster-name orchid"]}`
 	open := func(exec string) string { return strings.TrimSuffix(exec, "}") }
 	return map[string]repairCase{
 		"no region":          {user: aws(bare), want: soundExec},
@@ -136,17 +138,25 @@ func repairCases() map[string]repairCase {
 			user: "exec: {" + beta + `command: 'C:\Program Files\aws.exe', args: [eks, get-token, --cluster-name=orchid]}`,
 			want: "exec: {" + beta + `command: 'C:\Program Files\aws.exe', args: [--region, eu-west-1, eks, get-token, --cluster-name=orchid, --output, json]}`,
 		},
-		"number in args":  {user: iam(", --region, eu-west-1, -e, 1234"), want: iam(`, --region, eu-west-1, -e, "1234"`)},
-		"shell":           {server: alias, user: `exec: {command: bash, args: [-c, "aws eks get-token --cluster-name orchid"]}`, warning: "a shell"},
-		"env as wrapper":  {user: "exec: {command: env, args: [AWS_REGION=us-east-1, aws, " + bare + "]}", warning: `no "--"`},
-		"own script":      {user: "exec: {command: login.sh}", warning: "no known EKS authenticator"},
-		"query":           {user: aws(bare + ", --query, status"), warning: "--query"},
-		"another cloud":   {server: "https://10.0.0.1", user: "token: t, exec: {apiVersion: " + token.ExecV1Alpha1 + ", command: gke-gcloud-auth-plugin}"},
-		"expired token":   {user: "token: " + tokenSignedAgo(16*time.Minute) + ", " + soundExec, want: soundExec},
-		"fresh token":     {user: "token: " + tokenSignedAgo(14*time.Minute) + ", " + soundExec, warning: "still valid"},
-		"another token":   {user: "token: hunter2, " + soundExec, warning: "age cannot be told"},
-		"token alone":     {user: "token: " + tokenSignedAgo(time.Hour), warning: "no exec block"},
-		"certificate too": {user: "client-certificate: c.pem, " + soundExec, warning: "client-certificate is used in place"},
+		"number in args":             {user: iam(", --region, eu-west-1, -e, 1234"), want: iam(`, --region, eu-west-1, -e, "1234"`)},
+		"shell":                      {server: alias, user: "exec: {" + beta + shell, warning: "a shell"},
+		"dead version under a shell": {server: alias, user: "exec: {apiVersion: " + token.ExecV1Alpha1 + ", " + shell, want: "exec: {" + beta + shell, warning: "a shell"},
+		"misspelt version and pin":   {user: pinned(token.ExecAPIGroup + "v1beta"), want: pinned(token.ExecV1Beta1)},
+		"misspelt group":             {user: pinned("client.auth.k8s.io/V1"), want: open(pinned(token.ExecV1)) + ", interactiveMode: IfAvailable}"},
+		"mode in lower case":         {user: open(soundExec) + ", interactiveMode: never}", want: open(soundExec) + ", interactiveMode: Never}"},
+		"unknown mode":               {user: open(soundExec) + ", interactiveMode: Sometimes}", warning: "one of Never, IfAvailable, Always"},
+		"words in command":           {server: alias, user: "exec: {" + beta + "command: aws eks get-token --cluster-name orchid}", warning: "`command` holds several words"},
+		"wrapper in command":         {user: "exec: {" + beta + "command: sudo /bin/aws, args: [" + bare + "]}", warning: "`command` holds several words"},
+		"end of the flags":           {user: iam(", '--'"), want: iam(", --region, eu-west-1, '--'")},
+		"env as wrapper":             {user: "exec: {" + beta + "command: env, args: [AWS_REGION=us-east-1, aws, " + bare + "]}", warning: `no "--"`},
+		"own script":                 {user: "exec: {" + beta + "command: login.sh}", warning: "no known EKS authenticator"},
+		"query":                      {user: aws(bare + ", --query, status"), warning: "--query"},
+		"another cloud":              {server: "https://10.0.0.1", user: "token: t, exec: {apiVersion: " + token.ExecV1Alpha1 + ", command: gke-gcloud-auth-plugin}"},
+		"expired token":              {user: "token: " + tokenSignedAgo(16*time.Minute) + ", " + soundExec, want: soundExec},
+		"fresh token":                {user: "token: " + tokenSignedAgo(14*time.Minute) + ", " + soundExec, warning: "still valid"},
+		"another token":              {user: "token: hunter2, " + soundExec, warning: "age cannot be told"},
+		"token alone":                {user: "token: " + tokenSignedAgo(time.Hour), warning: "no exec block"},
+		"certificate too":            {user: "client-certificate: c.pem, " + soundExec, warning: "client-certificate is used in place"},
 		"moved": {
 			user: iam(", -r, '" + deployerARN + "', -e, ext, -s, me, --cache"), options: Options{Authenticator: authenticator.EKSAuth},
 			want: "exec: {" + beta + "command: eksauth, args: [token, --cluster-name, orchid, --region, eu-west-1, --role-arn, \"" + deployerARN +
@@ -242,7 +252,7 @@ func TestRepairOfUsersThatShareText(t *testing.T) {
 
 func TestRepairRefusesArgsAsOneString(t *testing.T) {
 	_, err := Mend([]byte(withUser(orchidServer, "exec: {command: aws, args: eks get-token hunter2}")), Options{}, repairTime)
-	assert.EqualError(t, err, `user "u": line 10: users[0].user.exec.args must be a list, not text`)
+	assert.EqualError(t, err, `line 10: users[0].user.exec.args must be a list, not text (user "u")`)
 }
 
 func TestRepairSaysWhetherItsResultHoldsACredential(t *testing.T) {
@@ -260,8 +270,83 @@ func TestRepairSaysWhetherItsResultHoldsACredential(t *testing.T) {
 		"exec: {command: sh, args: [-c, 'AWS_SESSION_TOKEN=t aws']}":                true,
 		"exec: {command: x, env: [{name: AWS_SECRET_ACCESS_KEY, value: s}]}":        true,
 		"exec: {command: x, env: [{name: HTTPS_PROXY, value: 'http://a:b@proxy'}]}": true,
-		"\n    # token: old\n    ":                                                  true,
+		"token: t, token: ''":      true,
+		"\n    # token: old\n    ": true,
 	} {
 		assert.Equal(t, want, mustRepair(t, withUser(orchidServer, user), Options{}).Secret, user)
 	}
+}
+
+func TestRepairMendsWhatKeepsKubectlFromLoadingAFile(t *testing.T) {
+	for text, want := range map[string]string{
+		"apiVersion: " + token.ExecV1Beta1 + " # top\nkind: config\nusers: []\n":          "apiVersion: v1 # top\nkind: Config\nusers: []\n",
+		"contexts:\n- name: 007\n  context: {namespace: 2031}\ncurrent-context: 007\n":    "contexts:\n- name: \"007\"\n  context: {namespace: \"2031\"}\ncurrent-context: \"007\"\n",
+		`{"users":[{"name":"gke","user":{"exec":{"command":"g","args":[true,1.50]}}}]}`:   `{"users":[{"name":"gke","user":{"exec":{"command":"g","args":["true","1.50"]}}}]}`,
+		"contexts:\n- {name: a, context: &c {namespace: no}}\n- {name: b, context: *c}\n": "contexts:\n- {name: a, context: &c {namespace: \"no\"}}\n- {name: b, context: *c}\n",
+	} {
+		result := requireRepairKeepsMeaning(t, text, Options{})
+		assert.Equal(t, want, string(result.Data))
+		assert.Empty(t, result.Warnings)
+		_, err := kubeconfig.Load("", result.Data)
+		assert.NoError(t, err)
+	}
+}
+
+func TestRepairNamesAFaultWithNoOneAnswerAndMendsTheRest(t *testing.T) {
+	text := strings.Replace(withUser(orchidServer, "exec: {"+beta+"command: aws, args: [eks, get-token, --cluster-name, orchid]}"),
+		"contexts:", "- name: other\n  cluster: {certificate-authority-data: DATA+OMITTED.}\ncontexts:", 1)
+	result := requireRepairKeepsMeaning(t, text, Options{})
+	assert.Contains(t, string(result.Data), soundExec)
+	assert.Contains(t, fmt.Sprint(result.Warnings), `kubectl cannot load this file: line 6: clusters[1].cluster.certificate-authority-data is not base64 (cluster "other")`)
+}
+
+func TestRepairFindsARegionInAnotherFile(t *testing.T) {
+	const user = "exec: {" + beta + "command: eksauth, args: [token, -i, orchid]}"
+	const elsewhere = "https://0A1B2C.gr7.us-east-2.eks.amazonaws.com"
+	sections := func(server string) (clusters, contexts, users string) {
+		rest, users, _ := strings.Cut(withUser(server, user), "users:")
+		clusters, contexts, _ = strings.Cut(rest, "contexts:")
+		return clusters, "contexts:" + contexts, "users:" + users
+	}
+	clusters, contexts, users := sections(orchidServer)
+	for name, c := range map[string]struct {
+		own    string
+		others []string
+	}{
+		"cluster elsewhere":           {contexts + users, []string{clusters}},
+		"each in a file":              {users, []string{contexts, clusters}},
+		"the same names in each file": {withUser(orchidServer, user), []string{withUser(elsewhere, user)}},
+	} {
+		var others kubeconfig.List
+		for _, text := range c.others {
+			others = append(others, kubeconfig.File{Config: configOfText(t, []byte(text))})
+		}
+		result, err := MendAmong(others, []byte(c.own), Options{}, repairTime)
+		require.NoError(t, err)
+		assert.Contains(t, string(result.Data), "--region, eu-west-1", name)
+	}
+}
+
+func TestRepairUnderstandsEveryFlagOfToken(t *testing.T) {
+	for _, flag := range authenticator.EKSAuth.Flags() {
+		if flag.Refusal != "" || flag.Effect == authenticator.Reshapes || flag.Option == "region" {
+			continue
+		}
+		value := cmp.Or(map[string]string{"sessionTags": "a=b", "durationSeconds": "1h", "output": "json"}[flag.Option], "value")
+		for spelling := range strings.FieldsSeq(flag.Spellings) {
+			if !flag.Switch {
+				spelling += ", " + value
+			}
+			exec := "exec: {" + beta + "command: eksauth, args: [token, --cluster-name, orchid, " + spelling + "%s]}"
+			result := requireRepairKeepsMeaning(t, withUser(orchidServer, fmt.Sprintf(exec, "")), Options{})
+			assert.Equal(t, withUser(orchidServer, fmt.Sprintf(exec, ", --region, eu-west-1")), string(result.Data))
+			assert.Empty(t, result.Warnings)
+		}
+	}
+}
+
+func TestAnSSOUserMovesOnlyToAProgramThatHasItsFlags(t *testing.T) {
+	text := withUser(orchidServer, "exec: {"+beta+`command: eksauth, args: [token, -i, orchid, --sso-session, work, --sso-account, "011122223333", --sso-role, Admin]}`)
+	assert.Empty(t, requireRepairKeepsMeaning(t, text, Options{Authenticator: authenticator.PulumiPlugin}).Warnings)
+	assert.Contains(t, fmt.Sprint(requireRepairKeepsMeaning(t, text, Options{Authenticator: authenticator.AWSCLI}).Warnings), "nothing like --sso-session")
 }

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/secret"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/token"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/yamledit"
 )
@@ -27,19 +27,29 @@ type userRepair struct {
 }
 
 func (r *userRepair) change(format string, args ...any) {
-	r.changes = append(r.changes, Note{r.name, fmt.Sprintf(format, args...)})
+	r.changes = append(r.changes, r.note(format, args...))
 }
 
 func (r *userRepair) warn(format string, args ...any) {
-	r.warnings = append(r.warnings, Note{r.name, fmt.Sprintf(format, args...)})
+	r.warnings = append(r.warnings, r.note(format, args...))
+}
+
+func (r *userRepair) note(format string, args ...any) Note {
+	var redactor secret.Redactor
+	if exec := r.user.Exec; exec != nil {
+		redactor.AddWords(exec.Args...)
+		for _, variable := range exec.Env {
+			redactor.AddValue(variable.Name, variable.Value)
+		}
+	}
+	return Note{kubeconfig.ShownName(r.name), redactor.Text(fmt.Sprintf(format, args...))}
 }
 
 func (r *userRepair) setExec(key, value string) {
 	r.body.Get("exec").Set(key, yamledit.NewString(value))
 }
 
-func (r *userRepair) run(body *yamledit.Node) {
-	r.body = body
+func (r *userRepair) run() {
 	if r.user.Exec == nil {
 		if strings.HasPrefix(r.user.Token, token.Prefix) {
 			r.warn("left alone: it has an EKS token, which lasts 15 minutes, and no exec block to get another; write the entry again with eksauth update-kubeconfig")
@@ -50,14 +60,28 @@ func (r *userRepair) run(body *yamledit.Node) {
 	if errors.Is(err, authenticator.ErrNotEKS) && len(r.regions) == 0 {
 		return
 	}
-	if err = cmp.Or(err, checkRepairable(inv)); err != nil {
-		r.warn("left alone: %v", err)
+	version := meantVersion(r.user.Exec.APIVersion)
+	if version == "" {
+		r.warn("left alone: its apiVersion is not a known version of %s", strings.TrimSuffix(token.ExecAPIGroup, "/"))
 		return
 	}
-	r.quoteText()
-	r.mendProtocol(inv)
+	r.mendProtocol(version)
+	if err = cmp.Or(checkOneWord(r.user.Exec.Command), err, checkRepairable(inv)); err != nil {
+		r.warn("its command was left alone: %v", err)
+		return
+	}
 	r.mendCommand(inv)
 	r.mendRivals()
+}
+
+// checkOneWord tells a command line from the path of a program, whose folders may have spaces in their names.
+func checkOneWord(command string) error {
+	first, _, several := strings.Cut(command, " ")
+	if several && (!strings.ContainsAny(first, `/\`) || strings.Contains(command, " -") || strings.Contains(authenticator.ProgramName(command), " ")) {
+		return errors.New("`command` holds several words, and kubectl looks for a program with that whole name; " +
+			"keep the program there, and make each other word an item of `args`")
+	}
+	return nil
 }
 
 func checkRepairable(inv authenticator.Invocation) error {
@@ -70,46 +94,7 @@ func checkRepairable(inv authenticator.Invocation) error {
 		// As in `env AWS_REGION=… aws`, the words before it may set the region or take the flags.
 		return fmt.Errorf(`%s runs under another program, with no "--" just before it`, inv.Authenticator.Program())
 	}
-	if !slices.Contains([]string{"", token.ExecV1Alpha1, token.ExecV1Beta1, token.ExecV1}, inv.ExecAPIVersion) {
-		return errors.New("its apiVersion is not a known version of " + strings.TrimSuffix(token.ExecAPIGroup, "/"))
-	}
 	return nil
-}
-
-// quoteText mends values such as 900 and off, for which kubectl refuses the whole file.
-func (r *userRepair) quoteText() {
-	values := slices.Clone(r.body.Get("exec", "args").Children())
-	for _, variable := range r.body.Get("exec", "env").Children() {
-		values = append(values, variable.Get("value"))
-	}
-	values = slices.DeleteFunc(values, func(n *yamledit.Node) bool { return n.Kind() != yamledit.Bool && n.Kind() != yamledit.Number })
-	for _, value := range values {
-		value.Assign(yamledit.NewString(value.Text()))
-	}
-	if len(values) > 0 {
-		r.change("put quotes around values in args or env that kubectl would not read as text")
-	}
-}
-
-func (r *userRepair) mendProtocol(inv authenticator.Invocation) {
-	version := inv.ExecAPIVersion
-	if version == "" || version == token.ExecV1Alpha1 {
-		r.change("set apiVersion to v1beta1, in place of %s", cmp.Or(strings.TrimPrefix(version, token.ExecAPIGroup), "none"))
-		version = token.ExecV1Beta1
-		r.setExec("apiVersion", version)
-	}
-	if version == token.ExecV1 && inv.InteractiveMode == "" {
-		r.setExec("interactiveMode", authenticator.DefaultInteractiveMode)
-		r.change("added interactiveMode: %s, which v1 requires", authenticator.DefaultInteractiveMode)
-	}
-	versions := strings.NewReplacer(token.ExecV1Alpha1, version, token.ExecV1Beta1, version, token.ExecV1, version)
-	for _, variable := range r.body.Get("exec", "env").Children() {
-		pin := variable.Get("value").Text()
-		if mended := versions.Replace(pin); variable.Get("name").Text() == token.ExecInfoVariable && mended != pin {
-			variable.Set("value", yamledit.NewString(mended))
-			r.change("made %s in env ask for %s", token.ExecInfoVariable, strings.TrimPrefix(version, token.ExecAPIGroup))
-		}
-	}
 }
 
 // mendRivals deals with credentials beside the exec block, which client-go silently prefers to it.

@@ -1,101 +1,126 @@
 package yamledit
 
 import (
-	"fmt"
 	"reflect"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
 
-// Decode stores the value in the struct, slice, map, string or bool that target points to.
-// Struct fields are matched by their json tags, and keys that match none are passed over. Any
-// scalar serves as text, and in an interface every scalar is a string.
+// Mismatch is a value of another kind than its place takes.
+type Mismatch struct {
+	Node *Node
+	Want Kind
+}
+
+func (m Mismatch) Error() string {
+	return m.Node.Errorf("must be %s, not %s", m.Want, m.Node.kind).Error()
+}
+
+// NeedsQuotes reports whether the value is a bare number or boolean in the place of text.
+func (m Mismatch) NeedsQuotes() bool { return m.Want == String && m.Node.kind < String }
+
+// Decode is DecodeAll for callers to whom any scalar serves as text. It returns the first other mismatch.
+func (n *Node) Decode(target any) error {
+	for _, mismatch := range n.DecodeAll(target) {
+		if !mismatch.NeedsQuotes() {
+			return mismatch
+		}
+	}
+	return nil
+}
+
+// DecodeAll stores what it can of the value in the struct, slice, map, string or bool that target points to, and
+// returns each mismatch for which kubectl's decoder would fail. Struct fields are matched by their json tags, and keys
+// that match none are passed over. A number or boolean is stored as the text that it was written as.
 //
 // The YAML library's own decoder is not used, since its errors quote values and its time grows
 // with the square of a mapping's size.
-func (n *Node) Decode(target any) error { return n.decode(reflect.ValueOf(target).Elem()) }
-
-// Expect fails unless the value is of the given kind, or is absent or null.
-func (n *Node) Expect(kind Kind) error {
-	if got := n.Kind(); got == kind || got == Null || kind == String && got < List {
-		return nil
-	}
-	return n.Errorf("must be %s, not %s", kind, n.kind)
+func (n *Node) DecodeAll(target any) []Mismatch {
+	var d decoder
+	d.decode(n, reflect.ValueOf(target).Elem())
+	return d.mismatches
 }
 
-func (n *Node) decode(v reflect.Value) error {
+// Expect fails unless the value is of the given kind, or is absent or null. Any scalar serves as text.
+func (n *Node) Expect(kind Kind) error {
+	if mismatch := (Mismatch{n, kind}); n.Kind() != kind && n.Kind() != Null && !mismatch.NeedsQuotes() {
+		return mismatch
+	}
+	return nil
+}
+
+type decoder struct{ mismatches []Mismatch }
+
+func (d *decoder) expect(n *Node, kind Kind) bool {
+	if n.kind != kind {
+		d.mismatches = append(d.mismatches, Mismatch{n, kind})
+	}
+	return n.kind == kind
+}
+
+func (d *decoder) decode(n *Node, v reflect.Value) {
 	if n.Kind() == Null {
-		return nil
+		return
 	}
 	switch v.Kind() {
 	case reflect.Pointer:
 		v.Set(reflect.New(v.Type().Elem()))
-		return n.decode(v.Elem())
+		d.decode(n, v.Elem())
 	case reflect.String:
+		d.expect(n, String)
 		v.SetString(n.text)
-		return n.Expect(String)
 	case reflect.Bool:
 		value, _ := parseBool(n.text)
-		v.SetBool(value)
-		return n.Expect(Bool)
+		v.SetBool(d.expect(n, Bool) && value)
 	case reflect.Slice:
-		return n.decodeSlice(v)
+		d.decodeSlice(n, v)
 	case reflect.Struct:
-		return n.decodeStruct(v)
+		d.decodeStruct(n, v)
 	case reflect.Map:
-		return n.decodeMap(v)
+		d.decodeMap(n, v)
 	case reflect.Interface:
 		v.Set(reflect.ValueOf(n.toAny(map[*yaml.Node]any{})))
-		return nil
+	default:
+		panic("cannot decode into " + v.Type().String())
 	}
-	return fmt.Errorf("cannot decode into %s", v.Type())
 }
 
-func (n *Node) decodeSlice(v reflect.Value) error {
-	if err := n.Expect(List); err != nil {
-		return err
+func (d *decoder) decodeSlice(n *Node, v reflect.Value) {
+	if !d.expect(n, List) {
+		return
 	}
-	items := n.peek()
+	items := n.Children()
 	v.Set(reflect.MakeSlice(v.Type(), len(items), len(items)))
 	for i, item := range items {
-		if err := item.decode(v.Index(i)); err != nil {
-			return err
-		}
+		d.decode(item, v.Index(i))
 	}
-	return nil
 }
 
-func (n *Node) decodeStruct(v reflect.Value) error {
-	if err := n.Expect(Map); err != nil {
-		return err
+func (d *decoder) decodeStruct(n *Node, v reflect.Value) {
+	if !d.expect(n, Map) {
+		return
 	}
-	fields := byKey(n.peek())
-	for i := range v.NumField() {
-		name, _, _ := strings.Cut(v.Type().Field(i).Tag.Get("json"), ",")
-		if name == "" || name == "-" {
-			continue
-		}
-		if err := fields[name].decode(v.Field(i)); err != nil {
-			return err
+	for _, field := range n.Children() {
+		for i := range v.NumField() {
+			if name, _, _ := strings.Cut(v.Type().Field(i).Tag.Get("json"), ","); name == field.key && name != "" {
+				d.decode(field, v.Field(i))
+				break
+			}
 		}
 	}
-	return nil
 }
 
-func (n *Node) decodeMap(v reflect.Value) error {
-	if err := n.Expect(Map); err != nil {
-		return err
+func (d *decoder) decodeMap(n *Node, v reflect.Value) {
+	if !d.expect(n, Map) {
+		return
 	}
 	v.Set(reflect.MakeMap(v.Type()))
-	for _, field := range n.peek() {
+	for _, field := range n.Children() {
 		value := reflect.New(v.Type().Elem()).Elem()
-		if err := field.decode(value); err != nil {
-			return err
-		}
+		d.decode(field, value)
 		v.SetMapIndex(reflect.ValueOf(field.key), value)
 	}
-	return nil
 }
 
 // toAny returns the value as strings, slices and maps. Aliases of one anchor share theirs.

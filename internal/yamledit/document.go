@@ -12,10 +12,8 @@ package yamledit
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 
 	"go.yaml.in/yaml/v3"
 
@@ -31,64 +29,15 @@ type Document struct {
 	// Root is the top value. It is of kind Null in an empty document.
 	Root *Node
 
+	// Faults is what kubectl refuses in the text, though its meaning is clear. Warnings is what kubectl takes, though
+	// it is seldom meant.
+	Faults, Warnings []error
+
 	original []byte
-	encoding encoding
 	text     []byte // original as UTF-8, with no byte-order mark
 	isJSON   bool
-}
-
-// Parse reads data, which may be UTF-8 or UTF-16, with any line ends.
-func Parse(data []byte) (*Document, error) {
-	if len(data) > MaxSize {
-		return nil, errTooLarge()
-	}
-	text, enc, err := decodeText(data)
-	if err != nil {
-		return nil, err
-	}
-	if err := checkLimitsEarly(text); err != nil {
-		return nil, err
-	}
-	doc := &Document{original: data, encoding: enc, text: text, isJSON: json.Valid(text)}
-	if doc.isJSON && bytes.IndexByte(text, '\t') >= 0 {
-		// Every tab in JSON is white space, but YAML refuses those outside the brackets.
-		text = bytes.ReplaceAll(text, []byte("\t"), []byte(" "))
-	}
-	top, err := parseOne(text)
-	if err != nil {
-		return nil, err
-	}
-	if top == nil {
-		doc.Root = &Node{}
-		return doc, nil
-	}
-	if err := checkTree(top); err != nil {
-		return nil, err
-	}
-	doc.Root = wrap(top, nil)
-	return doc, nil
-}
-
-// parseOne returns the top node of the only document in text, or nil if there is none.
-func parseOne(text []byte) (*yaml.Node, error) {
-	decoder := yaml.NewDecoder(bytes.NewReader(text))
-	var top *yaml.Node
-	for {
-		var next yaml.Node
-		err := decoder.Decode(&next)
-		switch {
-		case errors.Is(err, io.EOF):
-			return top, nil
-		case err != nil:
-			return nil, syntaxError(err, text)
-		case top == nil:
-			top = next.Content[0]
-		case kindOf(next.Content[0]) != Null:
-			return nil, problem.New(
-				fmt.Sprintf("line %d: a second YAML document starts here, which kubectl would ignore", next.Line),
-				"keep each document in a file of its own")
-		}
-	}
+	unread   error      // set if text follows the first document
+	openEnd  *yaml.Node // a block scalar that ends the text in the middle of a line
 }
 
 // IsJSON reports whether the document is strict JSON. Edits keep it so.
@@ -118,13 +67,17 @@ func (d *Document) Bytes() ([]byte, error) {
 	if !d.Changed() {
 		return d.original, nil
 	}
+	if d.unread != nil {
+		return nil, d.unread
+	}
 	p := newPatcher(d)
-	if text, ok := p.apply(d.Root); ok {
-		data := d.encoding.encode(text)
-		if ok, err := d.verify(p, data); err != nil {
-			return nil, err
-		} else if ok {
-			return data, nil
+	text, ok := p.apply(d.Root)
+	if p.repeated != nil {
+		return nil, p.repeated
+	}
+	if ok {
+		if data, err := d.verify(text); data != nil || err != nil {
+			return data, err
 		}
 	}
 	if p.anchor != nil {
@@ -134,4 +87,20 @@ func (d *Document) Bytes() ([]byte, error) {
 	return nil, problem.New(
 		fmt.Sprintf("line %d: the YAML here is laid out in a way that cannot be edited safely", p.firstLine()),
 		"rewrite it as plain `key: value` lines, ending with a line break, then try again")
+}
+
+// verify encodes the edited text and parses it whole. It returns nil if that does not mean what the tree does.
+func (d *Document) verify(text []byte) ([]byte, error) {
+	data, err := encodeLike(d.original, text)
+	if err != nil {
+		return nil, err
+	}
+	again, err := Parse(data)
+	if errors.Is(err, ErrLimit) {
+		return nil, fmt.Errorf("with this change, %w", err)
+	}
+	if err == nil && again.unread == nil && len(again.Faults) <= len(d.Faults) && (again.isJSON || !d.isJSON) && Equal(again.Root, d.Root) {
+		return data, nil
+	}
+	return nil, nil
 }

@@ -1,7 +1,6 @@
 package yamledit
 
 import (
-	"encoding/binary"
 	"fmt"
 	"strings"
 	"testing"
@@ -29,13 +28,13 @@ func TestTheEncodingIsKept(t *testing.T) {
 }
 
 func TestBadTextGetsItsCauseAndQuotesNoValue(t *testing.T) {
-	cut := encoding{mark: "\xff\xfe", utf16: binary.LittleEndian}.encode([]byte("a: hunter2"))
+	cut, err := encodeLike([]byte("\xff\xfe"), []byte("a: hunter2"))
+	require.NoError(t, err)
 	for in, want := range map[string]string{
 		"a: 1\nb: hunter2\xe9\n":        "line 2: the text is not valid UTF-8",
 		"a: 1\nb: hunter2\x00\n":        "line 2: holds the control character U+0000",
-		"a: 1\n\ufeffb: hunter2\n":      "line 2: holds a stray byte-order mark",
-		"a\x00:\x00":                    "UTF-16 with no byte-order mark",
-		"\xff\xfe\x00\x00a\x00\x00\x00": "UTF-32",
+		"a\x00:\x00":                    "save it as UTF-8",
+		"\xff\xfe\x00\x00a\x00\x00\x00": "save it as UTF-8",
 		string(cut[:len(cut)-1]):        "damaged or cut off",
 		"a: 1\nb: *hunter2\n":           "line 2: an alias names no anchor",
 		"a: 1\nb: \"hunter2":            "line 2: not valid YAML or JSON",
@@ -45,15 +44,44 @@ func TestBadTextGetsItsCauseAndQuotesNoValue(t *testing.T) {
 		"// c\n{\n\"a\": \"hunter2\"}":  "line 1 has a comment in a style",
 		`{"hunter2": "\ud83d\ude00"}`:   "write the character itself",
 		"a: hunter2: c":                 "line 1: not valid YAML or JSON",
-		"hunter2: 1\nhunter2: 2\n":      "line 2: repeats the key of line 1",
-		"a: 1\n---\nb: hunter2\n":       "line 2: a second YAML document",
 		"a: {{ hunter2 }}\n":            "line 1: a list or mapping is used as a key",
-		"<<: hunter2\n":                 "line 1: the merge key",
+		"a: 1\nb: !!int hunter2\n":      "line 2: the value does not fit its tag, !!int",
+		"a: !!binary hunter2\n":         "line 1: the value does not fit its tag, !!binary",
+		"a: hunter2\nb: .inf\n":         "line 2: the value reads as a number that is not finite",
+		"a: 1\n~: hunter2\n":            "line 2: a key is empty or null",
+		"z: 0\na:\n  b: 1\n  c: 2\n  d: [3]\n   e: hunter2\nf: 4\n": "line 6: not valid YAML or JSON",
+		"<<: hunter2\n": "line 1: the merge key",
 	} {
 		_, err := Parse([]byte(in))
 		require.Error(t, err, in)
 		assert.Contains(t, problem.Text(err), want)
 		assert.NotContains(t, problem.Text(err), "hunter2")
+	}
+}
+
+func TestOddTextIsReadWithAFaultOrAWarning(t *testing.T) {
+	for in, want := range map[string]struct{ fault, warning string }{
+		"a: 0\na: 1\n":                      {warning: "line 2: repeats the key of line 1"},
+		"a: 1\n\ufeffb: 2\n":                {warning: "line 2: holds a stray byte-order mark"},
+		"a: 1\n---\nb: 2\n":                 {warning: "line 2: a second YAML document"},
+		"---\na: 1\n---\n@\n":               {warning: "line 3: a second YAML document"},
+		"  a: 1\n\nb: 2\n":                  {warning: "line 3: a second YAML document"},
+		"a: 1\n---\n":                       {},
+		"a: !!binary MQ==\n":                {},
+		"a: 1\n# b\n\t# c\n":                {fault: "line 3: is indented with a tab"},
+		"a: 1\nb: |\n  # c\n  \t# d\n  e\n": {},
+		"a: 1\nb: [\n# c\n\t# d\n]\n":       {},
+		"\t{\"a\": 1}":                      {fault: "line 1: not valid YAML"},
+	} {
+		doc := parse(t, in)
+		assert.Equal(t, "1", doc.Root.Get("a").Text(), in)
+		for i, got := range [][]error{doc.Faults, doc.Warnings} {
+			if want := []string{want.fault, want.warning}[i]; want == "" {
+				assert.Empty(t, got, in)
+			} else if assert.Len(t, got, 1, in) {
+				assert.ErrorContains(t, got[0], want)
+			}
+		}
 	}
 }
 
@@ -80,7 +108,7 @@ func stairs(depth int) string {
 func brackets(depth int) string { return strings.Repeat("[", depth) + strings.Repeat("]", depth) }
 
 func TestLimits(t *testing.T) {
-	const deep, expands = "nested more than 100 deep", "aliases expand to more than 16 MiB"
+	const deep, expands, many = "nested more than 100 deep", "aliases expand to more than 16 MiB", "more than 2 million values"
 	for name, c := range map[string]struct {
 		text, want string
 		early      bool // found before the text is parsed
@@ -94,6 +122,9 @@ func TestLimits(t *testing.T) {
 		"flow aliases":        {laughs(12, false), expands, true},
 		"block aliases":       {laughs(12, true), expands, true},
 		"one large anchor":    {"a: &a " + strings.Repeat("x", 1<<16) + "\nb: [" + strings.Repeat("*a,", 300) + "]", expands, true},
+		"values in brackets":  {"[" + strings.Repeat("a,", MaxValues) + "a]", many, true},
+		"values in a block":   {"%YAML 1.1\n---\n? k\n:\n" + strings.Repeat("- a\n", MaxValues+1), many, true},
+		"values by aliases":   {"a: &a [" + strings.Repeat("x,", 2000) + "]\nb: [" + strings.Repeat("*a,", 1000) + "]", many, false},
 		"alias of itself":     {"a: &a [*a]", expands, false},
 	} {
 		t.Run(name, func(t *testing.T) {

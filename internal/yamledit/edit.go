@@ -77,9 +77,24 @@ func (n *Node) Set(key string, value *Node) *Node {
 		old.Assign(value)
 		return n
 	}
-	n.children = append(n.children, value.copyInto(n, key))
-	n.touch()
+	n.add(value.copyInto(n, key))
 	return n
+}
+
+// add makes child the last, or the last but one where a line break after the last would become part of its value.
+func (n *Node) add(child *Node) {
+	root := n
+	for root.parent != nil {
+		root = root.parent
+	}
+	at := len(n.Children())
+	if at > 0 && root.document != nil {
+		if last := n.children[at-1]; last.src != nil && lastLeaf(last.src) == root.document.openEnd {
+			at--
+		}
+	}
+	n.children = slices.Insert(n.children, at, child)
+	n.touch()
 }
 
 // Ensure returns the value of key, having made it an empty list or mapping if it was not of that kind.
@@ -90,12 +105,12 @@ func (n *Node) Ensure(key string, kind Kind) *Node {
 	return n.Get(key)
 }
 
-// Append adds a copy of item, making n a list if it is not one, and returns the copy.
+// Append adds a copy of item, making n a list if it is not one, and returns the copy. It is for lists whose
+// order does not matter: see add.
 func (n *Node) Append(item *Node) *Node {
 	n.become(List)
 	added := item.copyInto(n, "")
-	n.children = append(n.Children(), added)
-	n.touch()
+	n.add(added)
 	return added
 }
 
@@ -135,8 +150,7 @@ func (n *Node) assignFields(want []*Node) {
 			old.Assign(field)
 			continue
 		}
-		n.children = append(n.children, field.copyInto(n, field.key))
-		n.touch()
+		n.add(field.copyInto(n, field.key))
 	}
 }
 

@@ -49,6 +49,10 @@ func TestEditsTouchOnlyTheirOwnText(t *testing.T) {
 		"CRLF":                {"l:\r\n- a\r\n", add, "l:\r\n- a\r\n- name: x\r\n  args:\r\n  - \"on\"\r\n"},
 		"comments keep place": {"l:\n- a: 1\n  # b: 2\n# next\nz: 1\n", add, "l:\n- a: 1\n  # b: 2\n" + item + "\n# next\nz: 1\n"},
 		"after block scalar":  {"l:\n- |\n  # text\n  more\nz: 1\n", add, "l:\n- |\n  # text\n  more\n" + item + "\nz: 1\n"},
+		"repeated key":        {"k: 1\nl:\n- a\nk: 2\n", add, "k: 1\nl:\n- a\n" + item + "\nk: 2\n"},
+		"kept empty lines":    {"l:\n- |+\n  text\n\nz: 1\n", add, "l:\n- |+\n  text\n\n" + item + "\nz: 1\n"},
+		"open block, list":    {"l:\n- |\n  text", add, "l:\n" + item + "\n- |\n  text"},
+		"open block, mapping": {"y: 1\nz: |\n  text", set, "y: 1\na: new\nz: |\n  text"},
 		"flow list":           {"l: [é, b] # c\n", add, "l: [é, b, {name: x, args: [\"on\"]}] # c\n"},
 		"compact JSON":        {`{"l":[1]}`, add, `{"l":[1,{"name":"x","args":["on"]}]}`},
 		"JSON with tabs": {
@@ -102,11 +106,23 @@ func TestAnEditThatWouldReachAnAliasIsRefused(t *testing.T) {
 }
 
 func TestAnEditThatWouldChangeANeighbourIsRefused(t *testing.T) {
-	// A line break after this scalar would become part of it.
-	doc := parse(t, "a: |\n  text")
-	doc.Root.Set("b", NewString("x"))
+	// A line break after this scalar would become part of it, and the order of the words is given.
+	doc := parse(t, "a:\n- |\n  text")
+	doc.Root.Set("a", NewStrings([]string{"text", "more"}))
 	_, err := doc.Bytes()
-	assert.ErrorContains(t, err, "line 2: the YAML here is laid out in a way that cannot be edited safely")
+	assert.ErrorContains(t, err, "line 3: the YAML here is laid out in a way that cannot be edited safely")
+}
+
+func TestAnEditWhoseTargetIsInDoubtIsRefused(t *testing.T) {
+	for text, want := range map[string]string{
+		"users: [a]\nb: 1\nusers: [c]\n": "line 3: repeats the key users of line 1",
+		"users: [a]\n---\nusers: [c]\n":  "line 2: a second YAML document",
+	} {
+		doc := parse(t, text)
+		doc.Root.Get("users").Append(NewString("x"))
+		_, err := doc.Bytes()
+		assert.ErrorContains(t, err, want)
+	}
 }
 
 func TestManyEditsOnOneLongLine(t *testing.T) {
@@ -122,24 +138,6 @@ func TestManyEditsOnOneLongLine(t *testing.T) {
 			item.Set("v", NewString("new"))
 		}
 	}))
-}
-
-func TestTheCheckOfAnEditSkipsOnlyItemsFarFromIt(t *testing.T) {
-	doc := parse(t, "l: [a, b, c, d, e, f, g, h, i, j]\nm:\n- a\n- b\n- c\n")
-	doc.Root.Get("l").Children()[4].Assign(NewString("new"))
-	p := newPatcher(doc)
-	_, ok := p.apply(doc.Root)
-	require.True(t, ok)
-	text, want, ok := p.abridge(doc.Root)
-	require.True(t, ok)
-	assert.Equal(t, "l: [a, d, new, f, j]\nm:\n- a\n- c\n", string(text))
-	assert.True(t, Equal(want, parse(t, string(text)).Root))
-
-	p.splices[0].text = "wrong"
-	wrong, _ := applySplices(p.text, p.splices)
-	ok, err := doc.verify(p, wrong)
-	require.NoError(t, err)
-	assert.False(t, ok)
 }
 
 func TestACopyAndItsOriginalAreEditedApart(t *testing.T) {

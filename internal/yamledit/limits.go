@@ -15,9 +15,12 @@ const (
 	MaxSize = 16 << 20
 	// MaxDepth bounds how deep lists and mappings nest.
 	MaxDepth = 100
+	// MaxValues bounds how many scalars, lists and mappings a document has, keys apart, once every alias is expanded.
+	// MaxSize of the entries that the AWS CLI writes is a tenth of it.
+	MaxValues = 2_000_000
 )
 
-// ErrLimit is wrapped by the error for a document that passes MaxSize or MaxDepth.
+// ErrLimit is wrapped by the error for a document that passes MaxSize, MaxDepth or MaxValues.
 var ErrLimit = errors.New("the document passes a limit")
 
 func errTooLarge() error {
@@ -27,6 +30,11 @@ func errTooLarge() error {
 
 func errTooDeep() error {
 	return problem.WithHint(fmt.Errorf("%w: it is nested more than %d deep", ErrLimit, MaxDepth),
+		"check that this is the right file")
+}
+
+func errTooManyValues() error {
+	return problem.WithHint(fmt.Errorf("%w: it has more than %d million values", ErrLimit, MaxValues/1_000_000),
 		"check that this is the right file")
 }
 
@@ -44,37 +52,41 @@ func ReadAll(r io.Reader) ([]byte, error) {
 	return data, err
 }
 
-// extent is the size and height of a value with its aliases expanded.
-type extent struct{ size, height int }
+// extent is the size, height and number of values of a value with its aliases expanded.
+type extent struct{ size, height, values int }
 
-// checkTree enforces the limits, and refuses keys whose meaning depends on who reads them.
-func checkTree(top *yaml.Node) error {
-	_, err := measure(top, 0, map[*yaml.Node]extent{})
+// checkTree enforces the limits, and checks each node.
+func (d *Document) checkTree(top *yaml.Node) error {
+	e, err := d.measure(top, 0, map[*yaml.Node]extent{})
+	if err == nil && e.values > MaxValues {
+		return errTooManyValues()
+	}
 	return err
 }
 
 // measure visits each node once: an alias costs a look-up in anchors, never a second visit.
-func measure(n *yaml.Node, depth int, anchors map[*yaml.Node]extent) (extent, error) {
-	e := extent{size: len(n.Value) + 1}
+func (d *Document) measure(n *yaml.Node, depth int, anchors map[*yaml.Node]extent) (extent, error) {
+	e := extent{size: len(n.Value) + 1, values: 1}
 	switch n.Kind {
 	case yaml.AliasNode:
 		var finished bool
 		if e, finished = anchors[n.Alias]; !finished { // the alias is inside its own anchor
-			return e, errExpandsTooFar()
+			return e, fmt.Errorf("line %d: %w", n.Line, errExpandsTooFar())
 		}
-	case yaml.MappingNode, yaml.SequenceNode:
+	case yaml.MappingNode:
+		e.height, e.values = 1, 1-entries(n)
+	case yaml.SequenceNode:
 		e.height = 1
 	}
 	if depth+e.height > MaxDepth {
 		return e, errTooDeep()
 	}
 	for _, child := range n.Content {
-		c, err := measure(child, depth+1, anchors)
+		c, err := d.measure(child, depth+1, anchors)
 		if err != nil {
 			return e, err
 		}
-		e.size += c.size
-		e.height = max(e.height, c.height+1)
+		e = extent{e.size + c.size, max(e.height, c.height+1), e.values + c.values}
 		if e.size > MaxSize {
 			return e, errExpandsTooFar()
 		}
@@ -82,34 +94,5 @@ func measure(n *yaml.Node, depth int, anchors map[*yaml.Node]extent) (extent, er
 	if n.Anchor != "" {
 		anchors[n] = e
 	}
-	if n.Kind == yaml.MappingNode {
-		return e, checkKeys(n)
-	}
-	return e, nil
-}
-
-func checkKeys(mapping *yaml.Node) error {
-	lines := make(map[string]int, len(mapping.Content)/2)
-	for i := 0; i < len(mapping.Content); i += 2 {
-		line := mapping.Content[i].Line
-		key := resolve(mapping.Content[i])
-		switch {
-		case key.Kind != yaml.ScalarNode:
-			return problem.New(fmt.Sprintf("line %d: a list or mapping is used as a key", line),
-				"if this is a template, fill in its {{ placeholders }} first")
-		case isMerge(key):
-			for _, source := range mergeSources(mapping.Content[i+1]) {
-				if resolve(source).Kind != yaml.MappingNode {
-					return problem.New(fmt.Sprintf("line %d: the merge key << is given something other than a mapping", line),
-						"point it at the anchor of a mapping")
-				}
-			}
-		case lines[key.Value] != 0:
-			return problem.New(fmt.Sprintf("line %d: repeats the key of line %d", line, lines[key.Value]),
-				"remove one of the two; kubectl reads only the later one")
-		default:
-			lines[key.Value] = line
-		}
-	}
-	return nil
+	return e, d.checkNode(n)
 }

@@ -2,6 +2,7 @@ package yamledit
 
 import (
 	"cmp"
+	"encoding/base64"
 	"fmt"
 	"slices"
 	"strconv"
@@ -33,7 +34,8 @@ type Node struct {
 	blank    bool
 	key      string // in the parent mapping
 	parent   *Node
-	children []*Node // valid once loaded
+	document *Document // set on the root alone
+	children []*Node   // valid once loaded
 	loaded   bool
 
 	src       *yaml.Node // as written, so possibly an alias; nil for a new value
@@ -96,6 +98,10 @@ func wrap(src *yaml.Node, parent *Node) *Node {
 	if n.kind != Null {
 		n.text = value.Value
 	}
+	if value.Tag == "!!binary" {
+		data, _ := base64.StdEncoding.DecodeString(value.Value)
+		n.text = string([]rune(string(data))) // as JSON has it, with no invalid UTF-8
+	}
 	return n
 }
 
@@ -142,10 +148,12 @@ func (n *Node) fields(content []*yaml.Node) []*Node {
 	fields := make([]*Node, 0, len(content)/2)
 	merged := false
 	for i := 0; i < len(content); i += 2 {
-		key := resolve(content[i])
-		if !isMerge(key) {
+		if content[i].Tag == overriddenTag {
+			continue
+		}
+		if !isMerge(content[i]) {
 			field := wrap(content[i+1], n)
-			field.key, field.index = key.Value, i/2
+			field.key, field.index = resolve(content[i]).Value, i/2
 			fields = append(fields, field)
 			continue
 		}
@@ -259,23 +267,24 @@ func (n *Node) Line() int {
 	return 1
 }
 
-// Errorf returns an error that starts with the value's line and its path, such as users[0].name.
+// Errorf returns an error that starts with the value's line and its path.
 func (n *Node) Errorf(format string, args ...any) error {
-	path := n.path()
+	path := n.Path()
 	if path == "" {
 		path = "the document"
 	}
 	return fmt.Errorf("line %d: %s %s", n.Line(), path, fmt.Sprintf(format, args...))
 }
 
-func (n *Node) path() string {
+// Path returns the way to the value from the top, such as users[0].name.
+func (n *Node) Path() string {
 	switch {
 	case n.parent == nil:
 		return ""
 	case n.parent.kind == List:
-		return n.parent.path() + "[" + strconv.Itoa(n.index) + "]"
+		return n.parent.Path() + "[" + strconv.Itoa(n.index) + "]"
 	case n.parent.parent == nil:
 		return n.key
 	}
-	return n.parent.path() + "." + n.key
+	return n.parent.Path() + "." + n.key
 }

@@ -20,9 +20,10 @@ type splice struct {
 type patcher struct {
 	source
 	style
-	splices []splice
-	edited  map[*yaml.Node]*Node // what each edited piece of text now means
-	anchor  *yaml.Node           // the first anchor that an edit touched
+	splices  []splice
+	edited   map[*yaml.Node]*Node // what each edited piece of text now means
+	anchor   *yaml.Node           // the first anchor that an edit touched
+	repeated error                // set if an edit touched a key that its mapping has twice
 }
 
 func newPatcher(d *Document) *patcher {
@@ -171,7 +172,31 @@ func (p *patcher) editInside(n *Node) {
 			p.editValue(n.src, child)
 		}
 	}
+	p.keepOverridden(n, todo)
 	p.editEntries(n, todo)
+}
+
+// keepOverridden leaves the earlier mentions of a repeated key as they are. An edit to the last mention is refused,
+// since which of them was meant cannot be told.
+func (p *patcher) keepOverridden(n *Node, todo plan) {
+	var now map[string]*Node
+	for i := 0; n.kind == Map && i < len(todo.kept); i++ {
+		key := n.src.Content[2*i]
+		if key.Tag != overriddenTag {
+			continue
+		}
+		if todo.kept[i] = true; now == nil {
+			now = byKey(n.children)
+		}
+		name := resolve(key).Value
+		if field := now[name]; p.repeated == nil && (field == nil || field.src == nil || field.dirty) {
+			again := 2*i + 2
+			for resolve(n.src.Content[again]).Value != name {
+				again += 2
+			}
+			p.repeated = errRepeated(key, n.src.Content[again])
+		}
+	}
 }
 
 func (p *patcher) editEntries(n *Node, todo plan) {

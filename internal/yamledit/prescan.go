@@ -4,15 +4,16 @@ import "bytes"
 
 // The YAML library builds its whole tree before anything can be measured, which for a large,
 // dense text takes seconds and a gigabyte. prescan finds the same faults as checkTree in one
-// cheap pass. It only ever underestimates, and gives up on what it cannot follow: checkTree has
-// the last word.
+// cheap pass. It only ever underestimates: checkTree has the last word.
 type prescan struct {
 	text    []byte
 	pos     int
 	line    int // offset of the current line's start
 	blocks  []block
-	flow    int // open brackets
-	size    int // bytes of scalars so far, aliases expanded
+	flow    int  // open brackets
+	size    int  // bytes of scalars so far, aliases expanded
+	values  int  // so far, an alias counting as one
+	inItem  bool // inside brackets, something has come since the last bracket or comma
 	open    []openAnchor
 	anchors map[string]int
 }
@@ -41,13 +42,17 @@ func checkLimitsEarly(text []byte) error {
 
 func scanLimits(text []byte) error {
 	s := &prescan{text: text, anchors: map[string]int{}}
-	for s.skipSpace(); s.pos < len(text) && s.token(); s.skipSpace() {
+	for s.skipSpace(); s.pos < len(text); s.skipSpace() {
+		s.token()
 		if s.depth() > MaxDepth {
 			return errTooDeep()
 		}
 		if s.size > MaxSize {
 			return errExpandsTooFar()
 		}
+	}
+	if s.values > MaxValues {
+		return errTooManyValues()
 	}
 	return nil
 }
@@ -71,10 +76,15 @@ func (s *prescan) skipSpace() {
 	}
 }
 
-// token takes one token, and reports whether the scan can go on.
-func (s *prescan) token() bool {
+// token takes one token.
+func (s *prescan) token() {
 	start, column := s.pos, s.pos-s.line
-	switch c := s.text[start]; {
+	c := s.text[start]
+	if s.flow > 0 && s.inItem && (c == ',' || c == ']' || c == '}') {
+		s.values++
+	}
+	s.inItem = c != '[' && c != '{' && c != ','
+	switch {
 	case c == '[' || c == '{':
 		s.flow++
 		s.size++
@@ -88,12 +98,24 @@ func (s *prescan) token() bool {
 	case c == '-' && s.spaceAt(start+1) && s.flow == 0:
 		s.enter(block{column, true})
 		s.pos++
-	case column == 0 && bytes.HasPrefix(s.text[start:], []byte("---")) && s.spaceAt(start+3):
+	case column == 0 && isDocumentMarker(s.text[start:]):
+		s.blocks = nil
 		s.pos += 3
+	case column == 0 && c == '%':
+		s.pos = endOfLine(s.text, start)
+	case c == '?' && s.flow > 0:
+		s.pos++
+	case (c == '?' || c == ':') && s.spaceAt(start+1): // a key, or its value, in the long form
+		s.enter(block{column, false})
+		if c == '?' {
+			s.values-- // the pair counts at its colon
+		}
+		s.pos++
 	case c == '&':
 		s.open = append(s.open, openAnchor{s.name(), s.depth(), s.size})
 	case c == '*':
 		s.size += s.anchors[s.name()]
+		s.maybeKey(column)
 	case c == '!':
 		for !s.spaceAt(s.pos) {
 			s.pos++
@@ -104,19 +126,15 @@ func (s *prescan) token() bool {
 		s.pos = quotedEnd(s.text, start)
 		s.size += (s.pos - start) / 10 // an escape of ten bytes can stand for one
 		if bytes.ContainsAny(s.text[start:s.pos], "\r\n") {
-			return true
+			return
 		}
 		s.maybeKey(column)
 	default:
 		s.plain()
-		if s.pos == start || c == '?' || c == '%' {
-			return false
-		}
 		if !s.maybeKey(column) && s.flow == 0 {
 			s.skipIndented()
 		}
 	}
-	return true
 }
 
 func (s *prescan) name() string {
@@ -141,6 +159,9 @@ func (s *prescan) plain() {
 
 // maybeKey takes the colon after a block mapping's key, if one follows.
 func (s *prescan) maybeKey(column int) bool {
+	for s.pos < len(s.text) && isBlank(s.text[s.pos]) {
+		s.pos++
+	}
 	if s.flow > 0 || s.pos >= len(s.text) || s.text[s.pos] != ':' {
 		return false
 	}
@@ -151,6 +172,7 @@ func (s *prescan) maybeKey(column int) bool {
 
 // enter notes an item or key of b, which ends every collection that is indented further.
 func (s *prescan) enter(b block) {
+	s.values++
 	for len(s.blocks) > 0 {
 		last := s.blocks[len(s.blocks)-1]
 		if last == b {

@@ -110,7 +110,7 @@ func (s source) scalarEnd(n *yaml.Node) int {
 	if n.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0 {
 		return quotedEnd(s.text, end)
 	}
-	if n.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 {
+	if isBlockScalar(n) {
 		end = endOfLine(s.text, end)
 	}
 	// These styles have no escapes: the text holds the value's words, with other space between.
@@ -118,8 +118,19 @@ func (s source) scalarEnd(n *yaml.Node) int {
 		end += max(0, bytes.Index(s.text[end:], []byte(word))) + len(word)
 		end = min(end, len(s.text))
 	}
+	// Under |+ the empty lines after the words are part of the value.
+	words := strings.TrimRight(n.Value, " \t\n")
+	empty := strings.Count(n.Value[len(words):], "\n")
+	if words != "" && strings.HasSuffix(n.Value, "\n") {
+		empty--
+	}
+	for ; empty > 0 && isBlockScalar(n); empty-- {
+		end = endOfLine(s.text, nextLine(s.text, end))
+	}
 	return end
 }
+
+func isBlockScalar(n *yaml.Node) bool { return n.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 }
 
 // isImplicit reports whether n is a value that was left out, as after "key:".
 func isImplicit(n *yaml.Node) bool {
@@ -208,13 +219,6 @@ func (s source) breakBefore(offset int) int {
 	offset -= s.column(offset) + 1
 	if s.at(offset) == '\n' && s.at(offset-1) == '\r' {
 		offset--
-	}
-	return offset
-}
-
-func endOfLine(text []byte, offset int) int {
-	for offset < len(text) && !isBreak(text[offset]) {
-		offset++
 	}
 	return offset
 }

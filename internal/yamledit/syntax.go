@@ -2,8 +2,12 @@ package yamledit
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
+	"sort"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
@@ -21,11 +25,51 @@ func syntaxError(err error, text []byte) error {
 		line := lineAt(text, max(0, bytes.Index(text, []byte("*"+name))))
 		return problem.New(fmt.Sprintf("line %d: an alias names no anchor", line),
 			"define the anchor above it, or put quotes around a value that starts with *")
-	case !strings.HasPrefix(message, "line "):
+	case strings.Contains(message, "UTF-16"), strings.Contains(message, "surrogate"):
+		return problem.New(fmt.Sprintf("line %d: the text starts as UTF-16 but is damaged or cut off", lineAt(text, max(0, bytes.IndexRune(text, utf8.RuneError)))),
+			"restore the file from a copy")
+	case !strings.HasPrefix(message, "line "): // The library gives no line for a bad character, or for the first line.
+		if err := findBadCharacter(text); err != nil {
+			return err
+		}
 		message = "line 1: " + message
 	}
 	where, what, _ := strings.Cut(message, ": ")
+	if what == "did not find expected key" || what == "did not find expected '-' indicator" {
+		where = cmp.Or(lineOfMisfit(err, text), where)
+	}
 	return problem.New(where+": not valid YAML or JSON: "+what, likelyFix(message, text))
+}
+
+// lineOfMisfit finds the line that does not fit its list or mapping. The library names only the line at which that
+// starts, so this looks for the shortest start of the text with the same error. It returns "" for a very large text.
+func lineOfMisfit(err error, text []byte) string {
+	if len(text) > 1<<20 {
+		return ""
+	}
+	var ends []int
+	for at := 0; at < len(text); at = nextLine(text, at) {
+		ends = append(ends, nextLine(text, at))
+	}
+	return fmt.Sprintf("line %d", 1+sort.Search(len(ends)-1, func(i int) bool {
+		_, again := parseText(text[:ends[i]])
+		return again != nil && again.Error() == err.Error()
+	}))
+}
+
+func findBadCharacter(text []byte) error {
+	for i := 0; i < len(text); {
+		r, size := utf8.DecodeRune(text[i:])
+		switch {
+		case r == utf8.RuneError && size == 1:
+			return problem.New(fmt.Sprintf("line %d: the text is not valid UTF-8", lineAt(text, i)), "save the file as UTF-8")
+		case unicode.IsControl(r) && !unicode.IsSpace(r), r == '\v', r == '\f', r == 0xfffe, r == 0xffff:
+			return problem.New(fmt.Sprintf("line %d: holds the control character %U", lineAt(text, i), r),
+				"remove it; if the file is in another encoding, save it as UTF-8")
+		}
+		i += size
+	}
+	return nil
 }
 
 // likelyFix looks for the faults that copying and hand editing leave, most of which are hard to see.
@@ -56,5 +100,5 @@ func likelyFix(message string, text []byte) string {
 			return fmt.Sprintf("line %d has %s", number, fault)
 		}
 	}
-	return "mend the syntax at or just below that line; if the file was cut off, restore it from a copy"
+	return "mend the syntax at or near that line; if the file was cut off, restore it from a copy"
 }
