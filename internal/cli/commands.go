@@ -18,6 +18,7 @@ func newRootCommand() *cobra.Command {
 		newUpdateKubeconfigCommand(),
 		newRepairCommand(),
 		newDoctorCommand(),
+		newAuditCommand(),
 		newCacheCommand(),
 		newVersionCommand(),
 	)

@@ -1,0 +1,123 @@
+package audit
+
+import (
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/repair"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/secret"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/token"
+)
+
+// dangers returns what endangers a stored provider's workloads. forEKS is false only if the provider is plainly for another cluster.
+func (p *provider) dangers(now time.Time) (findings []Finding, forEKS bool) {
+	if p.unreadable() != nil {
+		f := finding(Warn, "not-read", "its kubeconfig is a secret, and hidden, so it was not examined", "add --show-secrets to the export")
+		if !p.hidden() {
+			f = finding(Note, "not-read", "it takes its kubeconfig from a file on the machine, which audit does not read", "run `eksauth doctor` on that file")
+		}
+		return append(p.unguarded(nil), f), true
+	}
+	selected, err := p.selection()
+	if err != nil {
+		unusable := findingOf(Fail, "cannot-work", "its kubeconfig cannot be used", err)
+		return append(p.unguarded(nil), unusable), selected.Cluster.Value.Server == "" || p.isForEKS(selected)
+	}
+	if !p.isForEKS(selected) {
+		return nil, false
+	}
+	findings = p.unguarded(&selected.Cluster.Value)
+	if cause := cannotSignIn(selected.User.Value, now); cause != "" {
+		findings = append(findings, finding(Fail, "cannot-work", "its kubeconfig cannot sign in: "+cause,
+			"give the provider an eksauth Kubeconfig with the same endpoint and CA, and run `pulumi up`"))
+	}
+	return append(findings, p.repairs(selected.User.Name, now)...), true
+}
+
+func findingOf(status Status, id, what string, err error) Finding {
+	f := finding(status, id, what+": "+new(secret.Redactor).Text(err.Error()))
+	if hint := problem.Hint(err); hint != "" {
+		f.Fix = []string{hint}
+	}
+	return f
+}
+
+func (p *provider) isForEKS(selected kubeconfig.Selection) bool {
+	user := selected.User.Value
+	if user.Exec != nil {
+		if _, err := authenticator.ParseExec(*user.Exec); !errors.Is(err, authenticator.ErrNotEKS) {
+			return true
+		}
+	}
+	return strings.HasPrefix(user.Token, token.Prefix) || isEKSHost(address(selected.Cluster.Value)) ||
+		strings.HasPrefix(p.Inputs.ClusterIdentifier.text, identifierPrefix())
+}
+
+// identifierPrefix starts each clusterIdentifier that a Kubeconfig makes.
+func identifierPrefix() string { return kubeconfig.Endpoint{}.Identifier() }
+
+// unguarded returns the guards that the provider lacks. Its cluster entry is nil if that cannot be read.
+func (p *provider) unguarded(cluster *kubeconfig.Cluster) (findings []Finding) {
+	switch identifier := p.Inputs.ClusterIdentifier; {
+	case !identifier.given():
+		findings = append(findings, finding(Warn, "no-identifier",
+			"it has no clusterIdentifier, so any change to its cluster entry, such as a new CA, replaces its workloads",
+			"give it the Kubeconfig's clusterIdentifier, in an update that changes nothing else"))
+	case cluster != nil && identifier.readable() && !madeFromEndpoint(identifier.text, *cluster):
+		findings = append(findings, finding(Warn, "other-identifier",
+			"its clusterIdentifier is not made from the endpoint, so it can change while the cluster stays, or stay while the cluster changes",
+			"remove clusterIdentifier, change nothing else, and run `pulumi up`", "add the Kubeconfig's, change nothing else, and run `pulumi up`"))
+	}
+	if !p.Protect {
+		fix := "set protect: true on the provider"
+		if p.URN.isDefault() {
+			fix = "a default provider takes no options: move the workloads to an explicit one with the same kubeconfig, and set protect: true on that"
+		}
+		findings = append(findings, finding(Warn, "no-protect", "it has no protect, so nothing stops an update that replaces it", fix))
+	}
+	return findings
+}
+
+func madeFromEndpoint(identifier string, cluster kubeconfig.Cluster) bool {
+	endpoint, isOurs := strings.CutPrefix(identifier, identifierPrefix())
+	// Behind a tunnel, the entry need not hold the endpoint at all.
+	return kubeconfig.SameEndpoint(endpoint, cluster.Server) || kubeconfig.SameEndpoint(endpoint, cluster.TLSServerName) ||
+		isOurs && cluster.TLSServerName != "" && !isEKSHost(cluster.TLSServerName)
+}
+
+// cannotSignIn returns why no machine could sign in as this user, or "".
+func cannotSignIn(user kubeconfig.User, now time.Time) string {
+	if claims, err := token.Read(user.Token); err == nil && now.Sub(claims.SignedAt) > token.Lifetime {
+		return "its EKS token has expired"
+	}
+	switch exec := user.Exec; {
+	case exec == nil:
+	case exec.APIVersion != token.ExecV1 && exec.APIVersion != token.ExecV1Beta1:
+		return "the apiVersion of its exec block is neither v1 nor v1beta1"
+	case exec.APIVersion == token.ExecV1 && exec.InteractiveMode == "":
+		return "its exec block is v1, and has no interactiveMode"
+	}
+	return ""
+}
+
+// repairs returns what `eksauth repair` would say of one user.
+func (p *provider) repairs(user string, now time.Time) (findings []Finding) {
+	result, err := repair.Mend([]byte(p.Inputs.Kubeconfig.text), repair.Options{}, now)
+	if err != nil {
+		return []Finding{findingOf(Warn, "repair", "repair cannot edit its kubeconfig", err)}
+	}
+	add := func(notes []repair.Note, prefix string, fix ...string) {
+		for _, note := range notes {
+			if note.User == user || note.User == "" {
+				findings = append(findings, finding(Warn, "repair", prefix+new(secret.Redactor).Text(note.Text), fix...))
+			}
+		}
+	}
+	add(result.Changes, "repair would have ", "pass the kubeconfig through repairKubeconfig, which replaces nothing")
+	add(result.Warnings, "repair warns of its user: ")
+	return findings
+}

@@ -1,0 +1,147 @@
+package audit
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
+)
+
+// maxItemBytes bounds the memory that reading takes. The input as a whole has no limit.
+const maxItemBytes = 64 << 20
+
+const rightInput = "give it the standard output of `" + PreviewCommand + "` or of `pulumi stack export`"
+
+var (
+	errTooLarge   = problem.New(fmt.Sprintf("one item of the JSON is over the limit of %d MiB", maxItemBytes>>20), rightInput)
+	errWrongShape = problem.New("the JSON is neither a preview nor a stack export", rightInput)
+	errEvents     = problem.New("the JSON is a stream of engine events, not a preview", "unset PULUMI_ENABLE_STREAMING_JSON_PREVIEW, and "+rightInput)
+)
+
+// read hands each item of a preview to planned, or each of an export to stored, and says which it was.
+func read(input io.Reader, planned *preview, stored *export) (Input, error) {
+	s := newStream(input)
+	var isPreview, isExport bool
+	err := s.object(func(key string) error {
+		switch key {
+		case "steps":
+			return each(s, func(item step) { isPreview = true; planned.addStep(item) })
+		case "diagnostics":
+			return each(s, func(item diagnostic) { isPreview = true; planned.addDiagnostic(item) })
+		case "changeSummary":
+			isPreview = true
+			return s.decode(&planned.summary)
+		case "deployment":
+			isExport = true
+			return s.object(func(key string) error {
+				if key == "resources" {
+					return each(s, stored.add)
+				}
+				return s.skip()
+			})
+		case "sequence":
+			return errEvents
+		}
+		return s.skip()
+	})
+	if err != nil {
+		return "", s.explain(err)
+	}
+	end := s.decoder.InputOffset()
+	if _, err := s.decoder.Token(); !errors.Is(err, io.EOF) {
+		return "", problem.New(fmt.Sprintf("other text follows the JSON, after byte %d", end), rightInput)
+	}
+	switch {
+	case isPreview == isExport:
+		return "", errWrongShape
+	case isPreview:
+		return Preview, nil
+	}
+	return Export, nil
+}
+
+// stream walks a JSON document, holding one item of it at a time.
+type stream struct {
+	decoder *json.Decoder
+	// allowance is what the current item may still take.
+	allowance *io.LimitedReader
+}
+
+func newStream(input io.Reader) *stream {
+	// Windows PowerShell's > writes UTF-16.
+	text := &io.LimitedReader{R: transform.NewReader(input, unicode.BOMOverride(transform.Nop)), N: maxItemBytes}
+	return &stream{decoder: json.NewDecoder(text), allowance: text}
+}
+
+func (s *stream) decode(into any) error {
+	s.allowance.N = maxItemBytes
+	return s.decoder.Decode(into)
+}
+
+func (s *stream) skip() error { return s.decode(new(json.RawMessage)) }
+
+// within calls next for each member of the object or array that opening starts. Null has none.
+func (s *stream) within(opening json.Delim, next func() error) error {
+	first, err := s.decoder.Token()
+	if err != nil || first == nil {
+		return err
+	}
+	if first != opening {
+		return errWrongShape
+	}
+	for s.decoder.More() {
+		if err := next(); err != nil {
+			return err
+		}
+	}
+	_, err = s.decoder.Token()
+	return err
+}
+
+// object calls member with each key. That must read the value.
+func (s *stream) object(member func(key string) error) error {
+	return s.within('{', func() error {
+		token, err := s.decoder.Token()
+		if err != nil {
+			return err
+		}
+		key, _ := token.(string)
+		return member(key)
+	})
+}
+
+// each calls use with each element of an array.
+func each[T any](s *stream, use func(T)) error {
+	return s.within('[', func() error {
+		var item T
+		if err := s.decode(&item); err != nil {
+			return err
+		}
+		use(item)
+		return nil
+	})
+}
+
+// explain rewords the decoder's errors, which can quote the input.
+func (s *stream) explain(err error) error {
+	const failed = "if Pulumi failed, its own error says why; "
+	at := s.decoder.InputOffset()
+	switch {
+	case s.allowance.N == 0:
+		return errTooLarge
+	case errors.Is(err, io.EOF) && at == 0:
+		return problem.New("the input is empty", failed+rightInput)
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+		return problem.New("the JSON is cut off", failed+rightInput)
+	case errors.As(err, new(*json.SyntaxError)):
+		return problem.New(fmt.Sprintf("the input is not JSON, from about byte %d", at), rightInput)
+	case errors.As(err, new(*json.UnmarshalTypeError)):
+		return errWrongShape
+	}
+	return err
+}
