@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
@@ -15,20 +16,28 @@ import (
 type awsAccess struct {
 	mu       sync.Mutex
 	settings values[providerConfig]
-	lookups  map[string]*lookup
+
+	clusters    memo[eksapi.Info]
+	authorities memo[[]eksapi.CertificateAuthority]
 }
 
-// lookup is one DescribeCluster, shared by all who ask the same question.
-type lookup struct {
-	done chan struct{}
-	info eksapi.Info
-	err  error
+// question says which cluster to ask EKS about, and who asks.
+type question struct {
+	cluster, region string
+	identity        awscreds.Identity
+	rules           awscreds.Rules
+}
+
+func (q question) key() string {
+	return fmt.Sprintf("%#v", q)
 }
 
 func (a *awsAccess) configure(config values[providerConfig]) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.settings, a.lookups = config, nil
+	a.settings = config
+	a.clusters.reset()
+	a.authorities.reset()
 }
 
 func (a *awsAccess) config() values[providerConfig] {
@@ -38,9 +47,9 @@ func (a *awsAccess) config() values[providerConfig] {
 }
 
 // options says whose credentials a call starts from: the given profile, else the provider's keys,
-// its profile, or the SDK's chain.
-func (a *awsAccess) options(region string, identity awscreds.Identity) (awscreds.Options, error) {
-	options := awscreds.Options{Identity: identity, Region: region}
+// its profile, or the machine's. Warnings go to the engine.
+func (a *awsAccess) options(ctx context.Context, region string, identity awscreds.Identity) (awscreds.Options, error) {
+	options := awscreds.Options{Identity: identity, Region: region, Warn: func(text string) { warn(ctx, "%s", text) }}
 	config, faults := checkConfig(a.config())
 	switch {
 	case region == "": // It would default to the machine's.
@@ -59,54 +68,48 @@ func (a *awsAccess) options(region string, identity awscreds.Identity) (awscreds
 	return options, nil
 }
 
-// describe looks a cluster up, once for each cluster and identity. A failure is remembered too, so
-// that many resources do not each wait out the same outage, unless the caller asks to look again.
-func (a *awsAccess) describe(ctx context.Context, name, region string, identity awscreds.Identity, again bool) (eksapi.Info, error) {
-	options, err := a.options(region, identity)
+func (a *awsAccess) client(ctx context.Context, asked question) (*eksapi.EKS, error) {
+	options, err := a.options(ctx, asked.region, asked.identity)
 	if err != nil {
-		return eksapi.Info{}, err
+		return nil, err
 	}
-	shared, mine := a.claim(fmt.Sprintf("%q %q %#v", name, region, identity), again)
-	if mine {
-		defer close(shared.done)
-		shared.info, shared.err = describeCluster(ctx, name, options)
-		return shared.info, shared.err
-	}
-	select {
-	case <-shared.done:
-		return shared.info, shared.err
-	case <-ctx.Done():
-		return eksapi.Info{}, ctx.Err()
-	}
-}
-
-// claim returns the look-up for a question, and whether it falls to the caller to make it.
-func (a *awsAccess) claim(question string, again bool) (shared *lookup, mine bool) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if shared = a.lookups[question]; shared != nil && (!again || !shared.cameToNothing()) {
-		return shared, false
-	}
-	if a.lookups == nil {
-		a.lookups = map[string]*lookup{}
-	}
-	a.lookups[question] = &lookup{done: make(chan struct{})}
-	return a.lookups[question], true
-}
-
-func (l *lookup) cameToNothing() bool {
-	select {
-	case <-l.done:
-		return l.err != nil || l.info.Reachable() != nil
-	default:
-		return false
-	}
-}
-
-func describeCluster(ctx context.Context, name string, options awscreds.Options) (eksapi.Info, error) {
+	options.Rules = asked.rules
 	config, err := awscreds.LoadConfig(ctx, options)
 	if err != nil {
-		return eksapi.Info{}, err
+		return nil, err
 	}
-	return eksapi.NewEKS(config).Describe(ctx, name)
+	return eksapi.NewEKS(config), nil
+}
+
+// describe looks a cluster up, once for each question.
+func (a *awsAccess) describe(ctx context.Context, asked question) (eksapi.Info, error) {
+	return a.clusters.do(ctx, asked.key(), func() (eksapi.Info, error) {
+		client, err := a.client(ctx, asked)
+		if err != nil {
+			return eksapi.Info{}, err
+		}
+		return client.Describe(ctx, asked.cluster)
+	})
+}
+
+// forgetFailures lets describe try again what came to nothing, for a caller that cannot go on without an answer.
+func (a *awsAccess) forgetFailures() {
+	a.clusters.forget(func(info eksapi.Info, err error) bool { return err != nil || info.Reachable() != nil })
+}
+
+// authoritiesTimeout is short because the answer only adds dates to a warning.
+const authoritiesTimeout = 10 * time.Second
+
+// certificateAuthorities lists a cluster's CAs, or returns nil if EKS will not say.
+func (a *awsAccess) certificateAuthorities(ctx context.Context, asked question) []eksapi.CertificateAuthority {
+	ctx, stop := context.WithTimeout(ctx, authoritiesTimeout)
+	defer stop()
+	listed, _ := a.authorities.do(ctx, asked.key(), func() ([]eksapi.CertificateAuthority, error) {
+		client, err := a.client(ctx, asked)
+		if err != nil {
+			return nil, err
+		}
+		return client.CertificateAuthorities(ctx, asked.cluster)
+	})
+	return listed
 }

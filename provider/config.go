@@ -22,7 +22,11 @@ type providerConfig struct {
 }
 
 func checkConfig(config values[providerConfig]) (values[providerConfig], problem.Fields) {
-	config = markCredentials(config, "accessKey", "secretKey", "token")
+	for _, name := range []string{"accessKey", "secretKey", "token"} {
+		if config.text(name) != "" {
+			config = config.withSecret(name)
+		}
+	}
 	var faults problem.Fields
 	if config.V.Region != "" {
 		faults.AddError("region", awsname.CheckRegion(config.V.Region))

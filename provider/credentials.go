@@ -2,11 +2,10 @@ package provider
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+	secrets "github.com/pulumieksauth/pulumi-eksauth/internal/secret"
 )
 
 // markCredentials makes secret whatever holds a credential in the named properties. It goes by the
@@ -21,15 +20,23 @@ func markCredentials[T any](in values[T], names ...string) values[T] {
 	return decode[T](property.NewMap(marked))
 }
 
+func markAllCredentials[T any](in values[T]) values[T] {
+	return markCredentials(in, slices.Collect(in.raw.Keys())...)
+}
+
+// markValue marks the smallest part that it can. A saved plan lets a part that was unknown become secret, but not the
+// list or map around it.
 func markValue(name string, value property.Value) property.Value {
-	secret := value.Secret()
+	isSecret := value.Secret()
 	switch {
 	case value.IsString():
-		secret = secret || isCredential(name, value.AsString())
+		isSecret = isSecret || secrets.InValue(name, value.AsString())
 	case value.IsArray():
-		items := value.AsArray().AsSlice()
+		items, words := value.AsArray().AsSlice(), wordsOf(value)
 		for i, item := range items {
-			items[i] = markValue(name, item)
+			// As in ["--token", "X"], where neither word is a secret alone.
+			followsName := i > 0 && item.IsString() && secrets.InWords(words[i-1:i+1]) && !secrets.InWords(words[i-1:i])
+			items[i] = markValue(name, item.WithSecret(item.Secret() || followsName))
 		}
 		value = property.WithGoValue(value, property.NewArray(items))
 	case value.IsMap():
@@ -37,18 +44,18 @@ func markValue(name string, value property.Value) property.Value {
 		for key, item := range items {
 			items[key] = markValue(key, item)
 			// The mistakes of writing a variable as {"NAME=value": …} or as {name: "NAME", value: …}.
-			secret = secret || isCredential("", key) || key == "name" && item.IsString() && kubeconfig.IsSecretVariable(item.AsString(), "")
+			isSecret = isSecret || secrets.InText(key) || key == "name" && item.IsString() && secrets.IsName(item.AsString())
 		}
 		value = property.WithGoValue(value, property.NewMap(items))
 	}
-	return value.WithSecret(secret)
+	return value.WithSecret(isSecret)
 }
 
-func isCredential(name, text string) bool {
-	name = strings.ToLower(name)
-	isAddress := strings.Contains(text, "://") || slices.Contains([]string{"proxyurl", "endpoint", "connectvia"}, name)
-	variable, assigned, assigns := strings.Cut(text, "=")
-	return slices.Contains([]string{"accesskey", "secretkey", "token"}, name) ||
-		kubeconfig.IsSecretVariable(name, text) || assigns && kubeconfig.IsSecretVariable(variable, assigned) ||
-		isAddress && kubeconfig.HasPassword(text) || kubeconfig.HasPrivateKey(text)
+// wordsOf returns a list's items, with "" for each that is not text.
+func wordsOf(list property.Value) []string {
+	words := make([]string, list.AsArray().Len())
+	for i, item := range list.AsArray().All {
+		words[i], _ = plain(item).(string)
+	}
+	return words
 }

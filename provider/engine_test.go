@@ -3,6 +3,7 @@ package provider
 import (
 	"context"
 	"crypto/ed25519"
+	"crypto/rand"
 	"crypto/x509"
 	"encoding/base64"
 	"encoding/pem"
@@ -107,6 +108,8 @@ type engine struct {
 	server *server
 	token  string
 	urn    string
+	// before3277 makes it an engine that gives Check no old outputs.
+	before3277 bool
 
 	mu       sync.Mutex
 	warnings string
@@ -165,9 +168,16 @@ type outcome struct {
 }
 
 func (e *engine) check(old record, news props) (property.Map, map[string]string) {
-	response, err := e.server.Check(e.t.Context(), &pulumirpc.CheckRequest{
-		Urn: e.urn, Olds: propertyrpc.Marshal(old.inputs), News: news.message(),
-	})
+	return e.checkWithSeed(old, news, []byte(rand.Text()))
+}
+
+// checkWithSeed is check, under the seed that the engine makes for each resource in each run.
+func (e *engine) checkWithSeed(old record, news props, seed []byte) (property.Map, map[string]string) {
+	request := &pulumirpc.CheckRequest{Urn: e.urn, Type: e.token, Olds: propertyrpc.Marshal(old.inputs), News: news.message(), RandomSeed: seed}
+	if !e.before3277 {
+		request.OldOutputs = propertyrpc.Marshal(old.outputs)
+	}
+	response, err := e.server.Check(e.t.Context(), request)
 	require.NoError(e.t, err)
 	return e.unmarshal(response.GetInputs()), failureTexts(response.GetFailures())
 }
@@ -202,7 +212,8 @@ func (e *engine) up(old record, news props) outcome {
 }
 
 func (e *engine) step(old record, news props, preview bool) (result outcome) {
-	if result.inputs, result.failures = e.check(old, news); len(result.failures) > 0 {
+	seed := []byte(rand.Text())
+	if result.inputs, result.failures = e.checkWithSeed(old, news, seed); len(result.failures) > 0 {
 		return result
 	}
 	result.op = "create"
@@ -221,7 +232,7 @@ func (e *engine) step(old record, news props, preview bool) (result outcome) {
 			return result
 		}
 		result.op = "replace"
-		result.inputs, result.failures = e.check(record{}, news)
+		result.inputs, result.failures = e.checkWithSeed(record{}, news, seed)
 	}
 	response, err := e.server.Create(e.t.Context(), &pulumirpc.CreateRequest{Urn: e.urn, Properties: propertyrpc.Marshal(result.inputs), Preview: preview})
 	result.id, result.outputs, result.err = response.GetId(), e.unmarshal(response.GetProperties()), err

@@ -7,7 +7,6 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/apiserver"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/awscreds"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/awsname"
 )
 
 type clusterInfoArgs struct {
@@ -35,11 +34,12 @@ func (a *awsAccess) getClusterInfo(ctx context.Context, args values[clusterInfoA
 	if faults = args.faults(slices.Concat(faults, target.Faults(), identity.Faults())); len(faults) > 0 {
 		return result, invalid(faults)
 	}
-	info, err := a.describe(ctx, target.Name(), target.Region, identity, true)
+	a.forgetFailures()
+	info, err := a.describe(ctx, question{cluster: target.Name(), region: target.Region, identity: identity})
 	if err != nil {
 		return result, err
 	}
-	if err := checkFound(target.ClusterName, info.ARN, awsname.ClusterRef{}); err != nil {
+	if err := checkFound(target.ClusterName, info.ARN, ""); err != nil {
 		return result, err
 	}
 	// EKS knows no version, mode or issuer for a cluster that it does not run.

@@ -15,9 +15,12 @@ func (a *awsAccess) getKubeconfig(ctx context.Context, args values[kubeconfigArg
 	}
 	warnOfRegion(ctx, in)
 	if needsLookup(in) {
-		if in, err = a.lookUp(ctx, in, values[kubeconfigInputs]{}, true); err != nil {
+		a.forgetFailures()
+		found, err := a.lookUp(ctx, in, lastCluster{})
+		if err != nil {
 			return result, err
 		}
+		in = withFacts(in, found.clusterFacts)
 	}
 	if !in.given("region") || in.unknown("region") {
 		return result, errNotKnownYet

@@ -26,7 +26,7 @@ func (a *awsAccess) getToken(ctx context.Context, args values[tokenArgs]) (resul
 	if faults = args.faults(slices.Concat(faults, args.V.Target.Faults(), args.V.Identity.Faults())); len(faults) > 0 {
 		return result, invalid(faults)
 	}
-	options, err := a.options(args.V.Region, args.V.Identity)
+	options, err := a.options(ctx, args.V.Region, args.V.Identity)
 	if err != nil {
 		return result, err
 	}

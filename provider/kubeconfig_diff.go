@@ -2,7 +2,6 @@ package provider
 
 import (
 	"context"
-	"encoding/json"
 	"reflect"
 	"slices"
 
@@ -21,14 +20,16 @@ func (r *kubeconfigResource) Diff(ctx context.Context, old storedKubeconfig, new
 	if len(faults) > 0 {
 		return nil, invalid(faults)
 	}
-	last := lastValues(old)
-	in = keepLast(in, last)
-	if err := reviewLookup(ctx, in, last); err != nil {
+	resolved, err := resolve(in, lastClusterOf(old), news.V.Resolved.clusterFacts)
+	if err != nil {
 		return nil, err
 	}
+	if resolved.rotation.Behind() { // Only where Check was not shown the state.
+		warnOfRotation(ctx, resolved.rotation, nil)
+	}
+	in, last := withFacts(in, resolved.clusterFacts), lastInputs(old)
 
-	notes := fieldNames[lookupNotes]()
-	found := inputChanges(last.without(notes...), withPendingUnknown(in).without(notes...))
+	found := inputChanges(last, withPendingUnknown(in))
 	if !in.given("outpostClusterId") && !last.given("outpostClusterId") {
 		delete(found, "outpostClusterId") // A pending look-up may fill it in, but for few clusters.
 	}
@@ -39,12 +40,18 @@ func (r *kubeconfigResource) Diff(ctx context.Context, old storedKubeconfig, new
 		found["endpoint"] = change{replace: true}
 		warnOfSameCluster(ctx, in, last)
 	} else {
-		warnOfEntryChange(ctx, in, old.state.V.KubeconfigJSON)
+		warnOfEntryChange(ctx, in, old.state.V.kubeconfigOutputs)
 	}
-	if len(found) > 0 {
-		return found, nil
+	if len(found) == 0 {
+		return outputChanges(ctx, old.state, in)
 	}
-	return outputChanges(ctx, old.state, in)
+	for name, how := range found {
+		if in.given(name) && !news.given(name) && news.given(resolvedKey) {
+			how.valueAt = resolvedKey + "." + name
+			found[name] = how
+		}
+	}
+	return found, nil
 }
 
 // outputChanges finds what this release renders differently from the one that wrote the state.
@@ -63,6 +70,12 @@ func outputChanges(ctx context.Context, state values[kubeconfigState], in values
 	return found, err
 }
 
+// What both warnings of a loss say.
+const (
+	sinceUpsertsEnded = " (from version 4.29 of that provider, an object with a fixed name fails the update instead)"
+	askAudit          = "To learn what this update does, run: pulumi preview --json --show-sames | eksauth audit"
+)
+
 func warnOfSameCluster(ctx context.Context, in, last values[kubeconfigInputs]) {
 	if in.V.Endpoint == "" {
 		return
@@ -70,7 +83,8 @@ func warnOfSameCluster(ctx context.Context, in, last values[kubeconfigInputs]) {
 	before, _ := kubeconfig.ParseAuthority(last.V.CertificateAuthorityData)
 	now, _ := kubeconfig.ParseAuthority(in.V.CertificateAuthorityData)
 	const consequence = " Replacing a Kubernetes provider on the same cluster means that its objects would be deleted, even with " +
-		"clusterIdentifier. To reach one cluster at another address, keep endpoint as it was and set connectVia"
+		"clusterIdentifier" + sinceUpsertsEnded + ". To reach one cluster at another address, keep endpoint as it was and set connectVia. " +
+		askAudit
 	switch {
 	case before.Overlaps(now):
 		warn(ctx, "the endpoint changes, but the old and new CA share a certificate, so this looks like the same cluster."+consequence)
@@ -79,9 +93,9 @@ func warnOfSameCluster(ctx context.Context, in, last values[kubeconfigInputs]) {
 	}
 }
 
-func warnOfEntryChange(ctx context.Context, in values[kubeconfigInputs], oldJSON string) {
-	var old kubeconfig.Config
-	if json.Unmarshal([]byte(oldJSON), &old) != nil || len(old.Clusters) == 0 {
+func warnOfEntryChange(ctx context.Context, in values[kubeconfigInputs], outputs kubeconfigOutputs) {
+	old, ok := outputs.config()
+	if !ok {
 		return
 	}
 	verb := "changes"
@@ -91,6 +105,6 @@ func warnOfEntryChange(ctx context.Context, in values[kubeconfigInputs], oldJSON
 		return
 	}
 	warn(ctx, "this update %s the kubeconfig's cluster entry (its address, CA, TLS name or proxy). The workloads under a Kubernetes "+
-		"provider that uses it are deleted, unless that provider got clusterIdentifier in an earlier update and keeps it in this one. "+
-		"If the preview shows that provider being replaced, stop, and give it clusterIdentifier in an update of its own first", verb)
+		"provider that uses it are deleted, unless that provider got clusterIdentifier in an earlier update and keeps it in this one"+
+		sinceUpsertsEnded+". This resource cannot see that provider. "+askAudit, verb)
 }

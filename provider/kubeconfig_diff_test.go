@@ -28,14 +28,14 @@ var otherValues = props{
 	"durationSeconds": 3600, "command": "/opt/bin/sign", "wrapper": []any{"aws-vault", "exec", "ops", "--"}, "env": props{"A": ""},
 	"execApiVersion": "v1", "interactiveMode": "Never", "connectVia": "localhost:8443", "tlsServerName": "kubernetes",
 	"proxyUrl": "socks5://localhost:1080", "systemTrust": false, "contextName": "c", "clusterEntryName": "k", "userName": "u",
-	"lookupRoleArn": deployerRole, "followCaRotation": true, "waitUntilReady": false,
+	"lookupRoleArn": deployerRole, "followCaRotation": true, "waitUntilReady": false, "checkSignIn": false,
 }
 
 func TestEveryOtherInputIsAnUpdate(t *testing.T) {
 	base := orchid().with(props{"authenticator": "eksauth", "roleArn": deployerRole})
 	old := kubeconfigs(t).up(record{}, base).record
 	for _, name := range fieldNames[kubeconfigInputs]() {
-		if name == "clusterName" || name == "endpoint" || slices.Contains(fieldNames[lookupNotes](), name) {
+		if name == "clusterName" || name == "endpoint" || name == resolvedKey {
 			continue
 		}
 		require.Contains(t, otherValues, name)
@@ -52,7 +52,7 @@ func TestEveryOtherInputIsAnUpdate(t *testing.T) {
 
 				touchesEntry := slices.Contains([]string{caData, "connectVia", "tlsServerName", "proxyUrl"}, name) || name == "systemTrust" && kind == "unknown"
 				assert.Equal(t, touchesEntry, strings.Contains(e.warnings, entryWarning), e.warnings)
-				inDocument := !slices.Contains([]string{"lookupRoleArn", "followCaRotation", "waitUntilReady"}, name)
+				inDocument := !slices.Contains([]string{"lookupRoleArn", "followCaRotation", "waitUntilReady", "checkSignIn"}, name)
 				assert.Equal(t, inDocument && kind == "secret", result.outputs.Get("kubeconfig").Secret())
 				assert.Equal(t, inDocument && kind == "unknown", result.outputs.Get("kubeconfig").IsComputed())
 				if kind == "known" && name != "systemTrust" {

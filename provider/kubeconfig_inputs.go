@@ -2,7 +2,6 @@ package provider
 
 import (
 	"context"
-	"slices"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/awsname"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
@@ -19,27 +18,17 @@ type kubeconfigInputs struct {
 	kubeconfigArgs
 	FollowCARotation bool `json:"followCaRotation"`
 	WaitUntilReady   bool `json:"waitUntilReady"`
-	lookupNotes
+	CheckSignIn      bool `json:"checkSignIn"`
+	// Resolved is not the program's: see resolvedKey.
+	Resolved resolvedValues `json:"_resolved"`
 }
 
-// lookupNotes are not the user's inputs. Check adds them, and they are never a change.
-type lookupNotes struct {
-	// LookedUpARN is the cluster that the look-up found.
-	LookedUpARN string `json:"lookedUpArn"`
-	// LookedUpCA is the CA that it found, when only Diff can tell whether that is a new one.
-	LookedUpCA string `json:"lookedUpCa"`
-}
-
-const (
-	lookedUpARN = "lookedUpArn"
-	lookedUpCA  = "lookedUpCa"
-	caData      = "certificateAuthorityData"
-)
+const caData = "certificateAuthorityData"
 
 // settle does all that needs no call: it marks credentials secret, fills in the region, and finds
 // every fault.
 func (a *awsAccess) settle(in values[kubeconfigInputs]) (values[kubeconfigInputs], problem.Fields) {
-	in, faults := withRegion(markCredentials(in, slices.Collect(in.raw.Keys())...), a.config())
+	in, faults := withRegion(markAllCredentials(programInputs(in)), a.config())
 	faults = append(faults, in.V.Faults()...)
 	if in.V.LookupRoleARN != "" {
 		_, err := awsname.ParseRole(in.V.LookupRoleARN)
@@ -49,18 +38,33 @@ func (a *awsAccess) settle(in values[kubeconfigInputs]) (values[kubeconfigInputs
 		faults.Add("clusterName", "cannot be looked up safely: wrapper or env chooses the credentials, so the account is not known here",
 			"give the cluster's ARN as clusterName, or give endpoint and certificateAuthorityData", "systemTrust")
 	}
-	return in, in.faults(faults)
+	faults = in.faults(faults)
+	for i, fault := range faults {
+		if fault.Path == caData && in.raw.Get(caData).IsMap() {
+			faults[i].Cause, faults[i].Fix = "is an object", "pass its .data, as in cluster.certificateAuthority.data"
+		}
+	}
+	return in, faults
 }
 
-// warnOfRegion warns when the region is at odds with the endpoint's host. That can be meant: a
-// cluster accepts tokens signed for any region of its partition.
+// warnOfRegion warns when the region is at odds with the endpoint's host or a role. The first can be meant: a cluster
+// accepts tokens signed for any region of its partition. The second rests on the AWS SDK knowing the region.
 func warnOfRegion(ctx context.Context, in values[kubeconfigInputs]) {
+	if in.V.Region == "" {
+		return
+	}
 	endpoint, _ := kubeconfig.ParseEndpoint(in.V.Endpoint)
-	if inHost := endpoint.Region(); inHost != "" && in.V.Region != "" && inHost != in.V.Region {
+	if inHost := endpoint.Region(); inHost != "" && inHost != in.V.Region {
 		if in.secret("endpoint") {
 			inHost = "another region"
 		}
 		warn(ctx, "tokens will be signed for the region %s, but the endpoint's host names %s. "+
 			"Unless that is meant, correct region or the cluster's ARN", in.V.Region, inHost)
+	}
+	for _, name := range []string{"roleArn", "lookupRoleArn"} {
+		if role, err := awsname.ParseRole(in.text(name)); err == nil && role.Partition != partitionOf(in.V.Region) {
+			warn(ctx, "%s is in the partition %s, but the region %s is in %s. A role cannot be assumed from another partition, "+
+				"so correct one of the two", name, role.Partition, in.V.Region, partitionOf(in.V.Region))
+		}
 	}
 }

@@ -6,7 +6,9 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/property"
 	"github.com/pulumi/pulumi/sdk/v3/go/propertyrpc"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"github.com/stretchr/testify/assert"
@@ -19,6 +21,11 @@ const otherAccount = "444455556666"
 
 func lookedUp() props {
 	return props{"clusterName": "orchid", "region": "eu-west-1"}
+}
+
+// resolved returns a value that Check filled in.
+func (r record) resolved(name string) property.Value {
+	return r.inputs.Get(resolvedKey).AsMap().Get(name)
 }
 
 func orchidRecord() awstest.Cluster {
@@ -52,7 +59,7 @@ func TestALookUpGivesWhatTheValuesWould(t *testing.T) {
 		assert.Equal(t, want.outputs, e.preview(record{}, inputs).outputs)
 		result := e.up(want.record, inputs)
 		assert.Equal(t, want.outputs, result.outputs)
-		assert.Equal(t, orchidARN, result.inputs.Get(lookedUpARN).AsString())
+		assert.Equal(t, orchidARN, result.resolved("arn").AsString())
 		assert.Empty(t, e.warnings)
 		assert.Empty(t, e.diff(result.record, toValue(inputs).AsMap()).GetDiffs(), "Diff must not depend on Check")
 		assert.Equal(t, want.outputs, newEngine(t, "getKubeconfig", nil).invoke(inputs).outputs)
@@ -145,6 +152,85 @@ func TestARotatedCA(t *testing.T) {
 	assert.Equal(t, []string{"replace", nextCA, otherEndpoint}, []string{recreated.op, recreated.text(caData), recreated.text("endpoint")})
 }
 
+func TestWhatARotationWarningSays(t *testing.T) {
+	aws := awsWithOrchid(t)
+	old := kubeconfigs(t).up(record{}, lookedUp()).record
+	day := func(month time.Month) time.Time { return time.Date(2031, month, 5, 12, 0, 0, 0, time.UTC) }
+	current, next := awstest.CertificateAuthority{PEM: orchidPEM, SigningStatus: "IN_USE"}, awstest.CertificateAuthority{PEM: otherPEM}
+	scheduled, activated, retired := next, next, next
+	scheduled.FirstAutoActivation, scheduled.FinalAutoActivation = day(time.March), day(time.June)
+	activated.SigningStatus, retired.ActivatedAt = "IN_USE", day(time.January)
+	limited := aws.AddUser(awstest.User{Name: "limited", Allow: []string{"eks:DescribeCluster"}})
+
+	for want, c := range map[string]struct {
+		bundle string
+		other  awstest.CertificateAuthority
+		config props
+	}{
+		"which EKS will do between 2031-03-05 and 2031-06-05": {orchidPEM + otherPEM, scheduled, nil},
+		"EKS has set no date": {orchidPEM + otherPEM, next, nil},
+		"has activated it. The kubeconfig lacks it, so it no longer works":     {orchidPEM + otherPEM, activated, nil},
+		"stops working if that is rolled back":                                 {orchidPEM + otherPEM, retired, nil},
+		"none of the kubeconfig's certificates, so the kubeconfig no longer w": {otherPEM, activated, nil},
+		"eks:ListCertificateAuthorities and eks:DescribeCertificateAuthority t": {
+			orchidPEM + otherPEM, scheduled, props{"accessKey": limited.AccessKeyID, "secretKey": limited.SecretAccessKey},
+		},
+	} {
+		aws.PutCluster(awstest.Cluster{Name: "orchid", Endpoint: orchidEndpoint, CA: c.bundle, Authorities: []awstest.CertificateAuthority{current, c.other}})
+		e := newEngine(t, "Kubeconfig", c.config)
+		assert.Equal(t, "same", e.up(old, lookedUp()).op)
+		assert.Contains(t, e.warnings, want)
+		assert.Equal(t, 1, strings.Count(e.warnings, "set followCaRotation"))
+	}
+
+	aws.PutCluster(awstest.Cluster{Name: "orchid", Endpoint: orchidEndpoint, CA: orchidPEM + otherPEM})
+	both := kubeconfigs(t).up(record{}, lookedUp()).record
+	aws.PutCluster(awstest.Cluster{Name: "orchid", Endpoint: orchidEndpoint, CA: otherPEM})
+	aws.ResetCalls()
+	e := kubeconfigs(t)
+	assert.Equal(t, "same", e.up(both, lookedUp()).op)
+	assert.Empty(t, e.warnings)
+	assert.Equal(t, 1, aws.Count(""))
+}
+
+func TestTheDiffPointsAtALookedUpEndpoint(t *testing.T) {
+	aws := awsWithOrchid(t)
+	old := kubeconfigs(t).up(record{}, lookedUp()).record
+	aws.PutCluster(awstest.Cluster{Name: "orchid", Endpoint: otherEndpoint, CA: orchidCA})
+	result := kubeconfigs(t).preview(old, lookedUp())
+	assert.Equal(t, []string{"endpoint"}, result.diff.GetDiffs())
+	assert.Equal(t, pulumirpc.PropertyDiff_UPDATE_REPLACE, result.diff.GetDetailedDiff()["_resolved.endpoint"].GetKind())
+	assert.Equal(t, []string{orchidEndpoint, otherEndpoint}, []string{old.resolved("endpoint").AsString(), result.resolved("endpoint").AsString()})
+}
+
+// Version 0.1.0 kept what it looked up in the inputs or, if only Create found it, in the state.
+func TestALookUpThatTheFirstReleaseStored(t *testing.T) {
+	aws := awsWithOrchid(t)
+	outpost := orchidRecord()
+	outpost.OutpostID = "9f6b2c1e"
+	arn := aws.PutCluster(outpost)
+	made := kubeconfigs(t).up(record{}, lookedUp())
+	notes := props{releasedARNKey: orchidARN, "outpostClusterId": outpost.OutpostID}
+	byCheck := record{id: made.id, inputs: toValue(lookedUp().with(orchid()).with(notes)).AsMap(), outputs: made.outputs}
+	byCreate := record{
+		id: made.id, inputs: toValue(lookedUp().with(props{releasedCAKey: orchidCA})).AsMap(),
+		outputs: toValue(props(plain(toValue(made.outputs)).(map[string]any)).with(notes)).AsMap(),
+	}
+	for _, answers := range []bool{true, false} {
+		if !answers {
+			aws.DeleteCluster(arn)
+		}
+		for _, old := range []record{byCheck, byCreate} {
+			for range 2 {
+				result := kubeconfigs(t).up(old, lookedUp())
+				assert.Equal(t, "same", result.op)
+				assert.Contains(t, newEngine(t, "Kubeconfig", props{"profile": "elsewhere"}).try(old, lookedUp()).failures["clusterName"], "last time")
+				old = result.record
+			}
+		}
+	}
+}
+
 func TestWithNoAnswer(t *testing.T) {
 	aws := awsWithOrchid(t)
 	outpost := orchidRecord()
@@ -201,17 +287,28 @@ func TestCreateLooksAgainAndTheNextRunRemembers(t *testing.T) {
 
 	aws.PutCluster(awstest.Cluster{Name: "orchid", Endpoint: orchidEndpoint, CA: nextCA})
 	stranger := newEngine(t, "Kubeconfig", props{"profile": "elsewhere"})
+	assert.Contains(t, stranger.try(old, lookedUp()).failures["clusterName"], "last time")
+	stranger.before3277 = true
 	inputs, _ = stranger.check(old, lookedUp())
 	_, err = stranger.server.Diff(t.Context(), &pulumirpc.DiffRequest{
 		Urn: e.urn, Olds: created.GetProperties(), OldInputs: propertyrpc.Marshal(old.inputs), News: propertyrpc.Marshal(inputs),
 	})
 	assert.ErrorContains(t, err, "last time")
-	for range 2 {
-		e = kubeconfigs(t)
-		result := e.up(old, lookedUp())
-		assert.Equal(t, "same", result.op)
-		assert.Contains(t, e.warnings, "EKS has a new CA")
-		old = result.record
+
+	for _, before3277 := range []bool{false, true} {
+		last := old
+		for _, step := range []struct{ context, op string }{{"", "same"}, {"", "same"}, {"prod", "update"}, {"prod", "same"}} {
+			e = kubeconfigs(t)
+			e.before3277 = before3277
+			news := lookedUp()
+			if step.context != "" {
+				news["contextName"] = step.context
+			}
+			result := e.up(last, news)
+			assert.Equal(t, []string{step.op, orchidCA}, []string{result.op, result.text(caData)})
+			assert.Contains(t, e.warnings, "EKS has a new CA")
+			last = result.record
+		}
 	}
 	assert.Equal(t, nextCA, kubeconfigs(t).up(old, lookedUp().with(props{"followCaRotation": true})).text(caData))
 }
@@ -219,7 +316,7 @@ func TestCreateLooksAgainAndTheNextRunRemembers(t *testing.T) {
 func TestASecretNameStaysOutOfALookUpsResultsAndMessages(t *testing.T) {
 	awsWithOrchid(t)
 	result := kubeconfigs(t).up(record{}, lookedUp().with(props{"clusterName": secret("orchid")}))
-	assert.True(t, result.inputs.Get(lookedUpARN).Secret())
+	assert.True(t, result.resolved("arn").Secret())
 	assert.True(t, result.outputs.Get("clusterIdentifier").Secret())
 
 	e := kubeconfigs(t)

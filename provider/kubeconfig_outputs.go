@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"encoding/json"
 	"slices"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
@@ -28,14 +29,18 @@ type execOutput struct {
 
 type kubeconfigState struct {
 	kubeconfigOutputs
-	lateLookup
+	Resolved resolvedValues `json:"_resolved"`
 }
 
-// lateLookup is what a look-up in Create or Update found and no output holds. It comes too late
-// for the checked inputs, so the state keeps it for the next Diff.
-type lateLookup struct {
-	LookedUpARN      string `json:"lookedUpArn"`
-	OutpostClusterID string `json:"outpostClusterId"`
+// config reads back the kubeconfig that render made.
+func (o kubeconfigOutputs) config() (config kubeconfig.Config, ok bool) {
+	err := json.Unmarshal([]byte(o.KubeconfigJSON), &config)
+	return config, err == nil && len(config.Clusters) == 1 && len(config.Users) == 1
+}
+
+// execInputs names the inputs that the exec block is made from.
+func execInputs() []string {
+	return slices.Concat(fieldNames[authenticator.Target](), fieldNames[authenticator.Login]())
 }
 
 // render makes the outputs from inputs that have no faults. Each output is unknown, or secret,
@@ -74,7 +79,7 @@ func render(in values[kubeconfigInputs]) (values[kubeconfigOutputs], error) {
 	return derive(outputs, in, map[string][]string{
 		"kubeconfig":        fieldNames[kubeconfig.Settings](),
 		"kubeconfigJson":    fieldNames[kubeconfig.Settings](),
-		"exec":              slices.Concat(fieldNames[authenticator.Target](), fieldNames[authenticator.Login]()),
+		"exec":              execInputs(),
 		"clusterIdentifier": {"endpoint"},
 		"endpoint":          {"endpoint"},
 		"clusterName":       {"clusterName"},

@@ -131,6 +131,26 @@ func TestWhereTheRegionComesFrom(t *testing.T) {
 	assert.Contains(t, result.failures["region"], `environment says "sa-east-1"`)
 }
 
+func TestARoleInAnotherPartitionIsAWarning(t *testing.T) {
+	for _, region := range []string{"eu-west-1", "xx-future-9", "cn-north-1", "us-gov-west-1", "eusc-de-east-1", "us-isob-east-1"} {
+		for _, partition := range []string{"aws", "aws-cn", "aws-us-gov", "aws-eusc", "aws-iso-b"} {
+			for _, input := range []string{"roleArn", "lookupRoleArn"} {
+				e := kubeconfigs(t)
+				e.up(record{}, orchid().with(props{"region": region, input: strings.Replace(deployerRole, "aws", partition, 1)}))
+				warned := strings.Contains(e.warnings, input+" is in the partition "+partition+", but the region "+region+" is in "+awstest.Partition(region))
+				assert.Equal(t, partition != awstest.Partition(region), warned, "%s in %s: %s", partition, region, e.warnings)
+			}
+		}
+	}
+}
+
+func TestACAGivenAsAnObject(t *testing.T) {
+	_, failures := kubeconfigs(t).check(record{}, orchid().with(props{caData: props{"data": orchidCA}}))
+	assert.Equal(t, map[string]string{
+		caData + " (an object)": "certificateAuthorityData is an object; pass its .data, as in cluster.certificateAuthority.data",
+	}, failures)
+}
+
 func TestNothingAmbientReachesTheOutputAndNoCallIsMade(t *testing.T) {
 	for _, authenticator := range []string{"awsCli", "iamAuthenticator", "eksauth", "pulumi"} {
 		aws := awstest.New(t)
@@ -163,6 +183,8 @@ func TestCredentialsAreMarkedSecretEvenWhenCheckFails(t *testing.T) {
 		{"env": props{"AWS_SESSION_TOKEN=" + planted: ""}},
 		{"env": []any{props{"name": "AWS_SESSION_TOKEN", "value": planted}}},
 		{"wrapper": []any{"env", "AWS_SECRET_ACCESS_KEY=" + planted}},
+		{"wrapper": []any{"sh", "-c", "export AWS_SECRET_ACCESS_KEY='" + planted + `'; exec "$@"`, "sh"}},
+		{"wrapper": []any{"vault-run", "--token", planted, unknown, "--"}},
 		{caData: "-----BEGIN PRIVATE KEY-----\n" + planted},
 	} {
 		e := kubeconfigs(t)
@@ -186,6 +208,9 @@ func TestAMissingProgramIsAWarning(t *testing.T) {
 	e := kubeconfigs(t)
 	old := e.up(record{}, orchid()).record
 	assert.Regexp(t, `(?s)runs "aws", which is not on this machine.*"iamAuthenticator".*"eksauth".*"pulumi"`, e.warnings)
+
+	e.up(record{}, orchid().with(props{"roleArn": deployerRole}))
+	assert.Equal(t, 1, strings.Count(e.warnings, "not on this machine"))
 
 	require.NoError(t, os.WriteFile(filepath.Join(bin, "eksauth"), nil, 0o700))
 	e = kubeconfigs(t)

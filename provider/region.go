@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/aws/aws-sdk-go-v2/service/sts"
+
 	"github.com/pulumieksauth/pulumi-eksauth/internal/awsname"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
@@ -16,15 +18,13 @@ func withRegion[T any](in values[T], config values[providerConfig]) (values[T], 
 	if in.given("region") || in.unknown("clusterName") {
 		return in, nil
 	}
-	name, _ := plain(in.raw.Get("clusterName")).(string)
-	if ref, _ := awsname.ParseClusterRef(name); ref.Region != "" {
+	if ref, _ := awsname.ParseClusterRef(in.text("clusterName")); ref.Region != "" {
 		return in.withText("region", ref.Region, in.secret("clusterName")), nil
 	}
 	if in.unknown("endpoint") {
 		return in, nil
 	}
-	address, _ := plain(in.raw.Get("endpoint")).(string)
-	if endpoint, _ := kubeconfig.ParseEndpoint(address); endpoint.Region() != "" {
+	if endpoint, _ := kubeconfig.ParseEndpoint(in.text("endpoint")); endpoint.Region() != "" {
 		return in.withText("region", endpoint.Region(), in.secret("endpoint")), nil
 	}
 	if config.given("region") {
@@ -35,4 +35,10 @@ func withRegion[T any](in values[T], config values[providerConfig]) (values[T], 
 		fix += fmt.Sprintf(" (this machine's environment says %q, which is not used because the next machine's may differ)", ambient)
 	}
 	return in, problem.Fields{{Path: "region", Cause: "is not given, and nothing else names it", Fix: fix}}
+}
+
+// partitionOf returns the partition that the AWS SDK puts a region in.
+func partitionOf(region string) string {
+	endpoint, _ := sts.NewDefaultEndpointResolver().ResolveEndpoint(region, sts.EndpointResolverOptions{})
+	return endpoint.PartitionID
 }

@@ -34,8 +34,7 @@ type stored[I, S any] struct {
 
 type checkRequest[I, S any] struct {
 	urn string
-	// old is empty for a new resource, under --replace, and in the second Check of a replacement.
-	// It has no id, and no state under engines that do not send it.
+	// old is empty for a new resource and under --replace. It has no id, and no state under engines that do not send it.
 	old  stored[I, S]
 	news values[I]
 }
@@ -55,6 +54,8 @@ type changes map[string]change
 type change struct {
 	kind    changeKind
 	replace bool
+	// valueAt is the path of the new value in the checked inputs, if it is not under the property's own name.
+	valueAt string
 }
 
 type changeKind int
@@ -107,5 +108,5 @@ func faultsIn(err error) problem.Fields {
 }
 
 func faultText(fault problem.Field) string {
-	return fault.Path + " " + fault.Cause + "; " + fault.Fix
+	return strings.TrimSuffix(strings.TrimPrefix(fault.Path+" "+fault.Cause+"; "+fault.Fix, " "), "; ")
 }

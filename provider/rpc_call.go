@@ -1,13 +1,10 @@
 package provider
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"net/url"
 	"os"
-	"slices"
-	"strings"
+	"sync"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/diag"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/urn"
@@ -19,6 +16,7 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
+	secrets "github.com/pulumieksauth/pulumi-eksauth/internal/secret"
 )
 
 // engineLog is where messages for the user go.
@@ -30,9 +28,11 @@ type engineLog interface {
 // call is one request from the engine. Every message that leaves it passes through redact, so an
 // error from AWS or a child process cannot give away a secret input.
 type call struct {
-	urn     urn.URN
-	log     engineLog
-	secrets []string
+	urn urn.URN
+	log engineLog
+	// mu guards redactor once the request has been read.
+	mu       sync.Mutex
+	redactor secrets.Redactor
 	// err is the first failure to read the request.
 	err error
 }
@@ -59,7 +59,9 @@ func showStatus(ctx context.Context, message string) {
 // hideInMessages keeps text that is part of a secret out of every later message of this request.
 func hideInMessages(ctx context.Context, text string) {
 	c := ctx.Value(callKey{}).(*call)
-	c.secrets = append(c.secrets, secretParts(text)...)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.redactor.AddInput(text)
 }
 
 // stackName returns "project/stack" for the resource that ctx is for.
@@ -72,53 +74,45 @@ func stackName(ctx context.Context) string {
 
 // read decodes a part of the request. A failure is kept in c.err.
 func read[T any](c *call, message *structpb.Struct) values[T] {
+	raw := c.unmarshal(message)
+	c.noteSecrets("", property.New(raw), false)
+	return decode[T](raw)
+}
+
+func (c *call) unmarshal(message *structpb.Struct) property.Map {
 	raw, err := propertyrpc.Unmarshal(message)
 	if err != nil {
 		// The SDK's error can quote the value.
 		c.err = status.Error(codes.InvalidArgument, "the request holds a value that is not valid in Pulumi's protocol")
 	}
-	c.noteSecrets(property.New(raw), false)
-	return decode[T](raw)
+	return raw
 }
 
-func (c *call) noteSecrets(value property.Value, within bool) {
+// noteSecrets learns what is marked secret in a value, and each credential that is not.
+func (c *call) noteSecrets(name string, value property.Value, within bool) {
 	within = within || value.Secret()
 	switch {
-	case value.IsString() && within:
-		c.secrets = append(c.secrets, secretParts(value.AsString())...)
+	case value.IsString():
+		c.redactor.AddValue(name, value.AsString())
+		if within {
+			c.redactor.AddInput(value.AsString())
+		}
 	case value.IsArray():
+		c.redactor.AddWords(wordsOf(value)...)
 		for _, item := range value.AsArray().All {
-			c.noteSecrets(item, within)
+			c.noteSecrets(name, item, within)
 		}
 	case value.IsMap():
-		for _, item := range value.AsMap().All {
-			c.noteSecrets(item, within)
+		for key, item := range value.AsMap().All {
+			c.noteSecrets(key, item, within)
 		}
 	}
-}
-
-// secretParts returns a secret with the pieces of it that a message is likely to quote alone.
-func secretParts(secret string) []string {
-	parts := []string{secret}
-	if strings.HasPrefix(secret, "arn:") {
-		parts = append(parts, secret[strings.LastIndex(secret, "/")+1:])
-	} else if address, err := url.Parse(secret); err == nil {
-		password, _ := address.User.Password()
-		parts = append(parts, address.Hostname(), strings.ToLower(address.Hostname()), password)
-	}
-	// As in Pulumi's own filter: hiding anything shorter would only garble the message.
-	return slices.DeleteFunc(parts, func(part string) bool { return len(part) < 3 })
 }
 
 func (c *call) redact(message string) string {
-	var pairs []string
-	longestFirst := func(a, b string) int { return cmp.Compare(len(b), len(a)) }
-	for _, secret := range slices.SortedFunc(slices.Values(c.secrets), longestFirst) {
-		if strings.Contains(message, secret) {
-			pairs = append(pairs, secret, "[secret]")
-		}
-	}
-	return strings.NewReplacer(pairs...).Replace(message)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.redactor.Text(message)
 }
 
 func (c *call) failures(faults problem.Fields) []*pulumirpc.CheckFailure {
@@ -132,8 +126,8 @@ func (c *call) failures(faults problem.Fields) []*pulumirpc.CheckFailure {
 // handle runs the handler of one request. It ends the handler's context on Cancel, and turns its
 // error into one that is fit to show.
 func handle[R any](ctx context.Context, s *server, resource string, handler func(context.Context, *call) (R, error)) (response R, err error) {
-	c := &call{urn: urn.URN(resource), log: s.engineLog()}
-	c.noteSecrets(property.New(s.access.config().raw), false)
+	c := &call{urn: urn.URN(resource), log: s.engineLog(), redactor: secrets.Redactor{Mask: "[secret]"}}
+	c.noteSecrets("", property.New(s.access.config().raw), false)
 	ctx, stop := context.WithCancel(context.WithValue(ctx, callKey{}, c))
 	defer stop()
 	defer context.AfterFunc(s.cancelled, stop)()

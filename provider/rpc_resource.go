@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/propertyrpc"
@@ -25,14 +26,23 @@ type resourceHandler interface {
 	delete(context.Context, *call, *pulumirpc.DeleteRequest) (*emptypb.Empty, error)
 }
 
-type typedResource[I, S any] struct{ resource[I, S] }
+type typedResource[I, S any] struct {
+	resource[I, S]
+	// withOldValues has each Check that came with old values. The engine checks a replacement a second time, under the
+	// same seed but with none, and Create gets that second result.
+	withOldValues *sync.Map
+}
 
 func serveResource[I, S any](r resource[I, S]) resourceHandler {
-	return typedResource[I, S]{r}
+	return typedResource[I, S]{r, new(sync.Map)}
 }
 
 func readStored[I, S any](c *call, id string, inputs, state *structpb.Struct) stored[I, S] {
-	return stored[I, S]{id: id, inputs: read[I](c, inputs), state: read[S](c, state)}
+	if len(inputs.GetFields()) == 0 {
+		return stored[I, S]{id: id, state: read[S](c, state)}
+	}
+	// A secret output is made from a secret input. Hiding all else that it holds, such as "aws", would garble messages.
+	return stored[I, S]{id: id, inputs: read[I](c, inputs), state: decode[S](c.unmarshal(state))}
 }
 
 func readApply[I any](c *call, inputs *structpb.Struct, preview bool, seconds float64) applyRequest[I] {
@@ -47,7 +57,13 @@ func readApply[I any](c *call, inputs *structpb.Struct, preview bool, seconds fl
 }
 
 func (r typedResource[I, S]) check(ctx context.Context, c *call, req *pulumirpc.CheckRequest) (*pulumirpc.CheckResponse, error) {
-	old, news := readStored[I, S](c, "", req.GetOlds(), req.GetOldOutputs()), read[I](c, req.GetNews())
+	first, step := req, req.GetUrn()+" "+string(req.GetRandomSeed())
+	if len(req.GetOlds().GetFields()) > 0 {
+		r.withOldValues.Store(step, req)
+	} else if earlier, ok := r.withOldValues.LoadAndDelete(step); ok {
+		first = earlier.(*pulumirpc.CheckRequest)
+	}
+	old, news := readStored[I, S](c, "", first.GetOlds(), first.GetOldOutputs()), read[I](c, req.GetNews())
 	if c.err != nil {
 		return nil, c.err
 	}
@@ -63,8 +79,11 @@ func checkResponse[I any](c *call, news, inputs values[I], faults problem.Fields
 	for _, failure := range failures {
 		// The engine prints a failed property as the program gave it, whatever Check has marked secret
 		// since. It prints no value for a name that it cannot find.
-		if name := failure.Property; !inputs.raw.Get(name).Equals(news.raw.Get(name)) && inputs.secret(name) {
+		switch name := failure.Property; {
+		case inputs.secret(name) && !inputs.raw.Get(name).Equals(news.raw.Get(name)):
 			failure.Property += " (secret)"
+		case name == caData && news.raw.Get(name).IsMap(): // Its certificates would bury the fix.
+			failure.Property += " (an object)"
 		}
 	}
 	return &pulumirpc.CheckResponse{Inputs: propertyrpc.Marshal(inputs.raw), Failures: failures}
@@ -101,7 +120,10 @@ func diffResponse(found changes) *pulumirpc.DiffResponse {
 		how := found[name]
 		response.Changes = pulumirpc.DiffResponse_DIFF_SOME
 		// InputDiff is set for outputs too. The engine has no new value for one, and would show it as deleted.
-		response.DetailedDiff[name] = &pulumirpc.PropertyDiff{Kind: kinds[how], InputDiff: true}
+		response.DetailedDiff[name] = &pulumirpc.PropertyDiff{Kind: kinds[change{kind: how.kind, replace: how.replace}], InputDiff: true}
+		if how.valueAt != "" { // The engine shows only what it finds at a path.
+			response.DetailedDiff[how.valueAt] = response.DetailedDiff[name]
+		}
 		if how.replace {
 			response.Replaces = append(response.Replaces, name)
 		}

@@ -3,6 +3,7 @@ package provider
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -16,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	eksauth "github.com/pulumieksauth/pulumi-eksauth"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/version"
 )
 
@@ -60,7 +62,9 @@ func schemaObjects(t *testing.T, text []byte) map[string]schemaObject {
 		"provider inputs": {schema.Provider.InputProperties, schema.Provider.RequiredInputs},
 	}
 	for token, object := range schema.Types {
-		objects[short(token)+" outputs"] = object
+		if len(object.Properties) > 0 { // An enum has none.
+			objects[short(token)+" outputs"] = object
+		}
 	}
 	for token, r := range schema.Resources {
 		objects[short(token)+" inputs"], objects[short(token)+" outputs"] = schemaObject{r.InputProperties, r.RequiredInputs}, r.schemaObject
@@ -99,7 +103,7 @@ func TestTheSchemaAndTheStructsAgree(t *testing.T) {
 		"config inputs":            structTypes[userConfig](),
 		"provider inputs":          structTypes[userConfig](),
 		"Exec outputs":             structTypes[execOutput](),
-		"Kubeconfig inputs":        structTypes[kubeconfigInputs](fieldNames[lookupNotes]()...),
+		"Kubeconfig inputs":        structTypes[kubeconfigInputs](resolvedKey),
 		"Kubeconfig outputs":       structTypes[kubeconfigOutputs](),
 		"KubeconfigFile inputs":    structTypes[kubeconfigFileInputs](),
 		"KubeconfigFile outputs":   structTypes[kubeconfigFileState](),
@@ -112,6 +116,24 @@ func TestTheSchemaAndTheStructsAgree(t *testing.T) {
 		"repairKubeconfig inputs":  structTypes[repairArgs](),
 		"repairKubeconfig outputs": structTypes[repairResult](),
 	}, inSchema)
+}
+
+func TestTheConstantsAreTheValuesThatCheckTakes(t *testing.T) {
+	var schema struct {
+		Types map[string]struct{ Enum []struct{ Value string } }
+	}
+	require.NoError(t, json.Unmarshal(eksauth.Schema, &schema))
+	for input, want := range map[string]any{
+		"authenticator": authenticator.Authenticators(), "interactiveMode": authenticator.InteractiveModes(), "execApiVersion": "[v1beta1 v1]",
+	} {
+		var constants []string
+		for _, constant := range schema.Types["eksauth:index:"+strings.ToUpper(input[:1])+input[1:]].Enum {
+			constants = append(constants, constant.Value)
+			_, failures := kubeconfigs(t).check(record{}, orchid().with(props{input: constant.Value}))
+			assert.Empty(t, failures)
+		}
+		assert.Equal(t, fmt.Sprint(want), fmt.Sprint(constants))
+	}
 }
 
 func TestTheServedSchemaIsTheCommittedOne(t *testing.T) {

@@ -53,8 +53,17 @@ func (v values[T]) faults(found problem.Fields) problem.Fields {
 	return standing
 }
 
-// with sets a property.
+// text returns a property that is a known string, whether or not T has it, and else "".
+func (v values[T]) text(name string) string {
+	text, _ := plain(v.raw.Get(name)).(string)
+	return text
+}
+
+// with sets a property, or removes it for a null value.
 func (v values[T]) with(name string, value property.Value) values[T] {
+	if value.IsNull() {
+		return v.without(name)
+	}
 	return decode[T](v.raw.Set(name, value))
 }
 

@@ -67,6 +67,7 @@ type member struct {
 	Properties, InputProperties map[string]property
 	Required, RequiredInputs    []string
 	Inputs, Outputs             *member
+	Enum                        []struct{ Name, Value, Description string }
 }
 
 func writeSchema(page *strings.Builder) error {
@@ -96,6 +97,12 @@ func writeMember(page *strings.Builder, name string, m member) {
 	}
 	writeTable(page, "Input", m.InputProperties, m.RequiredInputs)
 	writeTable(page, "Output", m.Properties, nil)
+	if len(m.Enum) > 0 {
+		fmt.Fprintf(page, "\nGive a constant, or its value as a plain string.\n\n| TypeScript | Go | Value | Meaning |\n|---|---|---|---|\n")
+	}
+	for _, constant := range m.Enum {
+		fmt.Fprintf(page, "| `%[1]s.%[2]s` | `%[1]s%[2]s` | `%[3]q` | %[4]s |\n", name, constant.Name, constant.Value, constant.Description)
+	}
 }
 
 func writeTable(page *strings.Builder, heading string, properties map[string]property, required []string) {

@@ -4,6 +4,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import * as inputs from "./types/input";
 import * as outputs from "./types/output";
+import * as enums from "./types/enums";
 import * as utilities from "./utilities";
 
 /**
@@ -24,7 +25,7 @@ export interface GetKubeconfigArgs {
      *
      * Example: `"eksauth"`
      */
-    authenticator?: string;
+    authenticator?: string | enums.Authenticator;
     /**
      * The cluster's CA: one or more PEM certificates, plain or in base64. Looked up if omitted, unless `systemTrust` is set.
      *
@@ -84,7 +85,7 @@ export interface GetKubeconfigArgs {
      *
      * Example: `"v1"`
      */
-    execApiVersion?: string;
+    execApiVersion?: string | enums.ExecApiVersion;
     /**
      * The external id that the role's trust policy asks for. Needs `roleArn`. `awsCli` cannot express it.
      *
@@ -96,7 +97,7 @@ export interface GetKubeconfigArgs {
      *
      * Example: `"Never"`
      */
-    interactiveMode?: string;
+    interactiveMode?: string | enums.InteractiveMode;
     /**
      * A role to assume for the look-up, in place of `roleArn`. It is never written into the kubeconfig.
      *
@@ -282,7 +283,7 @@ export interface GetKubeconfigOutputArgs {
      *
      * Example: `"eksauth"`
      */
-    authenticator?: pulumi.Input<string | undefined>;
+    authenticator?: pulumi.Input<string | enums.Authenticator | undefined>;
     /**
      * The cluster's CA: one or more PEM certificates, plain or in base64. Looked up if omitted, unless `systemTrust` is set.
      *
@@ -342,7 +343,7 @@ export interface GetKubeconfigOutputArgs {
      *
      * Example: `"v1"`
      */
-    execApiVersion?: pulumi.Input<string | undefined>;
+    execApiVersion?: pulumi.Input<string | enums.ExecApiVersion | undefined>;
     /**
      * The external id that the role's trust policy asks for. Needs `roleArn`. `awsCli` cannot express it.
      *
@@ -354,7 +355,7 @@ export interface GetKubeconfigOutputArgs {
      *
      * Example: `"Never"`
      */
-    interactiveMode?: pulumi.Input<string | undefined>;
+    interactiveMode?: pulumi.Input<string | enums.InteractiveMode | undefined>;
     /**
      * A role to assume for the look-up, in place of `roleArn`. It is never written into the kubeconfig.
      *

@@ -38,6 +38,9 @@ export const repairKubeconfigOutput: typeof import("./repairKubeconfig").repairK
 utilities.lazyLoad(exports, ["repairKubeconfigOutput"], () => require("./repairKubeconfig"));
 
 
+// Export enums:
+export * from "./types/enums";
+
 // Export sub-modules:
 import * as config from "./config";
 import * as types from "./types";

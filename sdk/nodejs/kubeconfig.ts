@@ -4,10 +4,13 @@
 import * as pulumi from "@pulumi/pulumi";
 import * as inputs from "./types/input";
 import * as outputs from "./types/output";
+import * as enums from "./types/enums";
 import * as utilities from "./utilities";
 
 /**
  * A kubeconfig for an EKS cluster. It is replaced only when the cluster's name or endpoint changes; every other change is an update. It exists only in the stack's state, so there is nothing to import.
+ *
+ * Give the Kubernetes provider both `kubeconfig` and `clusterIdentifier`, and set `protect` on that provider.
  *
  * ## Example Usage
  *
@@ -15,8 +18,8 @@ import * as utilities from "./utilities";
  * import * as eksauth from "@pulumieksauth/eksauth";
  * import * as kubernetes from "@pulumi/kubernetes";
  *
- * const kc = new eksauth.Kubeconfig("prod", { clusterName: "orchid", region: "eu-west-1" }, { protect: true });
- * export const k8s = new kubernetes.Provider("prod", { kubeconfig: kc.kubeconfig, clusterIdentifier: kc.clusterIdentifier });
+ * const kc = new eksauth.Kubeconfig("prod", { clusterName: "orchid", region: "eu-west-1" });
+ * export const k8s = new kubernetes.Provider("prod", kc, { protect: true });
  * ```
  */
 export class Kubeconfig extends pulumi.CustomResource {
@@ -95,7 +98,7 @@ export class Kubeconfig extends pulumi.CustomResource {
     /**
      * The kubeconfig as YAML. It is secret only if an input that it is made from is.
      *
-     * Example: `new kubernetes.Provider("prod", { kubeconfig: kc.kubeconfig })`
+     * Example: `new kubernetes.Provider("prod", kc, { protect: true })`
      */
     declare public /*out*/ readonly kubeconfig: pulumi.Output<string>;
     /**
@@ -127,6 +130,7 @@ export class Kubeconfig extends pulumi.CustomResource {
             }
             resourceInputs["authenticator"] = args?.authenticator;
             resourceInputs["certificateAuthorityData"] = args?.certificateAuthorityData;
+            resourceInputs["checkSignIn"] = args?.checkSignIn;
             resourceInputs["clusterEntryName"] = args?.clusterEntryName;
             resourceInputs["clusterName"] = args?.clusterName;
             resourceInputs["command"] = args?.command;
@@ -182,13 +186,19 @@ export interface KubeconfigArgs {
      *
      * Example: `"eksauth"`
      */
-    authenticator?: pulumi.Input<string | undefined>;
+    authenticator?: pulumi.Input<string | enums.Authenticator | undefined>;
     /**
      * The cluster's CA: one or more PEM certificates, plain or in base64. Looked up if omitted, unless `systemTrust` is set.
      *
      * Example: `cluster.certificateAuthority.data`
      */
     certificateAuthorityData?: pulumi.Input<string | undefined>;
+    /**
+     * Run the exec block on this machine in every preview and update, and fail with the cause if it gives no token. A refresh only warns. It never prompts, and needs no API server.
+     *
+     * Example: `true`
+     */
+    checkSignIn?: pulumi.Input<boolean | undefined>;
     /**
      * The cluster entry's name. Defaults to `<name>.<region>`.
      *
@@ -242,7 +252,7 @@ export interface KubeconfigArgs {
      *
      * Example: `"v1"`
      */
-    execApiVersion?: pulumi.Input<string | undefined>;
+    execApiVersion?: pulumi.Input<string | enums.ExecApiVersion | undefined>;
     /**
      * The external id that the role's trust policy asks for. Needs `roleArn`. `awsCli` cannot express it.
      *
@@ -250,7 +260,7 @@ export interface KubeconfigArgs {
      */
     externalId?: pulumi.Input<string | undefined>;
     /**
-     * Take a new CA when a look-up finds one for the same endpoint. Set it only after the Kubernetes provider has `clusterIdentifier`: before that, a new CA deletes its workloads.
+     * Take a new CA when a look-up finds one for the same endpoint. Set it only after the Kubernetes provider has `clusterIdentifier`: before that, a new CA replaces its workloads.
      *
      * Example: `true`
      */
@@ -260,7 +270,7 @@ export interface KubeconfigArgs {
      *
      * Example: `"Never"`
      */
-    interactiveMode?: pulumi.Input<string | undefined>;
+    interactiveMode?: pulumi.Input<string | enums.InteractiveMode | undefined>;
     /**
      * A role to assume for the look-up, in place of `roleArn`. It is never written into the kubeconfig.
      *

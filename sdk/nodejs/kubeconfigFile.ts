@@ -105,7 +105,7 @@ export interface KubeconfigFileArgs {
      */
     namespace?: pulumi.Input<string | undefined>;
     /**
-     * Take over entries of the same names that this resource did not write.
+     * Take over entries of the same names that this resource did not write. It never changes the server or the signer of another context: that fails, and names the inputs to set.
      *
      * Example: `true`
      */

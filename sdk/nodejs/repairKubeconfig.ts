@@ -2,6 +2,9 @@
 // *** Do not edit by hand unless you're certain you know what you are doing! ***
 
 import * as pulumi from "@pulumi/pulumi";
+import * as inputs from "./types/input";
+import * as outputs from "./types/output";
+import * as enums from "./types/enums";
 import * as utilities from "./utilities";
 
 /**
@@ -24,7 +27,7 @@ export interface RepairKubeconfigArgs {
      *
      * Example: `"eksauth"`
      */
-    authenticator?: string;
+    authenticator?: string | enums.Authenticator;
     /**
      * The kubeconfig, as an object, JSON or YAML.
      *
@@ -87,7 +90,7 @@ export interface RepairKubeconfigOutputArgs {
      *
      * Example: `"eksauth"`
      */
-    authenticator?: pulumi.Input<string | undefined>;
+    authenticator?: pulumi.Input<string | enums.Authenticator | undefined>;
     /**
      * The kubeconfig, as an object, JSON or YAML.
      *

@@ -14,7 +14,26 @@ import (
 
 // A kubeconfig for an EKS cluster. It is replaced only when the cluster's name or endpoint changes; every other change is an update. It exists only in the stack's state, so there is nothing to import.
 //
+// Give the Kubernetes provider both `kubeconfig` and `clusterIdentifier`, and set `protect` on that provider.
+//
 // ## Example Usage
+// ```go
+//
+//	kc, err := eksauth.NewKubeconfig(ctx, "prod", &eksauth.KubeconfigArgs{
+//		ClusterName: pulumi.String("orchid"),
+//		Region:      pulumi.String("eu-west-1"),
+//	})
+//
+//	if err != nil {
+//		return err
+//	}
+//
+//	_, err = kubernetes.NewProvider(ctx, "prod", &kubernetes.ProviderArgs{
+//		Kubeconfig:        kc.Kubeconfig,
+//		ClusterIdentifier: kc.ClusterIdentifier,
+//	}, pulumi.Protect(true))
+//
+// ```
 type Kubeconfig struct {
 	pulumi.CustomResourceState
 
@@ -44,7 +63,7 @@ type Kubeconfig struct {
 	Exec ExecOutput `pulumi:"exec"`
 	// The kubeconfig as YAML. It is secret only if an input that it is made from is.
 	//
-	// Example: `new kubernetes.Provider("prod", { kubeconfig: kc.kubeconfig })`
+	// Example: `new kubernetes.Provider("prod", kc, { protect: true })`
 	Kubeconfig pulumi.StringOutput `pulumi:"kubeconfig"`
 	// The same kubeconfig as JSON.
 	//
@@ -113,6 +132,10 @@ type kubeconfigArgs struct {
 	//
 	// Example: `cluster.certificateAuthority.data`
 	CertificateAuthorityData *string `pulumi:"certificateAuthorityData"`
+	// Run the exec block on this machine in every preview and update, and fail with the cause if it gives no token. A refresh only warns. It never prompts, and needs no API server.
+	//
+	// Example: `true`
+	CheckSignIn *bool `pulumi:"checkSignIn"`
 	// The cluster entry's name. Defaults to `<name>.<region>`.
 	//
 	// Example: `"kubernetes"`
@@ -153,7 +176,7 @@ type kubeconfigArgs struct {
 	//
 	// Example: `"orchid-7f3a"`
 	ExternalId *string `pulumi:"externalId"`
-	// Take a new CA when a look-up finds one for the same endpoint. Set it only after the Kubernetes provider has `clusterIdentifier`: before that, a new CA deletes its workloads.
+	// Take a new CA when a look-up finds one for the same endpoint. Set it only after the Kubernetes provider has `clusterIdentifier`: before that, a new CA replaces its workloads.
 	//
 	// Example: `true`
 	FollowCaRotation *bool `pulumi:"followCaRotation"`
@@ -229,6 +252,10 @@ type KubeconfigArgs struct {
 	//
 	// Example: `cluster.certificateAuthority.data`
 	CertificateAuthorityData pulumi.StringPtrInput
+	// Run the exec block on this machine in every preview and update, and fail with the cause if it gives no token. A refresh only warns. It never prompts, and needs no API server.
+	//
+	// Example: `true`
+	CheckSignIn pulumi.BoolPtrInput
 	// The cluster entry's name. Defaults to `<name>.<region>`.
 	//
 	// Example: `"kubernetes"`
@@ -269,7 +296,7 @@ type KubeconfigArgs struct {
 	//
 	// Example: `"orchid-7f3a"`
 	ExternalId pulumi.StringPtrInput
-	// Take a new CA when a look-up finds one for the same endpoint. Set it only after the Kubernetes provider has `clusterIdentifier`: before that, a new CA deletes its workloads.
+	// Take a new CA when a look-up finds one for the same endpoint. Set it only after the Kubernetes provider has `clusterIdentifier`: before that, a new CA replaces its workloads.
 	//
 	// Example: `true`
 	FollowCaRotation pulumi.BoolPtrInput
@@ -466,7 +493,7 @@ func (o KubeconfigOutput) Exec() ExecOutput {
 
 // The kubeconfig as YAML. It is secret only if an input that it is made from is.
 //
-// Example: `new kubernetes.Provider("prod", { kubeconfig: kc.kubeconfig })`
+// Example: `new kubernetes.Provider("prod", kc, { protect: true })`
 func (o KubeconfigOutput) Kubeconfig() pulumi.StringOutput {
 	return o.ApplyT(func(v *Kubeconfig) pulumi.StringOutput { return v.Kubeconfig }).(pulumi.StringOutput)
 }

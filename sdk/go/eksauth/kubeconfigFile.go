@@ -81,7 +81,7 @@ type kubeconfigFileArgs struct {
 	//
 	// Example: `"apps"`
 	Namespace *string `pulumi:"namespace"`
-	// Take over entries of the same names that this resource did not write.
+	// Take over entries of the same names that this resource did not write. It never changes the server or the signer of another context: that fails, and names the inputs to set.
 	//
 	// Example: `true`
 	Overwrite *bool `pulumi:"overwrite"`
@@ -105,7 +105,7 @@ type KubeconfigFileArgs struct {
 	//
 	// Example: `"apps"`
 	Namespace pulumi.StringPtrInput
-	// Take over entries of the same names that this resource did not write.
+	// Take over entries of the same names that this resource did not write. It never changes the server or the signer of another context: that fails, and names the inputs to set.
 	//
 	// Example: `true`
 	Overwrite pulumi.BoolPtrInput

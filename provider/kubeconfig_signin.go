@@ -1,0 +1,65 @@
+package provider
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os/exec"
+	"time"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
+)
+
+const defaultReadyTimeout = 10 * time.Minute
+
+// checkSignIn runs the exec block, if the inputs ask for that. It does not wait for a look-up, which an ended login
+// fails too, but it does for an input that the block is made from.
+func (r *kubeconfigResource) checkSignIn(ctx context.Context, in values[kubeconfigInputs]) (faults problem.Fields) {
+	if !in.V.CheckSignIn || in.V.Region == "" || in.unknown(execInputs()...) {
+		return nil
+	}
+	if err := r.signIn(ctx, in.V.Config()); err != nil {
+		faults.Add("checkSignIn", "found that "+err.Error(), problem.Hint(err))
+	}
+	return faults
+}
+
+// signIn runs the exec block of one of our kubeconfigs, once for each distinct block.
+func (r *kubeconfigResource) signIn(ctx context.Context, config kubeconfig.Config) error {
+	block, err := json.Marshal(config.Users[0].User.Exec)
+	if err != nil {
+		return err
+	}
+	_, err = r.signIns.do(ctx, string(block), func() (struct{}, error) { return struct{}{}, doctor.SignIn(ctx, config) })
+	return err
+}
+
+func waitUntilReady(ctx context.Context, config kubeconfig.Config, timeout time.Duration) error {
+	defer showStatus(ctx, "")
+	if err := doctor.Wait(ctx, config, time.After(timeout), func(line string) { showStatus(ctx, line) }); err != nil {
+		return fmt.Errorf("waitUntilReady: %w", err)
+	}
+	return nil
+}
+
+// warnOfMissingProgram warns once for each program, however many kubeconfigs run it.
+func (r *kubeconfigResource) warnOfMissingProgram(ctx context.Context, login authenticator.Login, program string) {
+	if _, err := exec.LookPath(program); err == nil {
+		return
+	}
+	if _, warned := r.missingPrograms.LoadOrStore(program, true); warned {
+		return
+	}
+	var others string
+	for _, other := range authenticator.Authenticators() {
+		if other != cmp.Or(login.Authenticator, authenticator.AWSCLI) {
+			others += fmt.Sprintf("\n  authenticator: %q runs %s", other, other.Program())
+		}
+	}
+	warn(ctx, "this kubeconfig runs %q, which is not on this machine, so signing in from here will fail. "+
+		"Install it, or choose another authenticator:%s", program, others)
+}
