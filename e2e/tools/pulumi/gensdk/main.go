@@ -1,4 +1,4 @@
-// Command gensdk writes the TypeScript and Go SDKs from schema.json.
+// Command gensdk writes the TypeScript and Go SDKs from schema.json, or with -python the Python one, which is not shipped.
 //
 // It calls Pulumi's generators as a library, because `pulumi package gen-sdk` needs language hosts.
 package main
@@ -13,6 +13,7 @@ import (
 
 	gogen "github.com/pulumi/pulumi/pkg/v3/codegen/go"
 	"github.com/pulumi/pulumi/pkg/v3/codegen/nodejs"
+	"github.com/pulumi/pulumi/pkg/v3/codegen/python"
 	"github.com/pulumi/pulumi/pkg/v3/codegen/schema"
 )
 
@@ -23,21 +24,30 @@ func main() {
 	out := flag.String("out", "sdk", "the folder to write nodejs/ and go/eksauth/ into")
 	version := flag.String("version", "", "a version to use in place of the schema's")
 	downloadURL := flag.String("download-url", "", "the pluginDownloadURL of a published release")
+	onlyPython := flag.Bool("python", false, "write python/ in place of the other two")
 	flag.Parse()
-	if err := generate(*schemaPath, *out, *version, *downloadURL); err != nil {
+	generate := generateShipped
+	if *onlyPython {
+		generate = generatePython
+	}
+	pkg, err := bind(*schemaPath, *version, *downloadURL)
+	if err == nil {
+		err = generate(pkg, *out)
+	}
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "gensdk:", err)
 		os.Exit(1)
 	}
 }
 
-func generate(schemaPath, out, version, downloadURL string) error {
+func bind(schemaPath, version, downloadURL string) (*schema.Package, error) {
 	text, err := os.ReadFile(schemaPath)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	var spec schema.PackageSpec
 	if err := json.Unmarshal(text, &spec); err != nil {
-		return err
+		return nil, err
 	}
 	if version != "" {
 		spec.Version = version
@@ -45,12 +55,23 @@ func generate(schemaPath, out, version, downloadURL string) error {
 	spec.PluginDownloadURL = downloadURL
 	pkg, diagnostics, err := schema.BindSpec(spec, schema.NewNullLoader(), schema.ValidationOptions{})
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if diagnostics.HasErrors() {
-		return diagnostics
+		return nil, diagnostics
 	}
+	return pkg, nil
+}
 
+func generatePython(pkg *schema.Package, out string) error {
+	files, err := python.GeneratePackage(generator, pkg, nil, nil)
+	if err != nil {
+		return err
+	}
+	return write(filepath.Join(out, "python"), files)
+}
+
+func generateShipped(pkg *schema.Package, out string) error {
 	goFiles, err := gogen.GeneratePackage(generator, pkg, nil)
 	if err != nil {
 		return err
