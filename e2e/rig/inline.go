@@ -27,10 +27,8 @@ func (s *Stack) UseJavaScript(entry string) {
 	Make(s.World.tb, "typescript")
 	node := Tool(s.World.tb, "node")
 	s.runProgram = func(s *Stack, operation, eventLog string, flags []string) Output {
-		if len(flags) > 0 {
-			s.World.tb.Fatalf("rig: a TypeScript program's %s takes no flags", operation)
-		}
-		command := s.World.Command(node, Root("bin", "js", "e2e", "rig", "inline.js"), entry, operation, eventLog)
+		runner := Root("bin", "js", "e2e", "rig", "inline.js")
+		command := s.World.Command(node, append([]string{runner, entry, operation, eventLog}, flags...)...)
 		command.Dir = s.Dir
 		return Capture(s.World.tb, command)
 	}

@@ -146,6 +146,20 @@ func (s *Stack) Up(flags ...string) Result {
 	return s.succeed("up", flags)
 }
 
+// SavePlan runs a preview that must succeed. It also returns the flag that holds an update to that preview's plan.
+func (s *Stack) SavePlan() (preview Result, flag string) {
+	s.World.tb.Helper()
+	path := filepath.Join(s.World.tb.TempDir(), "plan.json")
+	return s.Preview("--save-plan=" + path), "--plan=" + path
+}
+
+// UpByPlan saves a plan and carries it out, both of which must succeed.
+func (s *Stack) UpByPlan() (preview, up Result) {
+	s.World.tb.Helper()
+	preview, plan := s.SavePlan()
+	return preview, s.Up(plan)
+}
+
 // Refresh runs a refresh that must succeed.
 func (s *Stack) Refresh(flags ...string) Result {
 	s.World.tb.Helper()
@@ -167,8 +181,7 @@ func (s *Stack) succeed(operation string, flags []string) Result {
 	return result
 }
 
-// Try runs "preview", "up", "refresh" or "destroy", which may fail. A TypeScript program's preview
-// and up take no flags.
+// Try runs "preview", "up", "refresh" or "destroy", which may fail.
 func (s *Stack) Try(operation string, flags ...string) Result {
 	s.World.tb.Helper()
 	eventLog := filepath.Join(s.World.tb.TempDir(), "events.json")
