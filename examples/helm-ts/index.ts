@@ -9,14 +9,11 @@ const kc = new eksauth.Kubeconfig("prod", {
     clusterName: config.require("clusterName"),
     region: config.require("region"),
     roleArn: config.get("roleArn"),
-    authenticator: "pulumi",
+    authenticator: eksauth.Authenticator.Pulumi,
     waitUntilReady: true,
 });
 
-const provider = new kubernetes.Provider("prod", {
-    kubeconfig: kc.kubeconfig,
-    clusterIdentifier: kc.clusterIdentifier,
-});
+const provider = new kubernetes.Provider("prod", kc, { protect: true });
 
 new kubernetes.helm.v3.Release("hello", {
     name: "hello",

@@ -13,7 +13,7 @@ const repaired = eksauth.repairKubeconfigOutput({
     authenticator: config.get("authenticator"),
 });
 
-const provider = new kubernetes.Provider("prod", { kubeconfig: repaired.kubeconfig });
+const provider = new kubernetes.Provider("prod", { kubeconfig: repaired.kubeconfig }, { protect: true });
 
 new kubernetes.core.v1.ConfigMap("greeting", {
     metadata: { name: "hello-repair" },

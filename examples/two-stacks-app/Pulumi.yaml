@@ -16,6 +16,9 @@ resources:
     properties:
       kubeconfig: ${platform.outputs["kubeconfig"]}
       clusterIdentifier: ${platform.outputs["clusterIdentifier"]}
+    options:
+      # An update that would replace the provider, and so its workloads, fails first.
+      protect: true
   greeting:
     type: kubernetes:core/v1:ConfigMap
     properties:

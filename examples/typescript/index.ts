@@ -5,7 +5,8 @@ import * as eksauth from "@pulumieksauth/eksauth";
 const config = new pulumi.Config();
 
 // For an aws.eks.Cluster in this stack, pass cluster.name, cluster.endpoint and
-// cluster.certificateAuthority.data. For one made elsewhere, leave the last two out.
+// cluster.certificateAuthority.data. A pulumi-eks Cluster has them under cluster.eksCluster.
+// For a cluster made elsewhere, leave the last two out.
 const kc = new eksauth.Kubeconfig("prod", {
     clusterName: config.require("clusterName"),
     endpoint: config.get("endpoint"),
@@ -14,10 +15,9 @@ const kc = new eksauth.Kubeconfig("prod", {
     roleArn: config.get("roleArn"),
 });
 
-const provider = new kubernetes.Provider("prod", {
-    kubeconfig: kc.kubeconfig,
-    clusterIdentifier: kc.clusterIdentifier,
-});
+// kc gives the provider both kubeconfig and clusterIdentifier. With protect, an update that
+// would replace the provider, and so its workloads, fails first.
+const provider = new kubernetes.Provider("prod", kc, { protect: true });
 
 new kubernetes.core.v1.ConfigMap("greeting", {
     metadata: { name: "hello-typescript" },

@@ -23,6 +23,9 @@ resources:
     properties:
       kubeconfig: ${kc.kubeconfig}
       clusterIdentifier: ${kc.clusterIdentifier}
+    options:
+      # An update that would replace the provider, and so its workloads, fails first.
+      protect: true
   greeting:
     type: kubernetes:core/v1:ConfigMap
     properties:

@@ -35,10 +35,11 @@ func Program(ctx *pulumi.Context) error {
 	}
 	ctx.Export("kubeconfig", kc.Kubeconfig)
 
+	// With Protect, an update that would replace the provider, and so its workloads, fails first.
 	provider, err := kubernetes.NewProvider(ctx, "prod", &kubernetes.ProviderArgs{
 		Kubeconfig:        kc.Kubeconfig,
 		ClusterIdentifier: kc.ClusterIdentifier,
-	})
+	}, pulumi.Protect(true))
 	if err != nil {
 		return err
 	}
