@@ -34,9 +34,23 @@ func Configure(cfg *aws.Config, attempts int) {
 	cfg.APIOptions = append(cfg.APIOptions, addDeadline)
 }
 
+
 // HTTPClient returns a client that bounds each attempt. The SDK's clients share its connections.
 func HTTPClient(options ...func(*http.Transport)) aws.HTTPClient {
-	return awshttp.NewBuildableClient().WithTimeout(attemptTimeout).WithTransportOptions(reportProxyStatus).WithTransportOptions(options...).Freeze()
+	client := awshttp.NewBuildableClient().WithTimeout(attemptTimeout).WithTransportOptions(reportProxyStatus)
+	return boundedClient{client.WithTransportOptions(options...)}
+}
+
+type boundedClient struct{ aws.HTTPClient }
+
+// Do drops the body of a 101 answer. That is the bare connection, and no deadline would end a read of it.
+func (c boundedClient) Do(request *http.Request) (*http.Response, error) {
+	answer, err := c.HTTPClient.Do(request)
+	if err == nil && answer.StatusCode == http.StatusSwitchingProtocols {
+		_ = answer.Body.Close()
+		answer.Body = http.NoBody
+	}
+	return answer, err
 }
 
 // reportProxyStatus keeps the status of a proxy's refusal, of which net/http would give the words alone.

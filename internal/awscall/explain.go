@@ -79,7 +79,7 @@ func describe(err error) (text, hint string) {
 		return describeAnswer(err)
 	case throttled(err):
 		return "the answer is " + describeStatus(status(err)), busy
-	case status(err) >= http.StatusMultipleChoices:
+	case status(err) != 0 && status(err) != http.StatusOK:
 		return "the answer is " + describeStatus(status(err)) + ", with no reason from AWS", reach
 	case garbled(err):
 		return "the answer was cut short or is not from AWS", reach

@@ -1,10 +1,10 @@
 // Package awscreds finds the AWS credentials of whoever signs.
 //
-// The AWS SDK reads the settings and talks to each source of credentials, but the chain of sources is put together
-// here. The SDK's own chain cannot be cached link by link, hands stdin to a credential_process, quotes that program's
-// output in errors, and passes over half-set keys or an unreadable file to sign as someone else.
+// It reads the environment and the profile as the AWS CLI does, and picks a source from the table in order.go. The SDK
+// talks to each source, but its own chain is not used: that reads the files by other rules, cannot be cached link by
+// link, and passes over half-set keys or an unreadable file to sign as someone else.
 //
-// Everything reads the process's environment, and is safe for concurrent use.
+// Everything here is safe for concurrent use.
 package awscreds
 
 import (
@@ -16,6 +16,13 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/arn"
+	"github.com/aws/aws-sdk-go-v2/service/sts"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/awscall"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/consolelogin"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/sso"
 )
 
 // ExpiryMargin is how long before their end credentials count as ended. It allows for a clock that is behind.
@@ -63,15 +70,14 @@ func (o Options) Warnf(format string, args ...any) {
 	}
 }
 
-// LoadConfig returns a configuration for AWS clients that signs as Get would. Credentials are fetched at their first
-// use, within a deadline of their own, and their Source is what Describe returns. Each attempt at a call has a
-// deadline; throttling, server errors and broken replies are retried.
-func LoadConfig(ctx context.Context, opts Options) (aws.Config, error) {
-	s, src, err := prepareToSign(ctx, opts)
+// LoadConfig returns a configuration for AWS clients that signs as Retrieve would, and calls as awscall says.
+// Credentials are fetched at their first use, and their Source is what Describe returns.
+func LoadConfig(_ context.Context, opts Options) (aws.Config, error) {
+	s, src, err := prepareToSign(opts)
 	if err != nil {
 		return aws.Config{}, err
 	}
-	cfg, err := s.clientConfig(ctx)
+	cfg, err := s.clientConfig()
 	if err != nil {
 		return aws.Config{}, err
 	}
@@ -84,28 +90,36 @@ func LoadConfig(ctx context.Context, opts Options) (aws.Config, error) {
 	return cfg, nil
 }
 
-// prepareToSign reads the settings, which must give a region, and chooses the source of credentials.
-func prepareToSign(ctx context.Context, opts Options) (*settings, source, error) {
-	s, err := loadSettings(ctx, opts)
-	if err != nil {
-		return nil, source{}, err
+// chooseSource reads the settings and picks the source of credentials.
+func chooseSource(opts Options) (*settings, *source, error) {
+	if faults := opts.Faults(); len(faults) > 0 {
+		return nil, nil, problem.New(faults[0].Path+" "+faults[0].Cause, faults[0].Fix)
 	}
-	if err := s.requireRegion(); err != nil {
-		return nil, source{}, err
+	s, err := loadSettings(opts)
+	if err != nil {
+		return nil, nil, err
 	}
 	src, err := s.source()
 	return s, src, err
 }
 
+// prepareToSign is chooseSource for settings that must give a region.
+func prepareToSign(opts Options) (*settings, *source, error) {
+	s, src, err := chooseSource(opts)
+	if s != nil {
+		err = cmp.Or(s.requireRegion(), err)
+	}
+	return s, src, err
+}
+
 // Describe says in words where the credentials would come from, such as
 // `role arn:aws:iam::111122223333:role/deployer, assumed with the keys in profile "ops"`. It makes no call.
-func Describe(ctx context.Context, opts Options) (string, error) {
-	s, err := loadSettings(ctx, opts)
+func Describe(_ context.Context, opts Options) (string, error) {
+	_, src, err := chooseSource(opts)
 	if err != nil {
 		return "", err
 	}
-	src, err := s.source()
-	return src.name, err
+	return src.name, nil
 }
 
 // Signer is all that signing a request takes.
@@ -116,16 +130,31 @@ type Signer struct {
 	FIPS, DualStack bool
 }
 
-// Retrieve gets the credentials of whoever signs.
+// Retrieve gets the credentials of whoever signs. Under the SDK's rules it warns if the AWS CLI would pick others.
 func Retrieve(ctx context.Context, opts Options) (Signer, error) {
-	s, src, err := prepareToSign(ctx, opts)
+	s, src, err := prepareToSign(opts)
 	if err != nil {
 		return Signer{}, err
 	}
+	s.warnIfTheCLIDiffers()
 	creds, err := src.Retrieve(ctx)
-	return Signer{
-		Credentials: creds, Region: s.region,
-		FIPS:      cmp.Or(s.env.UseFIPSEndpoint, s.profile.UseFIPSEndpoint) == aws.FIPSEndpointStateEnabled,
-		DualStack: cmp.Or(s.env.UseDualStackEndpoint, s.profile.UseDualStackEndpoint) == aws.DualStackEndpointStateEnabled,
-	}, err
+	return Signer{Credentials: creds, Region: s.region, FIPS: s.useFIPS(), DualStack: s.useDualStack()}, err
+}
+
+// Caller asks STS who cfg signs as.
+func Caller(ctx context.Context, cfg aws.Config) (arn.ARN, error) {
+	// Credentials come first: getting them may wait for a person, which no call's deadline allows for.
+	if _, err := cfg.Credentials.Retrieve(ctx); err != nil {
+		return arn.ARN{}, err
+	}
+	who, err := sts.NewFromConfig(cfg).GetCallerIdentity(ctx, nil)
+	if err != nil {
+		return arn.ARN{}, awscall.Explain(err, "asking STS who signs", "check the credentials")
+	}
+	return arn.Parse(aws.ToString(who.Arn))
+}
+
+// CannotSignIn reports whether err says that there are no credentials or that a login has ended. Waiting mends neither.
+func CannotSignIn(err error) bool {
+	return errors.Is(err, ErrNoCredentials) || errors.Is(err, sso.ErrEnded) || errors.Is(err, consolelogin.ErrEnded)
 }

@@ -4,33 +4,32 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/gofrs/flock"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/awscall"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/privatefile"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/sso"
 )
 
 const (
 	// renewBefore is how long before their end cached credentials are replaced.
 	renewBefore = 5 * time.Minute
-	lockPoll    = 20 * time.Millisecond
+	// renewalPatience is how long a renewal may take while the old credentials would still do.
+	renewalPatience = 1500 * time.Millisecond
 )
 
 // cacheKey is a digest of all that decides whose credentials an entry holds, and the name of its file.
 type cacheKey string
 
 // cacheKey digests parts with the settings that choose the service's endpoint, so that what an emulator issued is
-// never used for AWS, and with the profile's own settings.
+// never used for AWS, and with the profile's region. Their order is part of the cache's format.
 func (s *settings) cacheKey(service string, parts ...string) cacheKey {
-	return cacheKey(digest(append([]string{
-		service, s.env.BaseEndpoint, os.Getenv("AWS_ENDPOINT_URL_" + strings.ToUpper(service)),
-		s.profile.BaseEndpoint, s.profile.Services.ServiceValues[service]["endpoint_url"], s.profile.Region,
-	}, parts...)...))
+	e := s.endpoints(service)
+	return cacheKey(digest(append([]string{service, e[1], e[0], e[3], e[2], s.profile.Word("region")}, parts...)...))
 }
 
 // digest hashes each part with its length, so that no two lists give the same input.
@@ -47,66 +46,64 @@ type cache struct {
 	off bool
 	// patient makes it outwait another process that is asking for an MFA code, rather than ask for a second one.
 	patient bool
-	warn    func(format string, args ...any)
+	// login is the SSO login that what it stores goes back to, if any.
+	login *sso.Portal
+	warn  func(format string, args ...any)
 }
 
 // get returns the credentials cached under key, or else fetches and stores them. Of the processes that miss at once,
 // one fetches and the rest wait for its result.
-func (c cache) get(ctx context.Context, key cacheKey, fetch func() (aws.Credentials, error)) (aws.Credentials, error) {
+func (c cache) get(ctx context.Context, key cacheKey, fetch func(context.Context) (aws.Credentials, error)) (aws.Credentials, error) {
 	if c.off {
-		return fetch()
+		return fetch(ctx)
 	}
 	dir, err := openCacheDir()
 	if err != nil {
 		c.warn("not caching credentials: %v", err)
-		return fetch()
+		return fetch(ctx)
 	}
-	if cached := dir.read(key); cached.fresh() {
-		return cached.credentials(), nil
-	}
-	defer c.lock(ctx, key)()
 	cached := dir.read(key)
 	if cached.fresh() {
 		return cached.credentials(), nil
 	}
-	creds, err := fetch()
+	renewal := ctx
+	if cached.usable() && !c.patient {
+		var cancel context.CancelFunc
+		renewal, cancel = context.WithTimeout(ctx, renewalPatience)
+		defer cancel()
+	}
+	defer c.lock(renewal, filepath.Join(string(dir), string(key)+".lock"))()
+	if cached = dir.read(key); cached.fresh() {
+		return cached.credentials(), nil
+	}
+	creds, err := fetch(renewal)
 	if err != nil {
-		if ctx.Err() == nil && time.Until(cached.Expires) > ExpiryMargin {
+		if ctx.Err() == nil && cached.usable() {
 			c.warn("the cached session ends at %s and could not be renewed", cached.Expires.Format(time.RFC3339))
 			return cached.credentials(), nil
 		}
 		return creds, err
 	}
 	if creds.HasKeys() && creds.SessionToken != "" && creds.CanExpire {
-		if err := dir.write(key, creds); err != nil {
+		if err := dir.write(key, creds, c.login); err != nil {
 			c.warn("not caching credentials: %v", err)
 		}
 	}
 	return creds, nil
 }
 
-// lock keeps the user's other processes from the same work. The system releases it if its holder dies. It only saves
-// calls and prompts, so work goes on without it when it cannot be had.
-func (c cache) lock(ctx context.Context, key cacheKey) (unlock func()) {
-	if c.off {
-		return func() {}
-	}
-	dir, err := openCacheDir()
-	if err != nil {
-		return func() {}
-	}
-	lock := flock.New(filepath.Join(string(dir), string(key)+".lock"), flock.SetPermissions(0o600))
-	heldByAnother := func(wait time.Duration) bool {
-		ctx, cancel := context.WithTimeout(ctx, wait)
-		defer cancel()
-		_, err := lock.TryLockContext(ctx, lockPoll)
-		return errors.Is(err, context.DeadlineExceeded)
-	}
+// lock keeps the user's other processes from the same work. It only saves calls and prompts, so work goes on without
+// it when it cannot be had.
+func (c cache) lock(ctx context.Context, path string) (unlock func()) {
 	if !c.patient {
-		heldByAnother(callTimeout)
-	} else if heldByAnother(time.Second) {
-		c.warn("waiting for another eksauth, which may be asking for the MFA code in its own terminal")
-		heldByAnother(personTimeout)
+		unlock, _ = privatefile.Lock(ctx, path, awscall.Deadline)
+		return unlock
 	}
-	return func() { _ = lock.Close() }
+	unlock, heldByAnother := privatefile.Lock(ctx, path, time.Second)
+	if heldByAnother {
+		unlock()
+		c.warn("waiting for another eksauth, which may be asking for the MFA code in its own terminal")
+		unlock, _ = privatefile.Lock(ctx, path, personTimeout)
+	}
+	return unlock
 }

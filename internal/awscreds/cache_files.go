@@ -15,7 +15,10 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
+	"github.com/pulumieksauth/pulumi-eksauth/internal/privatefile"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/shell"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/sso"
 )
 
 const (
@@ -36,6 +39,8 @@ type entry struct {
 	Expires         time.Time `json:"expires"`
 	// Checksum covers the key too, so an entry that is damaged, or is under another's name, is a miss.
 	Checksum string `json:"checksum"`
+	// Login is a digest of the name of the SSO login that the session goes back to, so that a logout can remove it.
+	Login string `json:"login,omitempty"`
 }
 
 func (e entry) checksum(key cacheKey) string {
@@ -47,6 +52,9 @@ func (e entry) checksum(key cacheKey) string {
 func (e entry) fresh() bool {
 	return time.Until(e.Expires) > min(renewBefore, e.Expires.Sub(e.Issued).Abs()/2)
 }
+
+// usable reports whether the entry would still do if it could not be renewed.
+func (e entry) usable() bool { return time.Until(e.Expires) > ExpiryMargin }
 
 func (e entry) credentials() aws.Credentials {
 	return aws.Credentials{
@@ -79,7 +87,7 @@ func openCacheDir() (cacheDir, error) {
 		return "", err
 	}
 	if !info.IsDir() || !isPrivate(info) {
-		return "", fmt.Errorf("%s is not a folder that only you can use; remove it, or run `chmod 700` on it", path)
+		return "", fmt.Errorf("%s is not a folder that only you can use; remove it, or run `%s`", path, shell.Command("chmod", "700", path))
 	}
 	return cacheDir(path), nil
 }
@@ -99,25 +107,22 @@ func (dir cacheDir) read(key cacheKey) entry {
 	return e
 }
 
-// write replaces the entry by renaming. It does not sync: what a crash damages fails its checksum.
-func (dir cacheDir) write(key cacheKey, creds aws.Credentials) error {
+// write replaces the entry. What a crash damages fails its checksum.
+func (dir cacheDir) write(key cacheKey, creds aws.Credentials, login *sso.Portal) error {
 	dir.prune()
 	e := entry{
 		Version: cacheFormat, AccessKeyID: creds.AccessKeyID, SecretAccessKey: creds.SecretAccessKey, SessionToken: creds.SessionToken,
 		Issued: time.Now().UTC().Truncate(time.Second), Expires: creds.Expires.UTC().Truncate(time.Second),
 	}
 	e.Checksum = e.checksum(key)
-	file, err := os.CreateTemp(string(dir), string(key)+".*.tmp")
+	if login != nil {
+		e.Login = digest(login.Name())
+	}
+	data, err := json.Marshal(e)
 	if err != nil {
 		return err
 	}
-	if err = errors.Join(json.NewEncoder(file).Encode(e), file.Close()); err == nil {
-		err = os.Rename(file.Name(), dir.path(key))
-	}
-	if err != nil {
-		_ = os.Remove(file.Name())
-	}
-	return err
+	return privatefile.Write(dir.path(key), data)
 }
 
 // prune removes files too old to be of use. Whatever it cannot remove is tried again at the next write.
@@ -141,6 +146,15 @@ func (dir cacheDir) files() ([]fs.DirEntry, error) {
 
 // ClearCache removes every cached session, and returns how many there were.
 func ClearCache() (int, error) {
+	return removeFromCache(func(cacheDir, cacheKey) bool { return true })
+}
+
+// ForgetLogin removes the cached sessions that go back to an SSO login, and returns how many there were.
+func ForgetLogin(login sso.Portal) (int, error) {
+	return removeFromCache(func(dir cacheDir, key cacheKey) bool { return dir.read(key).Login == digest(login.Name()) })
+}
+
+func removeFromCache(unwanted func(cacheDir, cacheKey) bool) (sessions int, err error) {
 	path, err := CacheDir()
 	if err != nil {
 		return 0, problem.WithHint(fmt.Errorf("finding the cache: %w", err), "set HOME")
@@ -149,8 +163,10 @@ func ClearCache() (int, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return 0, nil
 	}
-	sessions := 0
 	for _, file := range files {
+		if key, _, _ := strings.Cut(file.Name(), "."); !unwanted(cacheDir(path), cacheKey(key)) {
+			continue
+		}
 		if failure := os.Remove(filepath.Join(path, file.Name())); failure != nil && !errors.Is(failure, fs.ErrNotExist) {
 			err = failure
 		} else if filepath.Ext(file.Name()) == ".json" {

@@ -84,13 +84,17 @@ func TestAnyChangeOfIdentityMisses(t *testing.T) {
 		"SourceIdentity":  {RoleARN: deployer, SourceIdentity: "same"},
 		"SessionTags":     {RoleARN: deployer, SessionTags: map[string]string{"a": "bc"}},
 		"DurationSeconds": {RoleARN: deployer, DurationSeconds: 1000},
+
+		"ForwardSessionName": {RoleARN: deployer, ForwardSessionName: true},
 	}
 	for field := range reflect.TypeFor[awscreds.Identity]().Fields() {
+		if strings.HasPrefix(field.Name, "SSO") {
+			continue // As Profile does, these choose the keys that ask.
+		}
 		require.Contains(t, changes, field.Name, "a new option must be part of the cache key")
 		missesThenHits(field.Name, awscreds.Options{Identity: changes[field.Name]})
 	}
 	missesThenHits("a tag split elsewhere", awscreds.Options{Identity: awscreds.Identity{RoleARN: deployer, SessionTags: map[string]string{"ab": "c"}}})
-	missesThenHits("forwarding", awscreds.Options{Identity: awscreds.Identity{RoleARN: deployer, ForwardSessionName: true}})
 
 	w.env("AWS_ENDPOINT_URL_STS=" + w.URL + "/")
 	missesThenHits("the endpoint", role(deployer))

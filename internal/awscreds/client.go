@@ -3,136 +3,115 @@ package awscreds
 import (
 	"cmp"
 	"context"
-	"errors"
+	"crypto/tls"
+	"crypto/x509"
 	"fmt"
-	"io"
-	"math/rand/v2"
+	"net/http"
 	"net/url"
+	"os"
+	"strconv"
 	"strings"
-	"time"
+	"sync"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
-	"github.com/aws/aws-sdk-go-v2/aws/retry"
-	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
-	"github.com/aws/aws-sdk-go-v2/config"
-	"github.com/aws/smithy-go"
 	"github.com/aws/smithy-go/logging"
+	"golang.org/x/net/http/httpproxy"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/awscall"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
-const (
-	attemptTimeout = 8 * time.Second
-	// callTimeout covers every attempt at one call.
-	callTimeout = 20 * time.Second
-	maxAttempts = 6
-	firstPause  = 100 * time.Millisecond
-)
-
-// clientConfig returns the SDK's configuration, with no credentials. Only a call needs it, and it can cost
-// milliseconds (a CA bundle is parsed), so signing with keys at hand never loads it.
-func (s *settings) clientConfig(ctx context.Context) (aws.Config, error) {
-	attempts := cmp.Or(s.env.RetryMaxAttempts, s.profile.RetryMaxAttempts, maxAttempts)
-	cfg, err := s.files.LoadConfig(ctx,
-		config.WithSharedConfigProfile(s.profile.Profile),
-		config.WithRegion(s.region),
-		config.WithCredentialsProvider(aws.AnonymousCredentials{}),
-		config.WithHTTPClient(awshttp.NewBuildableClient().WithTimeout(attemptTimeout)),
-		config.WithRetryer(func() aws.Retryer { return newRetryer(attempts) }),
-		config.WithLogger(logging.Nop{}),
-	)
-	if err != nil {
-		return aws.Config{}, problem.WithHint(fmt.Errorf("loading the AWS settings: %w", err),
-			"check the AWS_ variables in the environment, and %s", s.files.Config.Path)
+func (s *settings) newClientConfig() (aws.Config, error) {
+	attempts, err := strconv.Atoi(cmp.Or(s.setting("AWS_MAX_ATTEMPTS", "max_attempts"), "0"))
+	if err != nil || attempts < 0 {
+		return aws.Config{}, problem.New("AWS_MAX_ATTEMPTS, or the profile's max_attempts, is not a count", "correct or remove it")
 	}
-	awscall.Configure(&cfg, cmp.Or(s.env.RetryMaxAttempts, s.profile.RetryMaxAttempts))
+	if _, err := s.files.Services(s.profile.Word("services")); err != nil {
+		return aws.Config{}, err
+	}
+	client, err := s.route().client()
+	if err != nil {
+		return aws.Config{}, err
+	}
+	cfg := aws.Config{
+		Region: s.region, Credentials: aws.AnonymousCredentials{}, HTTPClient: client, Logger: logging.Nop{},
+		BaseEndpoint: optional(cmp.Or(s.endpoints("")...)), ConfigSources: []any{endpointSource{s}},
+	}
+	awscall.Configure(&cfg, attempts)
 	return cfg, nil
 }
 
-// newRetryer tries more often and sooner than the SDK's default, since a person is waiting on kubectl.
-func newRetryer(attempts int) aws.Retryer {
-	return retry.NewStandard(func(o *retry.StandardOptions) {
-		o.MaxAttempts = attempts
-		o.RateLimiter = ratelimit.None
-		o.Backoff = retry.BackoffDelayerFunc(func(attempt int, _ error) (time.Duration, error) {
-			pause := firstPause << min(attempt-1, 5)
-			return pause/2 + rand.N(pause), nil
-		})
-		o.Retryables = append(o.Retryables, retry.IsErrorRetryableFunc(func(err error) aws.Ternary {
-			if _, broken := errors.AsType[*smithy.DeserializationError](err); broken || errors.Is(err, io.ErrUnexpectedEOF) {
-				return aws.TrueTernary
-			}
-			return aws.UnknownTernary
-		}))
-	})
+// route is the way to AWS: the proxies, and the file of CAs to trust in place of the system's.
+type route struct {
+	proxies  httpproxy.Config
+	caBundle string
 }
 
-// call runs one exchange with AWS, within callTimeout.
-func call[T any](ctx context.Context, s *settings, exchange func(context.Context, aws.Config) (T, error)) (T, error) {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
-	cfg, err := s.clientConfig(ctx)
-	if err != nil {
-		var none T
-		return none, err
+func (s *settings) route() route {
+	either := func(name string) string { return cmp.Or(s.getenv(name), s.getenv(strings.ToLower(name))) }
+	return route{
+		proxies:  httpproxy.Config{HTTPProxy: either("HTTP_PROXY"), HTTPSProxy: either("HTTPS_PROXY"), NoProxy: either("NO_PROXY")},
+		caBundle: s.expandPath(cmp.Or(s.getenv("AWS_CA_BUNDLE"), s.profile.Text("ca_bundle"))),
 	}
-	return exchange(ctx, cfg)
 }
 
-// errorCode returns AWS's code for a refusal, or "" if err is not one.
-func errorCode(err error) string {
-	if refusal, ok := errors.AsType[smithy.APIError](err); ok {
-		return refusal.ErrorCode()
+// clients holds one HTTP client for each route, so that a process's many identities share connections.
+var clients sync.Map
+
+func (r route) client() (aws.HTTPClient, error) {
+	if client, made := clients.Load(r); made {
+		return client.(aws.HTTPClient), nil
 	}
-	return ""
+	var roots *x509.CertPool
+	if r.caBundle != "" {
+		const hint = "check AWS_CA_BUNDLE, or the profile's ca_bundle"
+		bundle, err := os.ReadFile(r.caBundle)
+		if err != nil {
+			return nil, problem.WithHint(fmt.Errorf("reading the CA bundle: %w", err), hint)
+		}
+		if roots = x509.NewCertPool(); !roots.AppendCertsFromPEM(bundle) {
+			return nil, problem.New(r.caBundle+" holds no PEM certificate", hint)
+		}
+	}
+	proxyFor := r.proxies.ProxyFunc()
+	client, _ := clients.LoadOrStore(r, awscall.HTTPClient(func(transport *http.Transport) {
+		transport.Proxy = func(request *http.Request) (*url.URL, error) { return proxyFor(request.URL) }
+		transport.TLSClientConfig = &tls.Config{MinVersion: tls.VersionTLS12, RootCAs: roots}
+	}))
+	return client.(aws.HTTPClient), nil
 }
 
-// briefError is an SDK error without its layers of operation names and request ids.
-type briefError struct {
-	text  string
-	cause error
+// endpoints returns each place that may give a service another endpoint, the strongest first. A service is named as
+// in a [services] section, such as "sso_oidc".
+func (s *settings) endpoints(service string) []string {
+	if s.isOn("AWS_IGNORE_CONFIGURED_ENDPOINT_URLS", "ignore_configured_endpoint_urls") {
+		return make([]string, 4)
+	}
+	services, _ := s.files.Services(s.profile.Word("services")) // Its fault stops any call.
+	return []string{
+		s.getenv("AWS_ENDPOINT_URL_" + strings.ToUpper(service)), s.getenv("AWS_ENDPOINT_URL"),
+		services.Nested(service, "endpoint_url"), s.profile.Word("endpoint_url"),
+	}
 }
 
-func (e briefError) Error() string { return e.text }
-func (e briefError) Unwrap() error { return e.cause }
+func (s *settings) useFIPS() bool { return s.isOn("AWS_USE_FIPS_ENDPOINT", "use_fips_endpoint") }
 
-// explain turns the failure of a call into one line and a hint. A fault that any call can meet has a hint of its
-// own; otherwise the given one is used.
-func explain(err error, doing, hint string) error {
-	if problem.Hint(err) != "" {
-		return err
-	}
-	const reach = "check the network, HTTPS_PROXY, AWS_CA_BUNDLE and any AWS_ENDPOINT_URL"
-	text := err.Error()
-	if refusal, ok := errors.AsType[smithy.APIError](err); ok {
-		text = refusal.ErrorCode() + ": " + refusal.ErrorMessage()
-		hint = cmp.Or(refusalHint(refusal), hint)
-	} else if failure, ok := errors.AsType[*url.Error](err); ok {
-		text, hint = failure.Error(), reach
-	} else if errors.Is(err, context.DeadlineExceeded) {
-		text, hint = "no answer in time", reach
-	} else if _, ok := errors.AsType[*smithy.DeserializationError](err); ok {
-		text, hint = "the answer was cut short or is not from AWS", reach
-	}
-	// After its first line, a signature error quotes the request, session token included.
-	text, _, _ = strings.Cut(text, "\n")
-	return problem.WithHint(briefError{doing + ": " + text, err}, "%s", hint)
+func (s *settings) useDualStack() bool {
+	return s.isOn("AWS_USE_DUALSTACK_ENDPOINT", "use_dualstack_endpoint")
 }
 
-func refusalHint(refusal smithy.APIError) string {
-	switch refusal.ErrorCode() {
-	case "ExpiredToken":
-		return "those credentials have ended; get new ones"
-	case "InvalidClientTokenId":
-		return "AWS does not know those keys; check that they are active, have their session token, and that the region is enabled for the account"
-	case "SignatureDoesNotMatch":
-		return "check the secret key and this machine's clock"
-	case "RegionDisabledException":
-		return "activate STS for this region in the account's IAM settings"
-	case "Throttling", "TooManyRequestsException", "InternalFailure", "ServiceUnavailable":
-		return "AWS is busy or failing; try again shortly"
-	}
-	return ""
+// endpointSource answers what the SDK's clients ask of a configuration's sources when they choose an endpoint.
+type endpointSource struct{ s *settings }
+
+func (e endpointSource) GetServiceBaseEndpoint(_ context.Context, sdkID string) (string, bool, error) {
+	endpoint := cmp.Or(e.s.endpoints(strings.ReplaceAll(strings.ToLower(sdkID), " ", "_"))...)
+	return endpoint, endpoint != "", nil
+}
+
+func (e endpointSource) GetUseFIPSEndpoint(context.Context) (aws.FIPSEndpointState, bool, error) {
+	return aws.FIPSEndpointStateEnabled, e.s.useFIPS(), nil
+}
+
+func (e endpointSource) GetUseDualStackEndpoint(context.Context) (aws.DualStackEndpointState, bool, error) {
+	return aws.DualStackEndpointStateEnabled, e.s.useDualStack(), nil
 }

@@ -1,6 +1,7 @@
 package awscreds
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"os"
@@ -34,6 +35,7 @@ func TestRenewal(t *testing.T) {
 	for name, tc := range map[string]struct {
 		age, left time.Duration
 		stsIsDown bool
+		stsHangs  bool
 		want      string
 	}{
 		"far from its end":              {age: 50 * time.Minute, left: 10 * time.Minute, want: "old"},
@@ -41,6 +43,7 @@ func TestRenewal(t *testing.T) {
 		"short, and just issued":        {left: 4 * time.Minute, want: "old"},
 		"ended":                         {age: 2 * time.Hour, left: -time.Hour, want: "new"},
 		"near its end, and STS is down": {age: 56 * time.Minute, left: 4 * time.Minute, stsIsDown: true, want: "old"},
+		"near its end, and STS hangs":   {age: 56 * time.Minute, left: 4 * time.Minute, stsHangs: true, want: "old"},
 		"ended, and STS is down":        {age: 2 * time.Hour, left: -time.Hour, stsIsDown: true},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -54,7 +57,11 @@ func TestRenewal(t *testing.T) {
 			require.NoError(t, err)
 			require.NoError(t, os.WriteFile(dir.path(key), data, 0o600))
 
-			creds, err := cache{warn: t.Logf}.get(t.Context(), key, func() (aws.Credentials, error) {
+			creds, err := cache{warn: t.Logf}.get(t.Context(), key, func(ctx context.Context) (aws.Credentials, error) {
+				if deadline, hurried := ctx.Deadline(); tc.stsHangs && hurried && time.Until(deadline) < 2*time.Second {
+					<-ctx.Done()
+					return aws.Credentials{}, ctx.Err()
+				}
 				if tc.stsIsDown {
 					return aws.Credentials{}, errors.New("no answer")
 				}

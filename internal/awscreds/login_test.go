@@ -12,6 +12,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/pulumieksauth/pulumi-eksauth/internal/awscreds"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/awstest"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/token"
 )
 
@@ -37,7 +39,7 @@ func TestSSO(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
 			w.config(config)
-			const login = "run `aws sso login --profile dev`"
+			const login = "run `eksauth login --profile dev`"
 
 			access, _ := w.AddSSOLogin(deployer)
 			w.ssoLogin(name, access, "", time.Hour)
@@ -46,19 +48,23 @@ func TestSSO(t *testing.T) {
 			}
 			assert.Equal(t, 1, w.Count("GetRoleCredentials"))
 
-			// The cached role outlives none of these: another person's login, a revoked one, an expired one, none.
+			// The cached role outlives its login's expiry, but not another person's login, a revoked one, or none.
+			path := w.ssoLogin(name, access, "", -time.Hour)
+			assert.Equal(t, session("deployer", "sso-user"), w.signer(profile("dev")))
 			other, _ := w.AddSSOLogin(ci)
 			w.ssoLogin(name, other, "", time.Hour)
 			assert.Contains(t, w.failure(profile("dev")), "may not use role deployer in account 111122223333")
 			w.ssoLogin(name, "revoked", "", time.Hour)
 			assert.Contains(t, w.failure(profile("dev")), login)
-			path := w.ssoLogin(name, access, "", -time.Hour)
+			w.ssoLogin(name, other, "", -time.Hour)
 			text := w.failure(profile("dev"))
-			assert.Contains(t, text, `profile "dev" has expired`)
+			assert.Regexp(t, `profile "dev".* has expired`, text)
 			assert.Contains(t, text, login)
-			assert.NotContains(t, text, access)
+			assert.NotContains(t, text, other)
 			require.NoError(t, os.Remove(path))
-			assert.Equal(t, `profile "dev" is not logged in to SSO; `+login, w.failure(profile("dev")))
+			assert.Contains(t, w.failure(profile("dev")), login)
+			_, err := awscreds.Retrieve(t.Context(), profile("dev"))
+			assert.True(t, awscreds.CannotSignIn(err))
 		})
 	}
 }
@@ -79,8 +85,8 @@ func TestAnSSOLoginIsRenewedOnce(t *testing.T) {
 	assert.Equal(t, 1, w.Count("CreateToken"))
 	assert.Equal(t, 1, w.Count("GetRoleCredentials"))
 
-	w.ssoLogin("corp", "ended", "revoked", -time.Hour)
-	assert.Contains(t, w.failure(profile("dev")), "aws sso login --profile dev")
+	w.ssoLogin("corp", "ended too", "revoked", -time.Hour)
+	assert.Contains(t, w.failure(profile("dev")), "eksauth login --profile dev")
 }
 
 func TestConsoleLogin(t *testing.T) {
@@ -94,4 +100,53 @@ func TestConsoleLogin(t *testing.T) {
 		"clientId": "id", "refreshToken": "refresh", "dpopKey": "key"}`,
 		keys.AccessKeyID, keys.SecretAccessKey, keys.SessionToken, keys.Expires.Format(time.RFC3339)))
 	assert.Equal(t, keys.ARN, w.signer(profile("dev")))
+}
+
+func TestASessionSignsWithNoProfile(t *testing.T) {
+	w := newWorld(t)
+	w.config("[sso-session corp]\n" + ssoPortal)
+	w.env(append(w.alice.Env(), "AWS_PROFILE=gone")...)
+	opts := awscreds.Options{Identity: awscreds.Identity{SSOSession: "corp", SSOAccount: awstest.Account, SSORole: "deployer"}}
+	assert.Contains(t, w.failure(opts), "run `eksauth login --sso-session corp`")
+	access, _ := w.AddSSOLogin(deployer)
+	w.ssoLogin("corp", access, "", time.Hour)
+	assert.Equal(t, session("deployer", "sso-user"), w.signer(opts))
+	opts.SSOSession = "typo"
+	assert.Contains(t, w.failure(opts), `there is no sso-session "typo"`)
+}
+
+func TestThrottlingIsNotAnEndedLogin(t *testing.T) {
+	w := newWorld(t)
+	w.config(ssoSession)
+	w.env("AWS_MAX_ATTEMPTS=2")
+	access, _ := w.AddSSOLogin(deployer)
+	w.ssoLogin("corp", access, "", time.Hour)
+	w.Inject("GetRoleCredentials", awstest.Throttle, awstest.Always)
+	text := w.failure(profile("dev"))
+	assert.Contains(t, text, "(HTTP 429); AWS is busy")
+	assert.NotContains(t, text, "eksauth login")
+	assert.Equal(t, 2, w.Count("GetRoleCredentials"))
+}
+
+func TestForgettingALoginRemovesOnlyItsSessions(t *testing.T) {
+	w := newWorld(t)
+	w.config(ssoSession + "[profile 'my team']\nrole_arn = " + ci + "\nsource_profile = dev\n[profile keys]\n" + w.alice.INI())
+	access, _ := w.AddSSOLogin(deployer)
+	w.ssoLogin("corp", access, "", time.Hour)
+	w.signer(profile("my team"))
+	w.signer(awscreds.Options{Identity: awscreds.Identity{Profile: "keys", RoleARN: ci}})
+
+	for _, opts := range []awscreds.Options{{}, profile("dev"), profile("my team"), {Identity: awscreds.Identity{SSOSession: "corp"}}} {
+		portal, err := awscreds.SSOPortal(opts)
+		require.NoError(t, err)
+		assert.Equal(t, []string{"corp", startURL}, []string{portal.Session, portal.StartURL})
+	}
+	_, err := awscreds.SSOPortal(profile("keys"))
+	require.ErrorContains(t, err, "does not use IAM Identity Center")
+
+	portal, _ := awscreds.SSOPortal(awscreds.Options{})
+	removed, err := awscreds.ForgetLogin(portal)
+	require.NoError(t, err)
+	assert.Equal(t, 2, removed)
+	assert.Len(t, cached(t), 1)
 }

@@ -5,23 +5,34 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/shell"
 )
 
 // personTimeout is how long a person gets to answer a prompt, ours or a credential_process's.
 const personTimeout = 2 * time.Minute
 
+// prompting keeps a process that signs as many identities to one question at a time.
+var prompting sync.Mutex
+
 func (s *settings) askMFACode(ctx context.Context, r role) (string, error) {
 	if s.Stdin == nil || s.Stderr == nil {
-		hint := fmt.Sprintf("sign in from a terminal first, with any kubectl command or with "+
-			"`eksauth token --cluster-name any --region %s --profile %s`; the session is then cached", s.region, s.profile.Profile)
+		command := shell.Command("eksauth", "token")
+		if s.Rules == CLIRules {
+			command = shell.Command("eksauth", "eks", "get-token")
+		}
+		hint := fmt.Sprintf("sign in from a terminal first, with any kubectl command or with `%s`; the session is then cached",
+			command.Args("--cluster-name", "any").Flag("--region", s.region).Flag("--profile", s.profile.Name))
 		if s.NoCache {
 			hint = "run it in a terminal, or let it use the cache and sign in there first"
 		}
 		return "", problem.New(fmt.Sprintf("profile %q needs an MFA code, and there is no terminal to ask on", r.Profile), hint)
 	}
+	prompting.Lock()
+	defer prompting.Unlock()
 	_, _ = fmt.Fprintf(s.Stderr, "MFA code for %s: ", r.mfaSerial)
 	ctx, cancel := context.WithTimeout(ctx, personTimeout)
 	defer cancel()

@@ -6,43 +6,33 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
-	"github.com/aws/aws-sdk-go-v2/aws/retry"
-	"github.com/aws/aws-sdk-go-v2/config"
+	awsmiddleware "github.com/aws/aws-sdk-go-v2/aws/middleware"
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 	"github.com/aws/aws-sdk-go-v2/service/sts/types"
+	"github.com/aws/smithy-go/middleware"
 
+	"github.com/pulumieksauth/pulumi-eksauth/internal/awscall"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/awsname"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
 // role is a role to assume, from the options or from a profile.
 type role struct {
 	Identity
-	mfaSerial string
-}
-
-func profileRole(p *config.SharedConfig) role {
-	r := role{mfaSerial: p.MFASerial, Identity: Identity{
-		Profile: p.Profile, RoleARN: p.RoleARN, ExternalID: p.ExternalID, SessionName: p.RoleSessionName,
-	}}
-	if p.RoleDurationSeconds != nil {
-		r.DurationSeconds = int(p.RoleDurationSeconds.Seconds())
-	}
-	return r
+	mfaSerial           string
+	fallbackSessionName string
 }
 
 // input is the request for the role. With no duration in it, STS gives an hour.
 func (r role) input() *sts.AssumeRoleInput {
 	in := &sts.AssumeRoleInput{
-		RoleArn: &r.RoleARN, RoleSessionName: new(cmp.Or(r.SessionName, DefaultSessionName)),
+		RoleArn: &r.RoleARN, RoleSessionName: new(cmp.Or(r.SessionName, r.fallbackSessionName, DefaultSessionName)),
 		ExternalId: optional(r.ExternalID), SourceIdentity: optional(r.SourceIdentity), SerialNumber: optional(r.mfaSerial),
 		DurationSeconds: optional(int32(min(r.DurationSeconds, math.MaxInt32))),
 	}
@@ -63,7 +53,7 @@ func optional[T comparable](value T) *T {
 // roleKey is the cache key for the role: all that is asked of STS, which STS is asked, and the proof of who asks.
 func (s *settings) roleKey(r role, proof ...string) cacheKey {
 	parts := []string{
-		r.RoleARN, r.ExternalID, r.SessionName, r.SourceIdentity, strconv.Itoa(r.DurationSeconds), r.mfaSerial,
+		r.RoleARN, r.ExternalID, cmp.Or(r.SessionName, r.fallbackSessionName), r.SourceIdentity, strconv.Itoa(r.DurationSeconds), r.mfaSerial,
 		strconv.FormatBool(r.ForwardSessionName), strconv.Itoa(len(r.SessionTags)),
 	}
 	for _, key := range slices.Sorted(maps.Keys(r.SessionTags)) {
@@ -74,31 +64,33 @@ func (s *settings) roleKey(r role, proof ...string) cacheKey {
 
 // assume returns the source that assumes a role with base's credentials. Those are fetched even when the role is
 // cached, as they are the only proof of who is asking.
-func (s *settings) assume(base source, r role) source {
-	return source{fmt.Sprintf("role %s, assumed with %s", r.RoleARN, base.name), func(ctx context.Context) (aws.Credentials, error) {
+func (s *settings) assume(base *source, r role) *source {
+	cache := s.cache
+	cache.login, cache.patient = base.login, r.mfaSerial != "" && s.Stdin != nil
+	name := fmt.Sprintf("role %s, assumed with %s", r.RoleARN, base.name)
+	return &source{name: name, login: base.login, fetch: func(ctx context.Context) (aws.Credentials, error) {
 		caller, err := base.Retrieve(ctx)
 		if err != nil {
 			return aws.Credentials{}, err
 		}
 		key := s.roleKey(r, caller.AccessKeyID, caller.SecretAccessKey, caller.SessionToken)
-		cache := s.cache
-		cache.patient = r.mfaSerial != "" && s.Stdin != nil
-		creds, err := cache.get(ctx, key, func() (aws.Credentials, error) { return s.callAssumeRole(ctx, caller, r) })
-		if err == nil {
-			return creds, nil
-		}
-		if errorCode(err) == "AccessDenied" {
+		creds, err := cache.get(ctx, key, func(ctx context.Context) (aws.Credentials, error) { return s.callAssumeRole(ctx, caller, r) })
+		if awscall.Code(err) == "AccessDenied" {
 			return s.afterDenial(ctx, caller, r, err)
 		}
-		return aws.Credentials{}, explain(err, fmt.Sprintf("assuming %s with %s", r.RoleARN, base.name),
+		return creds, awscall.Explain(err, fmt.Sprintf("assuming %s with %s", r.RoleARN, base.name),
 			"check the role's ARN and options; a session can last no longer than the role's maximum, or an hour if another role assumes it")
 	}}
 }
 
 func (s *settings) callAssumeRole(ctx context.Context, caller aws.Credentials, r role) (aws.Credentials, error) {
-	in := r.input()
+	cfg, err := s.configAs(caller)
+	if err != nil {
+		return aws.Credentials{}, err
+	}
+	client, in := sts.NewFromConfig(cfg), r.input()
 	if r.ForwardSessionName {
-		who, err := s.whoIs(ctx, caller)
+		who, err := client.GetCallerIdentity(ctx, nil)
 		if err != nil {
 			return aws.Credentials{}, err
 		}
@@ -114,13 +106,11 @@ func (s *settings) callAssumeRole(ctx context.Context, caller aws.Credentials, r
 		}
 		in.TokenCode = &code
 	}
-	return call(ctx, s, func(ctx context.Context, cfg aws.Config) (aws.Credentials, error) {
-		out, err := stsClient(cfg, caller).AssumeRole(ctx, in)
-		if err != nil {
-			return aws.Credentials{}, err
-		}
-		return sessionCredentials(out.Credentials), nil
-	})
+	out, err := client.AssumeRole(ctx, in)
+	if err != nil {
+		return aws.Credentials{}, err
+	}
+	return s.newSession(out.Credentials, out.ResultMetadata), nil
 }
 
 // afterDenial lets a caller that already is the role sign as itself, as CI often is: few roles trust themselves.
@@ -135,9 +125,10 @@ func (s *settings) afterDenial(ctx context.Context, caller aws.Credentials, r ro
 	}
 	hint += "; check too any external id or MFA code that the role asks for"
 	name := caller.Source
-	if who, err := s.whoIs(ctx, caller); err == nil {
-		name = fmt.Sprintf("%s (%s)", aws.ToString(who.Arn), caller.Source)
-		if isSessionOf(aws.ToString(who.Arn), r.RoleARN) {
+	cfg, _ := s.configAs(caller) // The denied call was made with it.
+	if who, err := Caller(ctx, cfg); err == nil {
+		name = fmt.Sprintf("%s (%s)", who, caller.Source)
+		if isSessionOf(who, r.RoleARN) {
 			r.ForwardSessionName = false // The session keeps its name either way.
 			if len(r.RoleOptions()) == 0 && r.mfaSerial == "" {
 				return caller, nil
@@ -145,55 +136,27 @@ func (s *settings) afterDenial(ctx context.Context, caller aws.Credentials, r ro
 			hint = "the caller already is that role; drop the other role options to sign as it is, or let the role trust itself"
 		}
 	}
-	return aws.Credentials{}, explain(denial, fmt.Sprintf("%s may not assume %s", name, r.RoleARN), hint)
+	return aws.Credentials{}, awscall.Explain(denial, fmt.Sprintf("%s may not assume %s", name, r.RoleARN), hint)
 }
 
-func isSessionOf(callerARN, roleARN string) bool {
-	caller, callerErr := arn.Parse(callerARN)
-	wanted, roleErr := awsname.ParseRole(roleARN)
-	return callerErr == nil && roleErr == nil && caller.Partition == wanted.Partition && caller.AccountID == wanted.Account &&
+func isSessionOf(caller arn.ARN, roleARN string) bool {
+	wanted, err := awsname.ParseRole(roleARN)
+	return err == nil && caller.Partition == wanted.Partition && caller.AccountID == wanted.Account &&
 		strings.HasPrefix(caller.Resource, "assumed-role/"+wanted.Name+"/")
 }
 
-func (s *settings) whoIs(ctx context.Context, caller aws.Credentials) (*sts.GetCallerIdentityOutput, error) {
-	return call(ctx, s, func(ctx context.Context, cfg aws.Config) (*sts.GetCallerIdentityOutput, error) {
-		return stsClient(cfg, caller).GetCallerIdentity(ctx, nil)
-	})
-}
-
-// webIdentity returns the source that trades an OIDC token for a role, as IRSA and CI systems do.
-func (s *settings) webIdentity(tokenFile string, r role) source {
-	name := fmt.Sprintf("role %s, assumed with the web identity in %s", r.RoleARN, tokenFile)
-	return source{name, func(ctx context.Context) (aws.Credentials, error) {
-		content, err := os.ReadFile(tokenFile)
-		if err != nil {
-			return aws.Credentials{}, problem.WithHint(fmt.Errorf("reading the web identity token: %w", err),
-				"check AWS_WEB_IDENTITY_TOKEN_FILE, or the profile's web_identity_token_file")
-		}
-		webToken, in := strings.TrimSpace(string(content)), r.input()
-		exchange := func(ctx context.Context, cfg aws.Config) (aws.Credentials, error) {
-			out, err := sts.NewFromConfig(cfg).AssumeRoleWithWebIdentity(ctx, &sts.AssumeRoleWithWebIdentityInput{
-				RoleArn: in.RoleArn, RoleSessionName: in.RoleSessionName, DurationSeconds: in.DurationSeconds, WebIdentityToken: &webToken,
-			}, func(o *sts.Options) {
-				// STS answers so when it fails to reach the token's issuer.
-				o.Retryer = retry.AddWithErrorCodes(o.Retryer, "InvalidIdentityToken", "IDPCommunicationError")
-			})
-			if err != nil {
-				return aws.Credentials{}, explain(err, "getting "+name,
-					"check that the token is current, and that the role's trust policy names its issuer, audience and subject")
-			}
-			return sessionCredentials(out.Credentials), nil
-		}
-		return s.cache.get(ctx, s.roleKey(r, webToken), func() (aws.Credentials, error) { return call(ctx, s, exchange) })
-	}}
-}
-
-func stsClient(cfg aws.Config, caller aws.Credentials) *sts.Client {
+func (s *settings) configAs(caller aws.Credentials) (aws.Config, error) {
+	cfg, err := s.clientConfig()
 	cfg.Credentials = credentials.StaticCredentialsProvider{Value: caller}
-	return sts.NewFromConfig(cfg)
+	return cfg, err
 }
 
-func sessionCredentials(c *types.Credentials) aws.Credentials {
+// newSession reads STS's answer. The SDK corrects a wrong clock for its own calls, but a token cannot be helped so.
+func (s *settings) newSession(c *types.Credentials, answer middleware.Metadata) aws.Credentials {
+	atAWS, _ := awsmiddleware.GetServerTime(answer)
+	if gap := awscall.ClockGap(atAWS); gap != "" {
+		s.Warnf("%s, and a cluster refuses a token that is 15 minutes out; correct the clock", gap)
+	}
 	if c == nil {
 		return aws.Credentials{}
 	}

@@ -1,9 +1,10 @@
 package awscreds_test
 
 import (
-	"context"
-	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -14,7 +15,6 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/awscreds"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/awstest"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/token"
 )
 
 func TestTheOrderOfSources(t *testing.T) {
@@ -111,6 +111,9 @@ func TestABrokenSourceNeverYieldsAnotherIdentity(t *testing.T) {
 		`no AWS profile "typo"`:                            func(w *world) { w.env("AWS_PROFILE=typo") },
 		`no AWS profile "old"`:                             func(w *world) { w.env("AWS_DEFAULT_PROFILE=old") },
 		`no AWS profile "gone"`:                            func(w *world) { w.config("[default]\nrole_arn = " + ci + "\nsource_profile = gone") },
+		`"default" has no credentials`:                     func(w *world) { w.config("[default]\nsso_session = corp") },
+		`"base" has no credentials`:                        func(w *world) { w.config("[default]\nrole_arn = " + ci + "\nsource_profile = base\n[profile base]") },
+		"is not read as profile":                           func(w *world) { w.config("[profile default]\n" + w.alice.INI() + "[default]\nregion = us-east-1") },
 		"partial credentials":                              func(w *world) { w.config("[default]\naws_access_key_id = AKIA") },
 		"line 3 gives aws_secret_access_key no value":      func(w *world) { w.config("[default]\naws_access_key_id = AKIA\naws_secret_access_key =") },
 		"a line end":                                       func(w *world) { w.env(w.alice.Env()[0], w.alice.Env()[1]+"\r") },
@@ -172,42 +175,6 @@ func TestNoCredentialsListsWhereItLooked(t *testing.T) {
 	assert.Contains(t, w.failure(awscreds.Options{}), "no AWS credentials found")
 }
 
-func (w *world) process(script string) {
-	w.config("[default]\ncredential_process = sh " + w.write("process.sh", script))
-}
-
-func printKeys(keys awstest.Keys) string {
-	return fmt.Sprintf(`echo '{"Version": 1, "AccessKeyId": %q, "SecretAccessKey": %q}'`, keys.AccessKeyID, keys.SecretAccessKey)
-}
-
-func TestCredentialProcess(t *testing.T) {
-	w := newWorld(t)
-	w.process("echo note >&2\n" + printKeys(w.alice))
-	var stderr strings.Builder
-	assert.Equal(t, w.alice.ARN, w.signer(awscreds.Options{Stderr: &stderr}))
-	assert.Equal(t, "note\n", stderr.String())
-	assert.Empty(t, cached(t))
-
-	// The same command line now answers as someone else, so the role is assumed again.
-	w.signer(role(deployer))
-	w.process(printKeys(w.bob))
-	w.signer(role(deployer))
-	assert.Equal(t, w.bob.ARN, w.Calls("AssumeRole")[1].Caller)
-
-	w.process("read pin && [ $pin = 42 ] && " + printKeys(w.bob))
-	assert.Equal(t, w.bob.ARN, w.signer(awscreds.Options{Stdin: strings.NewReader("42\n")}))
-	assert.Contains(t, w.failure(awscreds.Options{}), `credential_process of profile "default" failed: exit status 1`)
-
-	w.process("echo Welcome\n" + printKeys(w.alice))
-	assert.Contains(t, w.failure(awscreds.Options{}), "its output is not JSON")
-
-	w.process("exec sleep 60")
-	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
-	defer cancel()
-	_, err := token.Get(ctx, "orchid", awscreds.Options{})
-	assert.ErrorIs(t, err, context.DeadlineExceeded)
-}
-
 func TestLoadConfigSignsAsATokenWould(t *testing.T) {
 	w := newWorld(t)
 	w.config("[profile ops]\n" + w.alice.INI())
@@ -230,4 +197,82 @@ func TestLoadConfigSignsAsATokenWould(t *testing.T) {
 	creds, err := cfg.Credentials.Retrieve(t.Context())
 	require.NoError(t, err)
 	assert.Equal(t, words, creds.Source)
+}
+
+func TestTokenWarnsOnlyWhenTheAWSCLIWouldPickAnother(t *testing.T) {
+	w := newWorld(t)
+	warnings := func(rules awscreds.Rules) string {
+		var stderr strings.Builder
+		w.signer(awscreds.Options{Rules: rules, Stderr: &stderr})
+		return stderr.String()
+	}
+	process := "[default]\ncredential_process = sh " + w.write("process.sh", printKeys(w.bob)) + "\n"
+	w.config(process)
+	w.write(".aws/credentials", "[default]\n"+w.alice.INI())
+	assert.Empty(t, warnings(awscreds.SDKRules))
+
+	w.write(".aws/credentials", "")
+	w.config(process + w.alice.INI())
+	assert.Regexp(t, `the keys in profile "default", where the AWS CLI would use the credential_process .*eksauth eks get-token`,
+		warnings(awscreds.SDKRules))
+	assert.Empty(t, warnings(awscreds.CLIRules))
+}
+
+func TestProviderKeysWorkWhateverTheProfile(t *testing.T) {
+	w := newWorld(t)
+	w.config("[profile broken]\nnonsense\n[profile half]\nrole_arn = " + ci)
+	for _, name := range []string{"missing", "broken", "half"} {
+		w.env("AWS_PROFILE=" + name)
+		opts := role(deployer)
+		opts.Keys, opts.NoCache = new(w.bob.Credentials()), true
+		assert.Equal(t, session("deployer", "EKSGetTokenAuth"), w.signer(opts))
+	}
+}
+
+func TestABlocksEnvIsLaidOverTheProcesss(t *testing.T) {
+	w, elsewhere := newWorld(t), awstest.New(t)
+	elsewhere.AddRole(awstest.Role{ARN: deployer})
+	w.write("team/config", "[profile ops]\ncredential_process = sh -c 'eval \"$PRINT_KEYS\"'")
+	opts := role(deployer)
+	opts.Env = map[string]string{
+		"AWS_CONFIG_FILE": "$TEAM/config", "TEAM": "~/team", "AWS_PROFILE": "ops", "AWS_ENDPOINT_URL": elsewhere.URL,
+		"PRINT_KEYS": printKeys(elsewhere.AddUser(awstest.User{Name: "carol"})),
+	}
+	_, err := awscreds.Retrieve(t.Context(), opts)
+	require.NoError(t, err)
+	assert.Equal(t, []int{0, 1}, []int{w.Count(""), elsewhere.Count("AssumeRole")})
+}
+
+func TestTheMachinesSourcesAtTheirEdges(t *testing.T) {
+	w := newWorld(t)
+	w.AddRole(awstest.Role{ARN: ci, Lifetime: -time.Hour})
+	w.SetInstanceRole(ci)
+	w.env("AWS_EC2_METADATA_DISABLED=false")
+	var stderr strings.Builder
+	signer, err := awscreds.Retrieve(t.Context(), awscreds.Options{Stderr: &stderr})
+	require.NoError(t, err)
+	assert.False(t, signer.Expired())
+	assert.Contains(t, stderr.String(), "using them all the same")
+
+	address, authorization := w.AddContainer(deployer)
+	w.env("AWS_CONTAINER_CREDENTIALS_FULL_URI="+address, "AWS_CONTAINER_AUTHORIZATION_TOKEN="+authorization)
+	w.Inject("ContainerCredentials", awstest.Throttle, 2)
+	assert.Equal(t, session("deployer", "container"), w.signer(awscreds.Options{}))
+	assert.Equal(t, 3, w.Count("ContainerCredentials"))
+}
+
+// Go never sends a request for loopback to a proxy, so the agent has a name that only a proxy could answer for.
+func TestTheContainersTokenNeverGoesToAProxy(t *testing.T) {
+	w := newWorld(t)
+	var proxied atomic.Int32
+	proxy := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { proxied.Add(1) }))
+	defer proxy.Close()
+	const unreachable = "https://agent..invalid" // Not a domain name, so it is not even looked up.
+	w.env("HTTPS_PROXY="+proxy.URL, "AWS_MAX_ATTEMPTS=1", "AWS_CONTAINER_CREDENTIALS_FULL_URI="+unreachable)
+	assert.Contains(t, w.failure(awscreds.Options{}), "no such host")
+	assert.Zero(t, proxied.Load())
+
+	w.env(append(w.alice.Env(), "AWS_ENDPOINT_URL="+unreachable)...)
+	w.failure(role(deployer))
+	assert.Positive(t, proxied.Load(), "a call to STS does go there")
 }

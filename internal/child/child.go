@@ -23,24 +23,35 @@ func Run(ctx context.Context, path string, args, env []string) (Output, error) {
 	cmd := exec.CommandContext(ctx, path, args...)
 	cmd.Env = append([]string{}, env...) // Never nil, which would mean ours.
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	isolate(cmd)
+	err := run(ctx, cmd)
+	return Output{Stdout: stdout.kept, Stderr: stderr.kept}, err
+}
+
+func run(ctx context.Context, cmd *exec.Cmd) error {
 	// A daemon that the program started may hold the pipes open for ever.
 	cmd.WaitDelay = time.Second
-	isolate(cmd)
-
-	err := cmd.Run()
-	switch {
+	switch err := cmd.Run(); {
 	case errors.Is(err, exec.ErrWaitDelay):
-		err = nil
+		return nil
 	case err != nil && ctx.Err() != nil:
-		err = ctx.Err()
+		return ctx.Err()
+	default:
+		return err
 	}
-	return Output{Stdout: stdout, Stderr: stderr}, err
 }
 
 // capped keeps the first outputLimit bytes written to it and drops the rest.
-type capped []byte
+type capped struct {
+	kept       []byte
+	onOverflow func()
+}
 
 func (c *capped) Write(p []byte) (int, error) {
-	*c = append(*c, p[:min(len(p), outputLimit-len(*c))]...)
+	room := outputLimit - len(c.kept)
+	c.kept = append(c.kept, p[:min(len(p), room)]...)
+	if len(p) > room && c.onOverflow != nil {
+		c.onOverflow()
+	}
 	return len(p), nil
 }

@@ -10,9 +10,14 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// isolate keeps the program off our console, and makes cancelling it end its whole tree.
+// isolate keeps the program off our console.
 func isolate(cmd *exec.Cmd) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NO_WINDOW}
+	attach(cmd)
+}
+
+// attach makes cancelling the program end its whole tree.
+func attach(cmd *exec.Cmd) {
 	cmd.Cancel = func() error {
 		ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 		defer cancel()

@@ -148,8 +148,14 @@ func TestLastingFaultsEndAtTheDeadline(t *testing.T) {
 		"no answer in time":              hang,
 		"HTTP 502 Bad Gateway":           page(502),
 		"HTTP 403 Forbidden":             page(403),
-		"the answer is empty":            reply(""),
-		"cut short or is not from AWS":   reply(`{"cluster": {"connectorConfig": ["hunter2"]}}`),
+		"HTTP 101 Switching Protocols": func(w http.ResponseWriter, _ *http.Request) {
+			conn, _, _ := http.NewResponseController(w).Hijack()
+			defer conn.Close()
+			_, _ = io.WriteString(conn, "HTTP/1.1 101 Switching Protocols\r\nUpgrade: x\r\nConnection: Upgrade\r\n\r\n")
+			_, _ = io.Copy(io.Discard, conn)
+		},
+		"the answer is empty":          reply(""),
+		"cut short or is not from AWS": reply(`{"cluster": {"connectorConfig": ["hunter2"]}}`),
 	} {
 		t.Run(want, func(t *testing.T) {
 			t.Parallel()

@@ -1,0 +1,138 @@
+package awsprofile
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
+)
+
+// What the AWS CLI makes of a file is asked of it in e2e/signer. These tests are for files that it refuses or misreads.
+
+const (
+	cleanConfig = `[profile "équipe ops"]
+region = eu-west-1
+role_arn = arn:aws:iam::111122223333:role/deployer
+[profile tool]
+credential_process = "/opt/key tools/print" --for "a #1"
+`
+	cleanCredentials = `[default]
+aws_access_key_id = AKIAEXAMPLE
+# aws_secret_access_key = hunter2-old
+aws_secret_access_key = "hunter2/+="
+aws_session_token: hunter2== ; from May
+`
+)
+
+func save(t *testing.T, configText, credentialsText string) (Files, error) {
+	dir := t.TempDir()
+	configPath, credentialsPath := filepath.Join(dir, "config"), filepath.Join(dir, "credentials")
+	require.NoError(t, os.WriteFile(configPath, []byte(configText), 0o600))
+	require.NoError(t, os.WriteFile(credentialsPath, []byte(credentialsText), 0o600))
+	return Read(configPath, credentialsPath)
+}
+
+func asUTF16(order unicode.Endianness, mark unicode.BOMPolicy) func(string) string {
+	return func(text string) string {
+		encoded, _ := unicode.UTF16(order, mark).NewEncoder().String(strings.ReplaceAll(text, "\n", "\r\n"))
+		return encoded
+	}
+}
+
+func TestFilesReadAlikeHoweverTheyWereSaved(t *testing.T) {
+	for name, vary := range map[string]func(string) string{
+		"clean":                 func(s string) string { return s },
+		"byte order mark":       func(s string) string { return "\ufeff" + s },
+		"joined files":          strings.NewReplacer("[", "\ufeff[").Replace,
+		"written twice":         func(s string) string { return s + s },
+		"CRLF":                  strings.NewReplacer("\n", "\r\n").Replace,
+		"CR":                    strings.NewReplacer("\n", "\r").Replace,
+		"no final newline":      strings.TrimSpace,
+		"UTF-16":                asUTF16(unicode.LittleEndian, unicode.UseBOM),
+		"UTF-16, big-endian":    asUTF16(unicode.BigEndian, unicode.UseBOM),
+		"no-break spaces":       strings.NewReplacer(" = ", "\u00a0=\u00a0", `profile "équipe ops"`, "profile\u00a0équipe\u00a0ops").Replace,
+		"indented":              func(s string) string { return "  " + strings.ReplaceAll(s, "\n", "\n  ") },
+		"a name with no quotes": strings.NewReplacer(`"équipe ops"`, "équipe ops").Replace,
+		"a comment in Latin-1":  func(s string) string { return "# caf\xe9\n" + s },
+		"a comment on headings": strings.NewReplacer("]", "] # old").Replace,
+		"faults elsewhere":      func(s string) string { return "stray\n" + s + "[profile a\nx = 1\n[b]\nx = 1\nx = 2\njunk\n" },
+	} {
+		t.Run(name, func(t *testing.T) {
+			files, err := save(t, vary(cleanConfig), vary(cleanCredentials))
+			require.NoError(t, err)
+			ops, err := files.Profile("équipe ops")
+			require.NoError(t, err)
+			assert.Equal(t, []string{"eu-west-1", "arn:aws:iam::111122223333:role/deployer"}, []string{ops.Word("region"), ops.Word("role_arn")})
+			keys, err := files.Profile(Default)
+			require.NoError(t, err)
+			assert.Equal(t, []string{"AKIAEXAMPLE", "hunter2/+=", "hunter2=="},
+				[]string{keys.Word("aws_access_key_id"), keys.Word("aws_secret_access_key"), keys.Word("aws_session_token")})
+			tool, err := files.Profile("tool")
+			require.NoError(t, err)
+			assert.Equal(t, `"/opt/key tools/print" --for "a #1"`, tool.Text("credential_process"))
+		})
+	}
+}
+
+func TestAFaultNamesItsLineAndQuotesNothing(t *testing.T) {
+	for text, want := range map[string]string{
+		"[a]\nx = 1\n[default\nx = hunter2":        "line 3 is not a whole heading",
+		"[a]\ndefault]\nx = hunter2":               "line 2 is not a whole heading",
+		"x = hunter2\n[default]":                   "line 1 comes before any heading",
+		"[default]\r\n\r\nhunter2\r\n":             "line 3 is not a setting",
+		"[DEFAULT]\nhunter2\n[default]":            "line 2 is not a setting",
+		"[default]\nx = a\n[default]\nx = hunter2": "lines 2 and 4 give one setting two values",
+		"[default]\nx = “hunter2”":                 "line 2 has typographic quotes",
+		"[default]\nx = hunter2\xe9":               "line 2 is not UTF-8",
+		"[default]\nx = a\n  y = hunter2":          "line 2 gives x a value that runs on",
+		"[default]\nx =":                           "line 2 gives x no value",
+		"[default]\n[ default ]\nx = hunter2":      `line 2 starts a section that is not read as profile "default"`,
+
+		asUTF16(unicode.LittleEndian, unicode.IgnoreBOM)("[default]\nx = hunter2"): "is not UTF-8 text, or UTF-16 with a byte order mark",
+		strings.Repeat("#", maxFileBytes+1):                                        "over the limit of 16 MiB",
+	} {
+		files, err := save(t, "", text)
+		if err == nil {
+			var p Profile
+			p, err = files.Profile(Default)
+			for _, next := range []error{p.CheckFilled("x"), files.BrokenOutline(), files.Overlooked(Default)} {
+				if err == nil {
+					err = next
+				}
+			}
+		}
+		require.ErrorContains(t, err, want)
+		assert.Contains(t, err.Error(), "credentials")
+		assert.NotEmpty(t, problem.Hint(err))
+		assert.NotContains(t, problem.Text(err), "hunter2")
+	}
+}
+
+// Whatever comes after a profile, under a heading of its own, changes nothing in it.
+func FuzzProfiles(f *testing.F) {
+	for _, seed := range []string{cleanConfig, cleanCredentials, "[a\n b\n=c\n\r[]\n x:\n  y", "[profile 'a\\\n[sso-session \"\"]"} {
+		f.Add(seed)
+	}
+	const name = "k7q2x9"
+	f.Fuzz(func(t *testing.T, rest string) {
+		files := Files{Config: File{sections: parse("config", "[profile "+name+"]\nregion = here\n[next]\n"+rest)}}
+		for _, other := range files.ProfileNames() {
+			if p, err := files.Profile(other); err == nil {
+				_, _ = p.Check("region"), p.Word("region")+p.Nested("sts", "endpoint_url")
+			}
+			_ = files.Overlooked(other)
+		}
+		if strings.Contains(rest, inherited) || strings.Contains(strings.NewReplacer(`"`, "", `'`, "", `\`, "").Replace(rest), name) {
+			return
+		}
+		p, err := files.Profile(name)
+		require.NoError(t, err)
+		assert.Equal(t, Settings{"region": {name: "region", value: "here", path: "config", line: 2}}, p.Settings)
+	})
+}
