@@ -163,25 +163,17 @@ func inputName(path string) string {
 	return path
 }
 
-// readInput stops at Ctrl-C, even while a terminal or a pipe keeps it waiting.
 func readInput(ctx context.Context, stdin io.Reader, path string) ([]byte, error) {
-	var data []byte
-	done := make(chan error, 1)
-	go func() {
-		var err error
+	return untilInterrupted(ctx, func() ([]byte, error) {
 		if path != standardInput {
-			data, err = kubefile.Read(path)
-		} else if data, err = yamledit.ReadAll(stdin); err != nil {
-			err = fmt.Errorf("%s: %w", inputName(path), err)
+			return kubefile.Read(path)
 		}
-		done <- err
-	}()
-	select {
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	case err := <-done:
-		return data, err
-	}
+		data, err := yamledit.ReadAll(stdin)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", inputName(path), err)
+		}
+		return data, nil
+	})
 }
 
 func (r *repairCommand) report(cmd *cobra.Command, path string, result repair.Result) {

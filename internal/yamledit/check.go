@@ -10,8 +10,12 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
-// overriddenTag is put on a key that its mapping repeats further down. kubectl reads only the last.
-const overriddenTag = "!overridden key"
+// Tags that the check puts on nodes.
+const (
+	// overriddenTag marks a key that its mapping repeats further down. kubectl reads only the last.
+	overriddenTag = "!overridden key"
+	infiniteTag   = "!not finite"
+)
 
 // mostWarnings keeps a file of nothing but repeats from filling the screen.
 const mostWarnings = 20
@@ -32,9 +36,22 @@ func (d *Document) checkNode(n *yaml.Node) error {
 		return problem.New(fmt.Sprintf("line %d: the value does not fit its tag, %s", n.Line, n.Tag), "correct the value, or remove the tag")
 	}
 	if number, ok := value.(float64); ok && (math.IsInf(number, 0) || math.IsNaN(number)) {
-		return problem.New(fmt.Sprintf("line %d: the value reads as a number that is not finite", n.Line), "put quotes around it")
+		n.Tag, d.hasInfinity = infiniteTag, true
 	}
 	return nil
+}
+
+// checkFinite refuses .inf and .nan, unless a repeated key hides them.
+func (d *Document) checkFinite() (err error) {
+	if d.hasInfinity {
+		d.Root.Any(func(n *Node) bool {
+			if resolve(n.src).Tag == infiniteTag {
+				err = problem.WithHint(n.Errorf("reads as a number that is not finite"), "put quotes around it")
+			}
+			return err != nil
+		})
+	}
+	return err
 }
 
 func (d *Document) checkKeys(mapping *yaml.Node) error {

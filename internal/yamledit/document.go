@@ -33,11 +33,12 @@ type Document struct {
 	// it is seldom meant.
 	Faults, Warnings []error
 
-	original []byte
-	text     []byte // original as UTF-8, with no byte-order mark
-	isJSON   bool
-	unread   error      // set if text follows the first document
-	openEnd  *yaml.Node // a block scalar that ends the text in the middle of a line
+	original    []byte
+	text        []byte // original as UTF-8, with no byte-order mark
+	isJSON      bool
+	hasInfinity bool
+	unread      error      // set if text follows the first document
+	openEnd     *yaml.Node // a block scalar that ends the text in the middle of a line
 }
 
 // IsJSON reports whether the document is strict JSON. Edits keep it so.

@@ -6,15 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"sort"
 
+	kubectlyaml "go.yaml.in/yaml/v2"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
-
-// kubectl parses with version 2 of the YAML library, which gives no positions. Version 3 has the same grammar, but for
-// two things that this file makes up for: it looks ahead into a second document, and it lets a tab indent a comment.
 
 // Parse reads data, which may be UTF-8 or UTF-16, with any line ends.
 func Parse(data []byte) (*Document, error) {
@@ -39,7 +36,6 @@ func Parse(data []byte) (*Document, error) {
 	if err := d.checkTree(top); err != nil {
 		return nil, err
 	}
-	d.checkCommentTabs(top)
 	if at := bytes.Index(text, []byte("\ufeff")); at >= 0 {
 		d.Warnings = append(d.Warnings, problem.New(
 			fmt.Sprintf("line %d: holds a stray byte-order mark, which kubectl takes as part of the text", lineAt(text, at)), "remove it"))
@@ -55,32 +51,65 @@ func Parse(data []byte) (*Document, error) {
 	}
 	d.Root = wrap(top, nil)
 	d.Root.document = d
+	if err := d.checkFinite(); err != nil {
+		return nil, err
+	}
 	return d, nil
 }
 
 // parseFirst returns the top node of the first document, or nil if there is none.
+//
+// kubectl parses with version 2 of the YAML library, which gives no positions. Version 3 has the same grammar, but lets
+// a tab indent a comment, and looks further past the document's end. Where either may matter, version 2 decides.
 func (d *Document) parseFirst() (*yaml.Node, error) {
 	decoder := yaml.NewDecoder(bytes.NewReader(d.original))
 	top, err := decodeNext(decoder)
-	if err == nil {
+	if err == nil && bytes.IndexByte(d.text, '\t') < 0 {
 		d.noteUnread(decoder, top)
 		return top, nil
 	}
-	if d.isJSON {
-		// Every tab in JSON is white space, but YAML refuses those outside the brackets.
-		if top, again := parseText(bytes.ReplaceAll(d.text, []byte("\t"), []byte(" "))); again == nil {
-			d.Faults = append(d.Faults, syntaxError(err, d.text))
-			return top, nil
-		}
+	refusal := kubectlyaml.Unmarshal(d.original, new(anyValue))
+	switch {
+	case err == nil:
+		d.noteUnread(decoder, top)
+	case refusal == nil:
+		return d.parseAsFarAsKubectl(err)
+	case d.isJSON: // Every tab in JSON is white space, but YAML refuses those outside the brackets.
+		top, err = parseText(bytes.ReplaceAll(d.text, []byte("\t"), []byte(" ")))
 	}
-	for _, end := range documentMarkers(d.text) {
-		if top, again := parseText(d.text[:end]); again == nil && top != nil && !bytes.ContainsRune(d.text[:end], '\ufffd') {
-			d.unread = errUnread(lineAt(d.text, end))
-			return top, nil
-		}
+	if err != nil {
+		return nil, syntaxError(refusal, d.text)
 	}
-	return nil, syntaxError(err, d.text)
+	if refusal != nil {
+		d.Faults = append(d.Faults, syntaxError(refusal, d.text))
+	}
+	return top, nil
 }
+
+// anyValue takes whatever was parsed, and keeps none of it.
+type anyValue struct{}
+
+func (*anyValue) UnmarshalYAML(func(any) error) error { return nil }
+
+// parseAsFarAsKubectl is for text whose fault lies just after the first document, where kubectl has stopped reading.
+func (d *Document) parseAsFarAsKubectl(fault error) (*yaml.Node, error) {
+	rest := bytes.NewReader(d.text)
+	_ = kubectlyaml.NewDecoder(byteByByte{rest}).Decode(new(anyValue))
+	const lookAhead = 8
+	read := len(d.text) - rest.Len()
+	for end := read; end > max(0, read-lookAhead); end-- {
+		if top, err := parseText(d.text[:end]); err == nil && top != nil {
+			d.markUnread(top)
+			return top, nil
+		}
+	}
+	return nil, syntaxError(fault, d.text)
+}
+
+// byteByByte keeps a parser from reading ahead.
+type byteByByte struct{ io.Reader }
+
+func (r byteByByte) Read(p []byte) (int, error) { return r.Reader.Read(p[:min(1, len(p))]) }
 
 func decodeNext(decoder *yaml.Decoder) (*yaml.Node, error) {
 	var document yaml.Node
@@ -97,21 +126,6 @@ func parseText(text []byte) (*yaml.Node, error) {
 	return decodeNext(yaml.NewDecoder(bytes.NewReader(text)))
 }
 
-// documentMarkers returns the offsets of the first two lines that start or end a document.
-func documentMarkers(text []byte) (offsets []int) {
-	for at := 0; at < len(text) && len(offsets) < 2; at = nextLine(text, at) {
-		if isDocumentMarker(text[at:]) {
-			offsets = append(offsets, at)
-		}
-	}
-	return offsets
-}
-
-func isDocumentMarker(line []byte) bool {
-	return (bytes.HasPrefix(line, []byte("---")) || bytes.HasPrefix(line, []byte("..."))) &&
-		(len(line) == 3 || isBlank(line[3]) || isBreak(line[3]))
-}
-
 // noteUnread looks for anything but empty documents after the first.
 func (d *Document) noteUnread(decoder *yaml.Decoder, first *yaml.Node) {
 	for first != nil {
@@ -120,53 +134,17 @@ func (d *Document) noteUnread(decoder *yaml.Decoder, first *yaml.Node) {
 			return
 		}
 		if err != nil || kindOf(next) != Null {
-			s := newSource(d.text)
-			d.unread = errUnread(lineAt(d.text, s.skipSpace(s.end(first))))
+			d.markUnread(first)
 			return
 		}
 	}
 }
 
-func errUnread(line int) error {
-	return problem.New(fmt.Sprintf("line %d: a second YAML document starts here, which kubectl ignores", line),
+func (d *Document) markUnread(first *yaml.Node) {
+	s := newSource(d.text)
+	d.unread = problem.New(
+		fmt.Sprintf("line %d: a second YAML document starts here, which kubectl ignores", lineAt(d.text, s.skipSpace(s.end(first)))),
 		"keep each document in a file of its own, or mend the indentation if it belongs to the first")
-}
-
-// checkCommentTabs looks for a tab that indents the line after a comment, outside any value.
-func (d *Document) checkCommentTabs(top *yaml.Node) {
-	if bytes.IndexByte(d.text, '\t') < 0 || d.isJSON {
-		return
-	}
-	s, afterComment := newSource(d.text), false
-	end := len(d.text)
-	if d.unread != nil {
-		end = s.skipSpace(s.end(top))
-	}
-	var valueEnd int
-	for at := 0; at < end; at = nextLine(d.text, at) {
-		line := d.text[at:endOfLine(d.text, at)]
-		if afterComment && at >= valueEnd && bytes.HasPrefix(bytes.TrimLeft(line, " "), []byte("\t")) {
-			if valueEnd = s.endOfValueAt(top, at); at >= valueEnd {
-				d.Faults = append(d.Faults, problem.New(
-					fmt.Sprintf("line %d: is indented with a tab, which YAML does not allow even before a comment", lineAt(d.text, at)), "use spaces"))
-				return
-			}
-		}
-		if rest := bytes.TrimLeft(line, " \t"); len(rest) > 0 {
-			afterComment = bytes.HasPrefix(bytes.TrimLeft(rest, "- "), []byte("#"))
-		}
-	}
-}
-
-// endOfValueAt returns the end of the last scalar or bracketed value that starts before offset.
-func (s source) endOfValueAt(n *yaml.Node, offset int) int {
-	for s.start(n) < offset {
-		if len(n.Content) == 0 || isFlow(n) {
-			return s.end(n)
-		}
-		n = n.Content[max(0, sort.Search(len(n.Content), func(i int) bool { return s.start(n.Content[i]) >= offset })-1)]
-	}
-	return 0
 }
 
 func lastLeaf(n *yaml.Node) *yaml.Node {

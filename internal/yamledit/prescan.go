@@ -210,3 +210,8 @@ func (s *prescan) skipIndented() {
 		}
 	}
 }
+
+func isDocumentMarker(line []byte) bool {
+	return (bytes.HasPrefix(line, []byte("---")) || bytes.HasPrefix(line, []byte("..."))) &&
+		(len(line) == 3 || isBlank(line[3]) || isBreak(line[3]))
+}

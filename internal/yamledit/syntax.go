@@ -4,7 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"sort"
+	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -12,7 +13,7 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
-// syntaxError rewords an error from the YAML library.
+// syntaxError rewords an error from version 2 of the YAML library.
 func syntaxError(err error, text []byte) error {
 	message := strings.TrimPrefix(err.Error(), "yaml: ")
 	switch {
@@ -29,32 +30,17 @@ func syntaxError(err error, text []byte) error {
 		return problem.New(fmt.Sprintf("line %d: the text starts as UTF-16 but is damaged or cut off", lineAt(text, max(0, bytes.IndexRune(text, utf8.RuneError)))),
 			"restore the file from a copy")
 	case !strings.HasPrefix(message, "line "): // The library gives no line for a bad character, or for the first line.
-		if err := findBadCharacter(text); err != nil {
-			return err
-		}
-		message = "line 1: " + message
+		return cmp.Or(findBadCharacter(text), problem.New("line 1: not valid YAML or JSON: "+message, likelyFix(message, text)))
 	}
-	where, what, _ := strings.Cut(message, ": ")
-	if what == "did not find expected key" || what == "did not find expected '-' indicator" {
-		where = cmp.Or(lineOfMisfit(err, text), where)
+	where, what, _ := strings.Cut(strings.TrimPrefix(message, "line "), ": ")
+	line, _ := strconv.Atoi(where)
+	// For a token that is out of place, the library counts lines from 0.
+	if wanted, ok := strings.CutPrefix(what, "did not find expected "); ok &&
+		slices.Contains([]string{"key", "node content", "'-' indicator", "',' or ']'", "',' or '}'", "<document start>"}, wanted) {
+		line++
 	}
-	return problem.New(where+": not valid YAML or JSON: "+what, likelyFix(message, text))
-}
-
-// lineOfMisfit finds the line that does not fit its list or mapping. The library names only the line at which that
-// starts, so this looks for the shortest start of the text with the same error. It returns "" for a very large text.
-func lineOfMisfit(err error, text []byte) string {
-	if len(text) > 1<<20 {
-		return ""
-	}
-	var ends []int
-	for at := 0; at < len(text); at = nextLine(text, at) {
-		ends = append(ends, nextLine(text, at))
-	}
-	return fmt.Sprintf("line %d", 1+sort.Search(len(ends)-1, func(i int) bool {
-		_, again := parseText(text[:ends[i]])
-		return again != nil && again.Error() == err.Error()
-	}))
+	line = min(line, lineAt(text, max(0, len(text)-1))) // The end of the text counts as a line of its own.
+	return problem.New(fmt.Sprintf("line %d: not valid YAML or JSON: %s", line, what), likelyFix(message, text))
 }
 
 func findBadCharacter(text []byte) error {
