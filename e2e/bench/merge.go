@@ -91,12 +91,13 @@ func overLimit() []badInput {
 		aliases += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i, strings.Repeat(fmt.Sprintf("*a%d, ", i-1), 8))
 	}
 	// Small values cost a parser the most for their size, and a fault at the end is found last.
-	filler := "filler:\n" + strings.Repeat("- x\n", 15<<20/4)
+	filler := "filler:\n" + strings.Repeat("- xxxxx\n", 15<<20/8)
 	deep := "deep: " + strings.Repeat("[", 200) + strings.Repeat("]", 200) + "\n"
 	return []badInput{
 		{"64 MiB", "16 MiB", header + strings.Repeat("# padding padding padding paddi\n", 2<<20)},
 		{"nesting 200 deep", "100", header + deep},
 		{"that nesting after 15 MiB", "100", header + filler + deep},
+		{"14 MiB of one-letter values", "2 million values", header + "filler: [" + strings.Repeat("a,", 7<<20) + "a]\n"},
 		{"an alias bomb", "16 MiB", header + aliases},
 		{"that bomb after 15 MiB", "16 MiB", header + filler + aliases},
 	}
