@@ -93,7 +93,7 @@ func (kubeconfigFileResource) Update(ctx context.Context, old storedFile, req ap
 		return state, err
 	}
 	// The new place is written first, so that a failure leaves two copies rather than none.
-	return state, releaseFiles(ctx, owner, old.inputs.V.Path, path)
+	return state, releaseFiles(ctx, owner, old.inputs, path)
 }
 
 func (kubeconfigFileResource) Read(ctx context.Context, old storedFile) (storedFile, error) {
@@ -117,7 +117,7 @@ func (kubeconfigFileResource) Read(ctx context.Context, old storedFile) (storedF
 
 func (kubeconfigFileResource) Delete(ctx context.Context, old storedFile) error {
 	_, _ = parseFileEntries(ctx, old.inputs) // so that names from a secret kubeconfig stay out of messages
-	return releaseFiles(ctx, fileOwner(ctx, old.id), old.inputs.V.Path, "")
+	return releaseFiles(ctx, fileOwner(ctx, old.id), old.inputs, "")
 }
 
 func fileOwner(ctx context.Context, id string) kubefile.Owner {
@@ -163,15 +163,16 @@ func writeFileEntries(ctx context.Context, claim kubefile.Claim, req applyReques
 	for _, err := range merge.claim.List.Warnings {
 		warn(ctx, "%s", problem.Text(err))
 	}
-	for _, note := range slices.Concat(notes, merge.claim.List.Shadows(merge.path, merge.claim.Entries, current)) {
+	for _, note := range slices.Concat(notes, merge.claim.List.Shadows(merge.path, merge.claim.Entries, current), merge.claim.List.Notes(merge.path)) {
 		warn(ctx, "%s", note)
 	}
 	return state, merge.path, nil
 }
 
-// releaseFiles removes the owner's entries from every file that path stands for, but for except.
-func releaseFiles(ctx context.Context, owner kubefile.Owner, path, except string) error {
-	paths, err := kubefile.Paths(path)
+// releaseFiles removes the owner's entries from every file that the inputs' path stands for, but for except.
+func releaseFiles(ctx context.Context, owner kubefile.Owner, inputs fileInputs, except string) error {
+	hideSecretPath(ctx, inputs)
+	paths, err := kubefile.Paths(inputs.V.Path)
 	if err != nil {
 		warn(ctx, "found no kubeconfig file on this machine to remove entries from: %v", err)
 	}

@@ -43,6 +43,14 @@ func parseFileEntries(ctx context.Context, inputs fileInputs) (fileEntries, erro
 	return fileEntries{doc: doc, context: name}, nil
 }
 
+// hideSecretPath keeps a secret path out of messages in the forms that it has on this machine.
+func hideSecretPath(ctx context.Context, inputs fileInputs) {
+	if paths, err := kubefile.Paths(inputs.V.Path); err == nil && inputs.secret("path") {
+		hideInMessages(ctx, paths[0])
+		hideInMessages(ctx, kubefile.RealPath(paths[0]))
+	}
+}
+
 // fileMerge is a KubeconfigFile's inputs, resolved on this machine.
 type fileMerge struct {
 	claim   kubefile.Claim
@@ -55,6 +63,7 @@ func planFileMerge(ctx context.Context, claim kubefile.Claim, inputs fileInputs)
 	if err != nil {
 		return fileMerge{}, err
 	}
+	hideSecretPath(ctx, inputs)
 	list, err := kubefile.OpenList(inputs.V.Path)
 	if err != nil {
 		return fileMerge{}, err

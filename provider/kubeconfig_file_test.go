@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -169,6 +170,13 @@ func TestKubeconfigFilesOfOneStackMayNotFight(t *testing.T) {
 	require.NoError(t, os.Symlink(path, link))
 	assert.Contains(t, e.try(record{}, orchidFile(t, nil).with(props{"path": link})).failures[""], "another contextName", "one file by two paths")
 	e.up(record{}, orchidFile(t, nil).with(props{"path": "~/other"}))
+}
+
+func TestKubeconfigFileSaysWhenKubectlCannotLoadTheFile(t *testing.T) {
+	path, e := machine(t, strings.Replace(laptopConfig, "user: kind}", "user: kind, namespace: 2031}", 1)), kubeconfigFiles(t)
+	e.up(record{}, orchidFile(t, nil))
+	before, _, _ := strings.Cut(fileText(t, path), "2031")
+	assert.Contains(t, e.warnings, fmt.Sprintf("kubectl cannot load this file: line %d:", 1+strings.Count(before, "\n")))
 }
 
 func TestKubeconfigFileCheck(t *testing.T) {

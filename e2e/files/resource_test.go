@@ -3,7 +3,9 @@ package files_test
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -123,4 +125,40 @@ func TestKubeconfigFileTakesTheUsersEntryOnlyWithOverwrite(t *testing.T) {
 	program.file = "overwrite: true"
 	program.up(stack)
 	assert.Equal(t, aws.Developer.ARN, l.whoami("--context", "kind"))
+}
+
+func TestKubeconfigFileNeverPointsStagingAtProduction(t *testing.T) {
+	t.Parallel()
+	l := newLaptop(t)
+	l.YAMLStack(fileProgram{kubeconfig: "contextName: staging"}.String()).Up()
+	staging := read(t, l.config)
+	production := func(p fileProgram) string {
+		return strings.NewReplacer("name: files", "name: production", orchid.Endpoint, "https://production.example.com").Replace(p.String())
+	}
+
+	stack := l.YAMLStack(production(fileProgram{kubeconfig: "contextName: production", file: "overwrite: true"}))
+	refused := stack.Try("up")
+	assert.NotZero(t, refused.ExitCode)
+	assert.Contains(t, refused.String(), `would change the server of the context "staging"; on the Kubeconfig, set another clusterEntryName`)
+	assert.Equal(t, staging, read(t, l.config))
+
+	stack.SetProgram(production(fileProgram{kubeconfig: "contextName: production, clusterEntryName: production"}))
+	stack.Up()
+	assert.Equal(t, aws.Developer.ARN, l.whoami("--context", "staging"))
+}
+
+func TestTwoKubeconfigFilesForOneContextGetAShortError(t *testing.T) {
+	t.Parallel()
+	l := newLaptop(t)
+	require.NoError(t, os.Symlink(".kube", filepath.Join(l.Home, "link")))
+	l.save("")
+	refused := l.YAMLStack(fileProgram{}.String() + `  second:
+    type: eksauth:KubeconfigFile
+    properties: {kubeconfig: "${kc.kubeconfig}", path: ~/link/config}
+`).Try("preview")
+	assert.NotZero(t, refused.ExitCode)
+	_, message, found := strings.Cut(refused.String(), "has a problem:")
+	require.True(t, found, refused.String())
+	assert.Regexp(t, `^ +the KubeconfigFile .* also writes a context .* set another contextName`, message)
+	assert.NotRegexp(t, `certificate-authority-data.*has a problem`, strings.ReplaceAll(refused.String(), "\n", " ")[max(0, len(refused.String())-len(message)-2000):])
 }

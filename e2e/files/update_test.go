@@ -3,6 +3,7 @@ package files_test
 import (
 	"encoding/binary"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -140,17 +141,58 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	assert.Equal(t, meaning, l.view())
 }
 
-func TestAFileCutOffIsNamedAndLeftAlone(t *testing.T) {
+func TestAFileCutOffIsNamed(t *testing.T) {
 	t.Parallel()
 	l := newLaptop(t)
 	for _, end := range []string{`server: "https://127.`, "- {name: 開", "- name: gk", "apiVersion: client.auth", "      exe"} {
 		cut := handWritten[:strings.Index(handWritten, end)+len(end)]
 		l.save(cut)
+		kubectlLoads := l.Try("kubectl", "config", "view").ExitCode == 0
 		output := l.Try("eksauth", updateArgs()...)
-		assert.Equal(t, 1, output.ExitCode, end)
-		assert.Regexp(t, `\.kube/config: line \d+: `, output.Stderr)
-		assert.Equal(t, cut, read(t, l.config))
+		assert.Regexp(t, `\.kube/config: line \d+: `, output.Stderr, end)
+		if kubectlLoads {
+			assert.Contains(t, output.Stderr, "looks cut off")
+			assert.Equal(t, aws.Developer.ARN, l.whoami())
+		} else {
+			assert.Equal(t, 1, output.ExitCode, end)
+			assert.Equal(t, cut, read(t, l.config))
+		}
 	}
+}
+
+func TestAReadOnlyContextStaysSoBesideAnAdminOne(t *testing.T) {
+	t.Parallel()
+	l := newLaptop(t, "aws")
+	l.DropKeys()
+	ro, admin := aws.AddUser(awstest.User{Name: "ro"}), aws.AddUser(awstest.User{Name: "admin"})
+	l.WriteFile(".aws/credentials", "[ro]\n"+ro.INI()+"[admin]\n"+admin.INI())
+	l.Run("aws", append([]string{"eks"}, updateArgs("--profile", "ro", "--alias", "ro")...)...)
+	l.update("--profile", "admin", "--alias", "admin")
+	assert.Equal(t, []string{ro.ARN, admin.ARN}, []string{l.whoami("--context", "ro"), l.whoami("--context", "admin")})
+}
+
+func TestTheLookUpFollowsTheRulesOfTheEntry(t *testing.T) {
+	t.Parallel()
+	// The AWS CLI takes this profile's process, and aws-iam-authenticator its keys.
+	l := newLaptop(t)
+	l.DropKeys()
+	keys, process := aws.AddUser(awstest.User{Name: "by-keys"}), aws.AddUser(awstest.User{Name: "by-process"})
+	answer := l.WriteFile("answer", fmt.Sprintf(`{"Version": 1, "AccessKeyId": %q, "SecretAccessKey": %q}`, process.AccessKeyID, process.SecretAccessKey))
+	l.WriteFile(".aws/config", "[default]\n"+keys.INI()+"credential_process = /bin/cat "+answer+"\n")
+	lookUpsBy := func(caller awstest.Keys) int {
+		return len(slices.DeleteFunc(aws.Calls("DescribeCluster"), func(call awstest.Call) bool { return call.Caller != caller.ARN }))
+	}
+
+	l.update()
+	assert.Equal(t, process.ARN, l.whoami())
+	l.save(strings.Replace(read(t, l.config), "- eks\n      - get-token\n", "- token\n", 1))
+	require.Equal(t, keys.ARN, l.whoami())
+	l.update()
+	assert.Equal(t, keys.ARN, l.whoami())
+	assert.Equal(t, []int{1, 1}, []int{lookUpsBy(process), lookUpsBy(keys)})
+
+	switched := l.Try("eksauth", updateArgs("--authenticator", "awsCli")...)
+	assert.Contains(t, switched.Stderr, "without --authenticator, the signer stays")
 }
 
 func TestAllAddsEveryPageOfClusters(t *testing.T) {

@@ -3,6 +3,7 @@
 package files_test
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -142,19 +143,63 @@ func TestKillsLeaveTheOldFileOrTheNew(t *testing.T) {
 		if _, err := os.Stat(temporary); err == nil {
 			midWrite++
 		}
-
-		// A kill between making the lock and signing it leaves one that cannot be told from kubectl's.
-		if signature, err := os.ReadFile(lock); err == nil && len(signature) == 0 {
-			require.NoError(t, os.Chtimes(lock, time.Unix(1, 0), time.Unix(1, 0)))
-			require.Contains(t, l.Try("eksauth", updateArgs()...).Stderr, "remove "+lock)
-			require.NoError(t, os.Remove(lock))
-		}
 		l.update()
 		require.Equal(t, merged, read(t, l.config))
 		require.Equal(t, []string{"config"}, l.filesBesideConfig())
 	}
 	t.Logf("%d of %d kills came between starting the new file and renaming it", midWrite, kills)
 	assert.Positive(t, midWrite)
+}
+
+func TestASignalReleasesTheLock(t *testing.T) {
+	t.Parallel()
+	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
+		// With the link's lock taken, the writer waits for the target's, which kubectl holds.
+		l := newLaptop(t)
+		l.save("")
+		target := l.WriteFile("target", handWritten)
+		require.NoError(t, os.Remove(l.config))
+		require.NoError(t, os.Symlink(target, l.config))
+		l.WriteFile("target.lock", "")
+
+		command := l.Command("eksauth", updateArgs()...)
+		ended := startAndAwait(t, command, l.config+".lock")
+		require.NoError(t, command.Process.Signal(signal))
+		<-ended
+		assert.Equal(t, 1, command.ProcessState.ExitCode(), signal)
+		assert.Equal(t, []string{"config"}, l.filesBesideConfig(), signal)
+		assert.Equal(t, handWritten, read(t, target))
+	}
+}
+
+// Only root can make a file whose owner is not in its group. Anyone else's run shows just that the group stays.
+func TestOnesOwnFileIsWrittenWhateverItsGroup(t *testing.T) {
+	t.Parallel()
+	l := newLaptop(t)
+	home, err := os.MkdirTemp("", "other-user")
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = os.RemoveAll(home) })
+	program, path := filepath.Join(home, "eksauth"), filepath.Join(home, "config")
+	require.NoError(t, os.WriteFile(program, []byte(read(t, filepath.Join(l.Bin, "eksauth"))), 0o755))
+	l.Unsetenv("HTTPS_PROXY", "AWS_CA_BUNDLE")
+	l.Setenv(append(aws.Env(), "HOME="+home)...)
+
+	for before, after := range map[os.FileMode]os.FileMode{0o600: 0o600, 0o640: 0o600, 0o664: 0o644} {
+		require.NoError(t, os.WriteFile(path, []byte(handWritten), before))
+		require.NoError(t, os.Chmod(path, before))
+		command := l.Command(program, updateArgs("--kubeconfig", path)...)
+		if command.Dir = home; os.Geteuid() == 0 {
+			const user = 54321
+			require.NoError(t, errors.Join(os.Chown(home, user, user), os.Chown(path, user, 0)))
+			command.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: user, Gid: user}}
+		} else {
+			after = before
+		}
+		output := rig.Capture(t, command)
+		require.Zero(t, output.ExitCode, output)
+		assert.Contains(t, read(t, path), orchid.ARN)
+		assert.Equal(t, after, mode(t, path))
+	}
 }
 
 func TestInputPastTheLimitsIsRefusedInLittleMemory(t *testing.T) {

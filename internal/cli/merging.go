@@ -5,6 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/awsname"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/eksapi"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubefile"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kuberc"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
@@ -19,6 +22,11 @@ func openList(cmd *cobra.Command, explicit string) (kubefile.List, error) {
 		cmd.PrintErrln("warning:", problem.Text(warning))
 	}
 	return list, err
+}
+
+func targetOf(info eksapi.Info) authenticator.Target {
+	ref, _ := awsname.ParseClusterRef(info.ARN)
+	return authenticator.Target{ClusterName: ref.Name, Region: ref.Region, OutpostClusterID: info.OutpostClusterID}
 }
 
 func printWarnings(cmd *cobra.Command, texts []string) {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/awsname"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/eksapi"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
@@ -95,9 +94,7 @@ func (u *updateCommand) names(clusterARN string) (context, user string) {
 func (u *updateCommand) entries(cmd *cobra.Command, clusters []eksapi.Info) kubeconfig.Config {
 	config := kubeconfig.Config{APIVersion: "v1", Kind: "Config"}
 	for _, info := range clusters {
-		ref, _ := awsname.ParseClusterRef(info.ARN)
-		login := u.loginFor(cmd.Context(), info.ARN)
-		block := login.Exec(authenticator.Target{ClusterName: ref.Name, Region: ref.Region, OutpostClusterID: info.OutpostClusterID})
+		block := u.loginFor(cmd.Context(), info.ARN).Exec(targetOf(info))
 		context, user := u.names(info.ARN)
 		config.Clusters = append(config.Clusters, kubeconfig.NamedCluster{Name: info.ARN, Cluster: kubeconfig.Cluster{
 			Server: info.Endpoint, CertificateAuthorityData: info.CertificateAuthorityData, ProxyURL: u.proxyURL,
@@ -150,7 +147,7 @@ func (u *updateCommand) update(cmd *cobra.Command, path string, clusters []eksap
 	} else if err := u.list.Edit(cmd.Context(), path, merge); err != nil {
 		return err
 	}
-	printWarnings(cmd, slices.Concat(notes, u.list.Shadows(path, written, current), u.list.Notes()))
+	printWarnings(cmd, slices.Concat(notes, u.list.Shadows(path, written, current), u.list.Notes(path)))
 	if u.verbose && !u.dryRun {
 		kubefile.SetCurrentContext(written, current)
 		shown, err := withoutSecrets(written).YAML()

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/shell"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/yamledit"
 )
@@ -27,11 +28,13 @@ type listedFile struct {
 	data []byte
 	doc  *kubeconfig.Document
 	err  error
+	// notes are for the user who edits it.
+	notes []string
 }
 
 func parseListed(data []byte) listedFile {
 	doc, err := kubeconfig.ParseDocument(data)
-	return listedFile{data, doc, err}
+	return listedFile{data: data, doc: doc, err: err}
 }
 
 // listOf returns the list of one file, which has been read.
@@ -89,11 +92,36 @@ func (l List) onDocument(path string, edit func(*kubeconfig.Document) error) fun
 		if file.err != nil {
 			return nil, file.err
 		}
+		warnings := file.doc.Warnings()
 		if err := edit(file.doc); err != nil {
 			return nil, err
 		}
-		return file.doc.Bytes()
+		data, err := file.doc.Bytes()
+		if err == nil && (len(warnings) > 0 || len(file.doc.Faults()) > 0) {
+			file.notes = notesOn(data, warnings)
+		}
+		return data, err
 	}
+}
+
+// notesOn returns the notes on an edited file, with the line numbers that it now has. earlier are its warnings from
+// before, as an edit can hide one: a file no longer looks cut off once an entry follows the cut.
+func notesOn(data []byte, earlier []error) (notes []string) {
+	doc, err := kubeconfig.ParseDocument(data)
+	if err != nil {
+		return []string{problem.Text(err)}
+	}
+	if faults := doc.Faults(); len(faults) > 0 {
+		notes = append(notes, faults[0].Note())
+	}
+	warnings := doc.Warnings()
+	if len(warnings) < len(earlier) {
+		warnings = earlier
+	}
+	for _, warning := range warnings {
+		notes = append(notes, problem.Text(warning))
+	}
+	return notes
 }
 
 // documents returns the files that could be read.
@@ -126,8 +154,17 @@ func (l List) Names(section kubeconfig.Section) (names []string) {
 	return names
 }
 
-// Notes says which of the files kubectl cannot load, as they now are, and what is odd in them.
-func (l List) Notes() (notes []string) {
+// Notes says what is odd in the file that was edited, and which of the files kubectl cannot load: any one stops it.
+func (l List) Notes(edited string) (notes []string) {
+	for i, path := range l.Paths {
+		if file := l.files[i]; path == edited {
+			for _, note := range file.notes {
+				notes = append(notes, path+": "+note)
+			}
+		} else if file.doc != nil && len(file.doc.Faults()) > 0 {
+			notes = append(notes, path+": "+file.doc.Faults()[0].Note())
+		}
+	}
 	return notes
 }
 
@@ -164,7 +201,7 @@ func (l List) Shadows(path string, entries *kubeconfig.Document, current string)
 		if other := CurrentContext(file.doc); current != "" && other != "" {
 			if other != current {
 				notes = append(notes, fmt.Sprintf("kubectl stays on the context %q, which %s sets and which comes first in KUBECONFIG; "+
-					"to switch, run %s", other, l.Paths[i], UseContextCommand(current)))
+					"to switch, run %s", other, l.Paths[i], useContextCommand(current)))
 			}
 			current = ""
 		}
@@ -172,8 +209,8 @@ func (l List) Shadows(path string, entries *kubeconfig.Document, current string)
 	return notes
 }
 
-// UseContextCommand returns the command that switches to a context.
-func UseContextCommand(name string) shell.Line {
+// useContextCommand returns the command that switches to a context.
+func useContextCommand(name string) shell.Line {
 	command := shell.Command("kubectl", "config", "use-context")
 	if name != "" && name[0] == '-' {
 		command = command.Args("--")

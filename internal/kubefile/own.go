@@ -58,15 +58,17 @@ func CheckEntries(doc *kubeconfig.Document) (mainContext string, err error) {
 }
 
 // usedEntries returns the clusters and users that a context pairs, or that its marker names.
-func usedEntries(doc *kubeconfig.Document) map[entryKey]bool {
+func usedEntries(docs ...*kubeconfig.Document) map[entryKey]bool {
 	used := map[entryKey]bool{}
-	for _, entry := range doc.Entries(kubeconfig.Contexts) {
-		context := entry.Get("context")
-		owned := readMarker(context).entries
-		for _, section := range pairedSections() {
-			used[pairedKey(context, section)] = true
-			if name, ok := owned[section]; ok {
-				used[entryKey{section, name}] = true
+	for _, doc := range docs {
+		for _, entry := range doc.Entries(kubeconfig.Contexts) {
+			context := entry.Get("context")
+			owned := readMarker(context).entries
+			for _, section := range pairedSections() {
+				used[pairedKey(context, section)] = true
+				if name, ok := owned[section]; ok {
+					used[entryKey{section, name}] = true
+				}
 			}
 		}
 	}

@@ -113,7 +113,7 @@ func Existing(paths []string) []string {
 
 // SameFile reports whether two paths lead to one file, which need not exist.
 func SameFile(a, b string) bool {
-	if realPath(a) == realPath(b) {
+	if RealPath(a) == RealPath(b) {
 		return true
 	}
 	// A file system may ignore letter case.
@@ -122,8 +122,8 @@ func SameFile(a, b string) bool {
 	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
-// realPath follows every link on a path, as far as its folders exist.
-func realPath(path string) string {
+// RealPath follows every link on a path, as far as its folders exist.
+func RealPath(path string) string {
 	names, err := followLinks(path)
 	switch folder := filepath.Dir(path); {
 	case err == nil:
@@ -131,6 +131,6 @@ func realPath(path string) string {
 	case folder == path:
 		return path
 	default:
-		return filepath.Join(realPath(folder), filepath.Base(path))
+		return filepath.Join(RealPath(folder), filepath.Base(path))
 	}
 }
