@@ -24,6 +24,7 @@ func sections() []section {
 		{"token", benchToken},
 		{"kubectl", benchKubectl},
 		{"merge", benchMerge},
+		{"sync", benchSync},
 		{"preview", benchPreview},
 	}
 }

@@ -157,8 +157,10 @@ func TestTwoKubeconfigFilesForOneContextGetAShortError(t *testing.T) {
     properties: {kubeconfig: "${kc.kubeconfig}", path: ~/link/config}
 `).Try("preview")
 	assert.NotZero(t, refused.ExitCode)
-	_, message, found := strings.Cut(refused.String(), "has a problem:")
-	require.True(t, found, refused.String())
-	assert.Regexp(t, `^ +the KubeconfigFile .* also writes a context .* set another contextName`, message)
-	assert.NotRegexp(t, `certificate-authority-data.*has a problem`, strings.ReplaceAll(refused.String(), "\n", " ")[max(0, len(refused.String())-len(message)-2000):])
+	var message string
+	for _, diagnostic := range refused.Diagnostics {
+		message += diagnostic.Message
+	}
+	assert.Regexp(t, `has a problem: +the KubeconfigFile .* also writes a context .* set another contextName`, message)
+	assert.NotContains(t, message, "certificate-authority-data")
 }

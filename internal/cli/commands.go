@@ -16,6 +16,7 @@ func newRootCommand() *cobra.Command {
 		newTokenCommand(),
 		newEKSCommand(),
 		newUpdateKubeconfigCommand(),
+		newSyncCommand(),
 		newRepairCommand(),
 		newDoctorCommand(),
 		newAuditCommand(),

@@ -1,4 +1,3 @@
-// Package fleet finds the clusters that a set of identities can reach.
 package fleet
 
 import (
