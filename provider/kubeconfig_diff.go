@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/pulumieksauth/pulumi-eksauth/internal/audit"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
@@ -73,7 +74,7 @@ func outputChanges(ctx context.Context, state values[kubeconfigState], in values
 // What both warnings of a loss say.
 const (
 	sinceUpsertsEnded = " (from version 4.29 of that provider, an object with a fixed name fails the update instead)"
-	askAudit          = "To learn what this update does, run: pulumi preview --json --show-sames | eksauth audit"
+	askAudit          = "To learn what this update does, run: " + audit.PreviewCommand + " | eksauth audit"
 )
 
 func warnOfSameCluster(ctx context.Context, in, last values[kubeconfigInputs]) {

@@ -26,17 +26,20 @@ func main() {
 	downloadURL := flag.String("download-url", "", "the pluginDownloadURL of a published release")
 	onlyPython := flag.Bool("python", false, "write python/ in place of the other two")
 	flag.Parse()
-	generate := generateShipped
+	generators := []func(*schema.Package, string) error{generateGo, generateNode}
 	if *onlyPython {
-		generate = generatePython
+		generators = []func(*schema.Package, string) error{generatePython}
 	}
-	pkg, err := bind(*schemaPath, *version, *downloadURL)
-	if err == nil {
-		err = generate(pkg, *out)
-	}
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "gensdk:", err)
-		os.Exit(1)
+	for _, generate := range generators {
+		// Each gets a package of its own: the Go generator renames the constants in the one that it is given.
+		pkg, err := bind(*schemaPath, *version, *downloadURL)
+		if err == nil {
+			err = generate(pkg, *out)
+		}
+		if err != nil {
+			fmt.Fprintln(os.Stderr, "gensdk:", err)
+			os.Exit(1)
+		}
 	}
 }
 
@@ -71,23 +74,24 @@ func generatePython(pkg *schema.Package, out string) error {
 	return write(filepath.Join(out, "python"), files)
 }
 
-func generateShipped(pkg *schema.Package, out string) error {
-	goFiles, err := gogen.GeneratePackage(generator, pkg, nil)
+func generateGo(pkg *schema.Package, out string) error {
+	files, err := gogen.GeneratePackage(generator, pkg, nil)
 	if err != nil {
-		return err
-	}
-	nodeFiles, err := nodejs.GeneratePackage(generator, pkg, nil, nil, false, nil)
-	if err != nil {
-		return err
-	}
-	if nodeFiles["package.json"], err = withPulumiAsPeer(nodeFiles["package.json"]); err != nil {
 		return err
 	}
 	// sdk/go itself holds go.mod, which is not generated.
-	return errors.Join(
-		os.RemoveAll(filepath.Join(out, "go", "eksauth")), write(filepath.Join(out, "go"), goFiles),
-		os.RemoveAll(filepath.Join(out, "nodejs")), write(filepath.Join(out, "nodejs"), nodeFiles),
-	)
+	return errors.Join(os.RemoveAll(filepath.Join(out, "go", "eksauth")), write(filepath.Join(out, "go"), files))
+}
+
+func generateNode(pkg *schema.Package, out string) error {
+	files, err := nodejs.GeneratePackage(generator, pkg, nil, nil, false, nil)
+	if err != nil {
+		return err
+	}
+	if files["package.json"], err = withPulumiAsPeer(files["package.json"]); err != nil {
+		return err
+	}
+	return errors.Join(os.RemoveAll(filepath.Join(out, "nodejs")), write(filepath.Join(out, "nodejs"), files))
 }
 
 // withPulumiAsPeer drops the generator's own dependency on @pulumi/pulumi, leaving the schema's peer

@@ -6,19 +6,19 @@ export const Authenticator = {
     /**
      * The AWS CLI's `aws eks get-token`.
      */
-    AuthenticatorAuthenticatorAwsCli: "awsCli",
+    AwsCli: "awsCli",
     /**
      * `aws-iam-authenticator`.
      */
-    AuthenticatorAuthenticatorIamAuthenticator: "iamAuthenticator",
+    IamAuthenticator: "iamAuthenticator",
     /**
      * The `eksauth` CLI on PATH.
      */
-    AuthenticatorAuthenticatorEksauth: "eksauth",
+    Eksauth: "eksauth",
     /**
      * This plugin, run by `pulumi plugin run`.
      */
-    AuthenticatorAuthenticatorPulumi: "pulumi",
+    Pulumi: "pulumi",
 } as const;
 
 /**
@@ -30,11 +30,11 @@ export const ExecApiVersion = {
     /**
      * Every current client speaks it.
      */
-    ExecApiVersionExecApiVersionV1beta1: "v1beta1",
+    V1beta1: "v1beta1",
     /**
      * Needs kubectl 1.22 or later.
      */
-    ExecApiVersionExecApiVersionV1: "v1",
+    V1: "v1",
 } as const;
 
 /**
@@ -46,15 +46,15 @@ export const InteractiveMode = {
     /**
      * It never gets the terminal.
      */
-    InteractiveModeInteractiveModeNever: "Never",
+    Never: "Never",
     /**
      * It gets the terminal if there is one.
      */
-    InteractiveModeInteractiveModeIfAvailable: "IfAvailable",
+    IfAvailable: "IfAvailable",
     /**
      * The client fails without a terminal.
      */
-    InteractiveModeInteractiveModeAlways: "Always",
+    Always: "Always",
 } as const;
 
 /**
