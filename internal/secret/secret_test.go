@@ -31,6 +31,7 @@ func TestTextLosesItsCredentialsAndNothingElse(t *testing.T) {
 		"export AWS_SESSION_TOKEN=hunter2 && aws":       "export AWS_SESSION_TOKEN=[hidden] && aws",
 		`TOKEN='hunter'\''s 2' aws`:                     "TOKEN='[hidden]' aws",
 		`TOKEN="hunter \" 2"; aws`:                      `TOKEN="[hidden]"; aws`,
+		`export 'TOKEN=hunter 2' x`:                     "export 'TOKEN=[hidden]' x",
 		"PASSWORD=hunter's2 refused":                    "PASSWORD=[hidden] refused",
 		"login --client-secret hunter2 --region r":      "login --client-secret [hidden] --region r",
 		"login --token \\\n  hunter2":                   "login --token \\\n  [hidden]",
