@@ -34,14 +34,19 @@ var unresolvable = strings.Repeat("a", 64) + ".gr7.eu-west-1.eks.amazonaws.com"
 // serveAt moves the cluster, in the kubeconfig and in EKS alike.
 func (p *patient) serveAt(endpoint string) { p.entry.Server, p.record.Endpoint = endpoint, endpoint }
 
-// shiftDate puts a proxy before the API server that dates its replies by another clock.
-func (p *patient) shiftDate(by time.Duration) {
+func (p *patient) proxyToCluster() *httputil.ReverseProxy {
 	target, err := url.Parse(orchid.Endpoint)
 	require.NoError(p.t, err)
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM([]byte(orchid.CA.PEM))
 	proxy := httputil.NewSingleHostReverseProxy(target)
 	proxy.Transport = &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}}
+	return proxy
+}
+
+// shiftDate puts a proxy before the API server that dates its replies by another clock.
+func (p *patient) shiftDate(by time.Duration) {
+	proxy := p.proxyToCluster()
 	proxy.ModifyResponse = func(reply *http.Response) error {
 		reply.Header.Set("Date", time.Now().Add(by).UTC().Format(http.TimeFormat))
 		return nil
@@ -58,8 +63,7 @@ func (p *patient) shiftDate(by time.Duration) {
 
 // oldToken is a real token, but for a date of signing that is long past.
 func (p *patient) oldToken() string {
-	token := strings.TrimSpace(p.Run("eksauth", "token", "-i", "orchid", "--region", awstest.Region, "--token-only"))
-	presigned, err := base64.RawURLEncoding.DecodeString(strings.TrimPrefix(token, token.Prefix))
+	presigned, err := base64.RawURLEncoding.DecodeString(strings.TrimPrefix(p.token(), token.Prefix))
 	require.NoError(p.t, err)
 	presigned = regexp.MustCompile(`X-Amz-Date=\d{4}`).ReplaceAll(presigned, []byte("X-Amz-Date=2020"))
 	return token.Prefix + base64.RawURLEncoding.EncodeToString(presigned)
@@ -134,7 +138,7 @@ var faults = map[string]fault{
 	},
 	"no credentials for eksauth": {
 		plant: (*patient).DropKeys,
-		first: `fail credentials: .* no AWS credentials found .* aws configure`, stopsKubectl: true,
+		first: `fail credentials: .* no AWS credentials found .* => .*eksauth login`, stopsKubectl: true,
 	},
 	"no credentials for the AWS CLI": {
 		plant: func(p *patient) { p.use(authenticator.Login{}); p.DropKeys() },
@@ -157,7 +161,7 @@ var faults = map[string]fault{
 				"sso_account_id = 111122223333\nsso_role_name = Ops\n")
 			p.use(authenticator.Login{Identity: awscreds.Identity{Profile: "ops"}})
 		},
-		first: `fail credentials: .* => sign in again: aws sso login --profile ops`,
+		first: `fail credentials: .* => sign in again: eksauth login --profile ops`,
 	},
 	"revoked keys": {
 		plant: func(p *patient) { aws.Revoke(p.keys.AccessKeyID) },

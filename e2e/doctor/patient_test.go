@@ -125,6 +125,8 @@ func (r report) of(id string) string {
 	return line(r.checks[slices.IndexFunc(r.checks, func(c doctor.Check) bool { return c.ID == id })])
 }
 
+func (r report) failed() bool { return doctor.Report{Checks: r.checks}.Failed() }
+
 func (r report) firstFault() doctor.Check {
 	for _, check := range r.checks {
 		if check.Status == doctor.Fail || check.Status == doctor.Warn {

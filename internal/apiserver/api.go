@@ -7,8 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"strings"
 	"time"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 )
 
 // Greeting is what any reply tells of a server, even one that refuses the request.
@@ -18,17 +21,17 @@ type Greeting struct {
 	// Ahead is how far our clock is ahead of the server's, to the second. Dated is false if the server sent no Date.
 	Ahead time.Duration
 	Dated bool
-	// Certificate is the one that the server presented.
+	// Certificate is the one that the server presented, or nil over plain HTTP.
 	Certificate *x509.Certificate
 }
 
-// Greet asks the server for its version. The only failure is a *ReachError.
+// Greet asks the server for its version. Any answer will do.
 func (s *Server) Greet(ctx context.Context, as Credential) (Greeting, error) {
-	got, err := s.request(ctx, as, http.MethodGet, "/version", "")
+	got, err := s.request(ctx, as, nil, http.MethodGet, "/version", "")
 	if err != nil {
 		return Greeting{}, err
 	}
-	greeting := Greeting{Certificate: got.chain[0]}
+	greeting := Greeting{Certificate: got.certificate}
 	if date, err := http.ParseTime(got.date); err == nil {
 		greeting.Ahead, greeting.Dated = got.at.Truncate(time.Second).Sub(date), true
 	}
@@ -55,14 +58,27 @@ const anonymous = "system:anonymous"
 
 // WhoAmI returns no error only if the server has authenticated the caller.
 func (s *Server) WhoAmI(ctx context.Context, as Credential) (User, error) {
-	if as == (Credential{}) {
-		return User{}, ErrAnonymous
+	return s.review(ctx, as, nil)
+}
+
+// Impersonate asks who the caller is once it acts as the user entry's `as` says.
+func (s *Server) Impersonate(ctx context.Context, as Credential, entry kubeconfig.User) (User, error) {
+	header := http.Header{"Impersonate-User": {entry.As}, "Impersonate-Group": entry.AsGroups}
+	if entry.AsUID != "" {
+		header.Set("Impersonate-Uid", entry.AsUID)
 	}
+	for key, values := range entry.AsUserExtra {
+		header["Impersonate-Extra-"+strings.ReplaceAll(url.QueryEscape(key), "+", "%20")] = values
+	}
+	return s.review(ctx, as, header)
+}
+
+func (s *Server) review(ctx context.Context, as Credential, header http.Header) (User, error) {
 	const review = `{"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"}`
-	got, err := s.request(ctx, as, http.MethodPost, "/apis/authentication.k8s.io/v1/selfsubjectreviews", review)
+	got, err := s.request(ctx, as, header, http.MethodPost, "/apis/authentication.k8s.io/v1/selfsubjectreviews", review)
 	if err == nil && got.status == http.StatusNotFound {
 		// Before 1.28 there is no review. Discovery is open to every signed-in user and to nobody else.
-		got, err = s.request(ctx, as, http.MethodGet, "/api", "")
+		got, err = s.request(ctx, as, header, http.MethodGet, "/api", "")
 	}
 	if err != nil {
 		return User{}, err
@@ -81,7 +97,7 @@ func (s *Server) WhoAmI(ctx context.Context, as Credential) (User, error) {
 		return User{}, nil
 	case accepted && answer.Kind == "SelfSubjectReview" && json.Unmarshal(answer.Status, &reviewed) == nil:
 		return known(reviewed.UserInfo)
-	case got.status == http.StatusForbidden && answer.Kind == "Status":
+	case got.status == http.StatusForbidden && answer.Kind == "Status" && !strings.Contains(answer.Message, "cannot impersonate"):
 		// Authorization comes after authentication, so its refusal names the user.
 		if _, rest, named := strings.Cut(answer.Message, `User "`); named {
 			name, _, _ := strings.Cut(rest, `"`)
@@ -89,7 +105,7 @@ func (s *Server) WhoAmI(ctx context.Context, as Credential) (User, error) {
 		}
 	}
 	if answer.Kind == "Status" {
-		return User{}, fmt.Errorf("the API server answered %d: %.300s", got.status, answer.Message)
+		return User{}, fmt.Errorf("the API server answered %d: %s", got.status, answer.Message)
 	}
 	return User{}, fmt.Errorf("the server answered %d %s, and not as a Kubernetes API server does", got.status, http.StatusText(got.status))
 }

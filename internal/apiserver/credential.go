@@ -1,7 +1,6 @@
 package apiserver
 
 import (
-	"bytes"
 	"context"
 	"crypto/tls"
 	"encoding/json"
@@ -78,44 +77,18 @@ func (s *Server) RunPlugin(ctx context.Context, block authenticator.Exec, enviro
 	case err != nil:
 		failure.Fault, failure.err = NotRunnable, err
 	default:
-		credential, answered, err := readCredential(out.Stdout)
+		credential, answered, err := readAnswer(out.Stdout)
 		switch {
 		case err != nil:
 			failure.Fault, failure.err = BadOutput, fmt.Errorf("%s %w", block.Command, err)
 		case answered != block.APIVersion:
 			failure.Fault, failure.Answered = WrongVersion, answered
-			failure.err = fmt.Errorf("the kubeconfig asks for %s, but %s answered in %.60s", block.APIVersion, block.Command, answered)
+			failure.err = fmt.Errorf("the kubeconfig asks for %s, but %s answered in %s", block.APIVersion, block.Command, answered)
 		default:
 			return credential, nil
 		}
 	}
 	return Credential{}, failure
-}
-
-func readCredential(stdout []byte) (credential Credential, apiVersion string, err error) {
-	var answer struct {
-		APIVersion, Kind string
-		Status           struct{ Token, ClientCertificateData, ClientKeyData string }
-	}
-	status := &answer.Status
-	switch {
-	case len(bytes.TrimSpace(stdout)) == 0:
-		return Credential{}, "", errors.New("printed nothing")
-	case !json.Valid(stdout):
-		return Credential{}, "", errors.New("printed something that is not JSON")
-	case json.Unmarshal(stdout, &answer) != nil || answer.Kind != "ExecCredential" || answer.APIVersion == "":
-		return Credential{}, "", errors.New("printed JSON that is not an ExecCredential")
-	case status.ClientCertificateData != "" || status.ClientKeyData != "":
-		pair, err := tls.X509KeyPair([]byte(status.ClientCertificateData), []byte(status.ClientKeyData))
-		if err != nil {
-			return Credential{}, "", errors.New("printed a client certificate and key that do not make a pair")
-		}
-		credential.Certificate = &pair
-	case status.Token == "":
-		return Credential{}, "", errors.New("printed an ExecCredential with no token")
-	}
-	credential.Token = status.Token
-	return credential, answer.APIVersion, nil
 }
 
 // pluginInfo is the cluster as a plugin is told of it under provideClusterInfo.

@@ -168,7 +168,7 @@ func TestAFailureSaysHowFarItGot(t *testing.T) {
 		"refused":       {kubeconfig.Cluster{Server: "https://127.0.0.1:1"}, apiserver.Connecting, false},
 		"no proxy":      {kubeconfig.Cluster{Server: "https://127.0.0.1:1", ProxyURL: "socks5://127.0.0.1:1"}, apiserver.AtProxy, false},
 		"another name":  {wrongName, apiserver.Handshaking, false},
-		"no handshake":  {kubeconfig.Cluster{Server: silent.Addr().String()}, apiserver.Handshaking, true},
+		"no handshake":  {kubeconfig.Cluster{Server: "https://" + silent.Addr().String()}, apiserver.Handshaking, true},
 		"no HTTP reply": {apiServer(t, hang), apiserver.AwaitingReply, true},
 	} {
 		limit := time.Minute
@@ -185,22 +185,27 @@ func TestAFailureSaysHowFarItGot(t *testing.T) {
 	}
 }
 
-func TestEntriesThatKubectlRefuses(t *testing.T) {
+func TestAnEntryThatKubectlCannotConnectWithIsNeverDialled(t *testing.T) {
 	const server = "https://127.0.0.1:1"
 	for want, entry := range map[string]kubeconfig.Cluster{
-		"has no server":            {},
-		"does not use https":       {Server: "http://127.0.0.1:1"},
-		"not base64":               {Server: server, CertificateAuthorityData: "-----BEGIN"},
+		"not a URL":                {Server: "https://ann:hunter2@127.0.0.1:port"},
 		"no PEM certificate":       {Server: server, CertificateAuthorityData: "Q0E="},
-		"cannot be read":           {Server: server, CertificateAuthority: t.TempDir() + "/gone.crt"},
-		"both certificate":         {Server: server, CertificateAuthority: "a", CertificateAuthorityData: "Q0E="},
 		"insecure-skip-tls-verify": {Server: server, CertificateAuthorityData: "Q0E=", InsecureSkipTLSVerify: true},
-		"proxy-url":                {Server: server, ProxyURL: "ftp://ann:hunter2@127.0.0.1"},
 	} {
-		_, err := apiserver.NewServer(entry, apiserver.Network{})
+		_, err := open(t, entry).Greet(t.Context(), apiserver.Credential{})
 		require.ErrorContains(t, err, want)
 		assert.NotContains(t, err.Error(), "hunter2")
 	}
+}
+
+func TestNoTokenTravelsOverPlainHTTP(t *testing.T) {
+	plain := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		assert.Empty(t, r.Header.Get("Authorization"))
+		w.WriteHeader(http.StatusUnauthorized)
+	}))
+	defer plain.Close()
+	_, err := open(t, kubeconfig.Cluster{Server: plain.Listener.Addr().String()}).WhoAmI(t.Context(), apiserver.Credential{Token: "t0ken"})
+	require.ErrorIs(t, err, apiserver.ErrUnauthorized)
 }
 
 func hang(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }

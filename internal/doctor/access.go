@@ -22,9 +22,9 @@ type access struct {
 	unread error
 }
 
-func (e *exam) grants() (access, error) {
-	return e.access.get(func() (access, error) {
-		listed, err := e.lookUp()
+func (e *exam) access() (access, error) {
+	return e.seen.access.get(func() (access, error) {
+		listed, err := e.listing()
 		switch {
 		case err != nil:
 			return access{}, err
@@ -37,7 +37,7 @@ func (e *exam) grants() (access, error) {
 		if err != nil {
 			return access{}, fmt.Errorf("who signs is not known: %w", err)
 		}
-		ctx, cancel := e.briefly()
+		ctx, cancel := e.requestContext()
 		defer cancel()
 		principals, err := listed.eks.Principals(ctx, listed.Name)
 		i := slices.IndexFunc(principals, who.is)
@@ -58,14 +58,14 @@ func (e *exam) checkAccessEntry() Check {
 	if _, signed := e.claims(); !signed {
 		return found(Skip, "the user does not sign in with an EKS token")
 	}
-	_, err := e.whoAmI()
+	_, err := e.kubernetesUser()
 	refused := errors.Is(err, apiserver.ErrUnauthorized)
 	if err != nil {
 		if _, explained := e.tokenFault(); explained || !refused {
 			return found(Skip, "not checked, because authentication failed for another reason")
 		}
 	}
-	granted, err := e.grants()
+	granted, err := e.access()
 	if errors.Is(err, eksapi.ErrDenied) {
 		return found(Skip, "no IAM permission to look: %v", err).
 			fix("allow eks:DescribeCluster, eks:ListAccessEntries, eks:DescribeAccessEntry and eks:ListAssociatedAccessPolicies")
@@ -73,7 +73,7 @@ func (e *exam) checkAccessEntry() Check {
 	if err != nil {
 		return found(Skip, "the access entries could not be read: %v", err)
 	}
-	listed, _ := e.lookUp()
+	listed, _ := e.listing()
 	check := e.withoutEntry(listed, refused)
 	if granted.entry != nil {
 		check = withEntry(listed, granted)

@@ -11,31 +11,33 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/token"
 )
 
-// whoAmI signs in to the API server.
-func (e *exam) whoAmI() (apiserver.User, error) {
-	return e.user.get(func() (apiserver.User, error) {
+// kubernetesUser signs in to the API server.
+func (e *exam) kubernetesUser() (apiserver.User, error) {
+	return e.seen.kubernetesUser.get(func() (apiserver.User, error) {
 		credential, err := e.credential()
 		if err == nil {
-			_, err = e.greet()
+			_, err = e.greeting() // A server that is silent has then been waited for once, not twice.
 		}
 		if err != nil {
 			return apiserver.User{}, err
 		}
-		ctx, cancel := e.briefly()
+		ctx, cancel := e.requestContext()
 		defer cancel()
 		return e.server.WhoAmI(ctx, credential)
 	})
 }
 
 func (e *exam) accepted() bool {
-	_, err := e.whoAmI()
+	_, err := e.kubernetesUser()
 	return err == nil
 }
 
 func (e *exam) checkAuthentication() Check {
-	user, err := e.whoAmI()
+	user, err := e.kubernetesUser()
 	unreached, silent := errors.AsType[*apiserver.ReachError](err)
 	switch {
+	case errors.Is(err, errOIDCProvider):
+		return found(Skip, "%v", e.userError(err))
 	case err == nil:
 		return e.signedIn(user)
 	case silent:
@@ -61,9 +63,17 @@ func (e *exam) signedIn(user apiserver.User) Check {
 	if len(user.Groups) > 0 {
 		check.Detail += ", in the groups " + strings.Join(user.Groups, ", ")
 	}
-	if e.login.As != "" {
-		check.Detail += "; kubectl then impersonates " + e.login.As + ", which was not tried"
+	if e.user.Value.As == "" {
+		return check
 	}
+	ctx, cancel := e.requestContext()
+	defer cancel()
+	credential, _ := e.credential()
+	if _, err := e.server.Impersonate(ctx, credential, e.user.Value); err != nil {
+		return found(Fail, "%s cannot impersonate %s: %v", check.Detail, e.user.Value.As, err).
+			fix("grant it the impersonate verb with RBAC, or remove `as` from the user entry")
+	}
+	check.Detail += ", who may impersonate " + e.user.Value.As
 	return check
 }
 
@@ -79,11 +89,11 @@ func (e *exam) tokenFault() (Check, bool) {
 	_, err := e.signer()
 	refusal, refused := errors.AsType[*stsRefusal](err)
 	switch age := time.Since(claims.SignedAt); {
-	case e.call.name != "" && expected != "" && e.call.name != expected:
-		return found(Fail, "the token is signed for the cluster name %q, but this server is %q", e.call.name, expected).fix(e.renameFix(expected)), true
+	case e.signing.name != "" && expected != "" && e.signing.name != expected:
+		return found(Fail, "the token is signed for the cluster name %q, but this server is %q", e.signing.name, expected).fix(e.renameFix(expected)), true
 	case !isPublicSTS(claims):
 		return found(Fail, "the token is signed for %s, and a cluster accepts only AWS's public STS hosts", claims.Host).
-			fix(e.orOurs("keep AWS_ENDPOINT_URL, AWS_ENDPOINT_URL_STS and endpoint_url from the token program")), true
+			fix(e.orSwitchToEksauth("keep AWS_ENDPOINT_URL, AWS_ENDPOINT_URL_STS and endpoint_url from the token program")), true
 	case age > token.Lifetime:
 		return found(Fail, "the token was signed %s ago, and lasts 15 minutes", age.Round(time.Second)).
 			fix("clear the cache of the program that hands it out"), true
@@ -100,13 +110,13 @@ func (e *exam) tokenFault() (Check, bool) {
 }
 
 func (e *exam) renameFix(name string) string {
-	if e.fromResource() {
+	if e.source.fromResource {
 		return fmt.Sprintf("set the Kubeconfig's clusterName (or outpostClusterId) to %q", name)
 	}
-	if e.call.name == "" {
+	if e.signing.name == "" {
 		return fmt.Sprintf("have the token signed for %q", name)
 	}
-	return fmt.Sprintf("change %s to %s in the args of the user entry %q in %s, or %s", e.call.name, name, e.userName, e.userFile, e.refreshFix())
+	return fmt.Sprintf("change %q to %q in the args of the user entry %q in %s, or %s", e.signing.name, name, e.user.Name, e.user.Path, e.refreshFix())
 }
 
 // unmapped explains the refusal of a token that nothing is wrong with.
@@ -116,8 +126,8 @@ func (e *exam) unmapped() Check {
 	if principal, err := e.signer(); err == nil {
 		who = principal.String()
 	}
-	granted, err := e.grants()
-	switch listed, lookUpErr := e.lookUp(); {
+	granted, err := e.access()
+	switch listed, lookUpErr := e.listing(); {
 	case errors.Is(lookUpErr, eksapi.ErrNotFound):
 		return found(Fail, "with these credentials %v", lookUpErr).
 			fix("check the cluster name in the exec block (case matters), and that " + who + " is the identity you mean and has an access entry")

@@ -7,7 +7,7 @@ import (
 )
 
 func (e *exam) checkClock() Check {
-	greeting, _ := e.greet()
+	greeting, _ := e.greeting()
 	skew, side := greeting.Ahead.Abs(), "ahead of"
 	if greeting.Ahead < 0 {
 		side = "behind"

@@ -42,20 +42,21 @@ func complaintOf(err error) complaint {
 	case says("specify a region", "missing region", "missingregion", "no region", "no aws region", "noregion", "sts..amazonaws"):
 		return noRegion
 	case !says("credential", "profile", "assumerole", "assume role", "accessdenied", "security token", "token has expired",
-		"expiredtoken", " sso", "mfa", "access key", "signature", "aws login", "eksauth login"):
+		"expiredtoken", " sso", "mfa", "access key", "signature", "aws login"):
 		return unrecognised
 	case says("signature expired", "not yet current"):
 		return clockWrong
 	case says("not authorized to perform", "accessdenied") && says("assumerole", "assume role"):
 		return roleDenied
 	case says("no aws credentials found", "unable to locate credentials", "nocredentialproviders", "no ec2 imds role found"),
-		says("profile") && says("could not be found", "failed to get shared config profile"):
+		says("profile") && says("could not be found", "failed to get shared config profile", "there is no aws profile"):
 		return noCredentials
 	case says("could not connect to", "dial tcp", "proxyconnect", "no answer in time", "throttl", "toomanyrequests"):
 		return awsUnavailable
 	case says("mfa code", "mfa token", "assumeroletokenprovider"):
 		return needsMFA
-	case says("sso session", "sso token", "from sso", "sso login", "to sso", "eksauth login"):
+	case says("sso session", "sso token", "from sso", "sso login", "to sso") &&
+		says("expired", "is invalid", "does not exist", "no such file", "there is no", "not logged in", "is damaged"):
 		return ssoLoginEnded
 	case says("aws login"):
 		return consoleLoginEnded
@@ -64,9 +65,3 @@ func complaintOf(err error) complaint {
 }
 
 func (c complaint) aboutCredentials() bool { return c >= clockWrong }
-
-// needsAPerson reports whether running the program again cannot help. A denied role is not such a case: its trust
-// policy may still be applying.
-func (c complaint) needsAPerson() bool {
-	return c == wrongUsage || c == noRegion || c == noCredentials || c == needsMFA || c == consoleLoginEnded || c == ssoLoginEnded
-}

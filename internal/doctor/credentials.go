@@ -3,9 +3,9 @@ package doctor
 import (
 	"cmp"
 	"errors"
-	"fmt"
-	"os"
+	"path/filepath"
 	"runtime"
+	"strconv"
 	"strings"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/apiserver"
@@ -13,8 +13,14 @@ import (
 )
 
 func (e *exam) checkCredentials() Check {
+	switch {
+	case errors.Is(e.userFault, errOIDCProvider):
+		return found(Warn, "%v", e.userError(e.userFault)).fix("see whether it works with:", e.paste(command("kubectl auth whoami").flag("--context", e.context.Name)))
+	case e.userFault != nil:
+		return found(Fail, "%v", e.userError(e.userFault)).fix("correct it, or " + e.newEntriesFix())
+	}
 	if failure, failed := e.pluginFailure("credentials"); failed {
-		return e.withOverride(found(Fail, "%s", e.told(failure)).fix(e.signInFix(failure)))
+		return e.withOverride(found(Fail, "%s", e.describeFailure(failure)).fix(e.signInFix(failure)))
 	}
 	if _, signed := e.claims(); !signed {
 		return found(Skip, "the user does not sign in with an EKS token, so no IAM identity is involved")
@@ -23,12 +29,12 @@ func (e *exam) checkCredentials() Check {
 	refusal, refused := errors.AsType[*stsRefusal](err)
 	switch {
 	case err == nil:
-		return e.withOverride(found(OK, "%s signs, with credentials from %s", who, e.source()))
+		return e.withOverride(found(OK, "%s signs, with credentials from %s", who, e.credentialSource()))
 	// A wrong clock and a wrong cluster name have checks of their own. And the cluster has the last word.
-	case refused && !refusal.aboutTime() && (e.call.name != "" || !refusal.aboutSignature()) && !e.accepted():
-		return e.withOverride(found(Fail, "%v: the credentials from %s are %s", refusal, e.source(), refusal.verdict()).fix(e.renewFix()))
+	case refused && !refusal.aboutTime() && (e.signing.name != "" || !refusal.aboutSignature()) && !e.accepted():
+		return e.withOverride(found(Fail, "%v: the credentials from %s are %s", refusal, e.credentialSource(), refusal.verdict()).fix(e.renewFix()))
 	default:
-		return e.withOverride(found(OK, "a token was signed with credentials from %s; whose they are is not known: %v", e.source(), err))
+		return e.withOverride(found(OK, "a token was signed with credentials from %s; whose they are is not known: %v", e.credentialSource(), err))
 	}
 }
 
@@ -43,21 +49,22 @@ func (r *stsRefusal) verdict() string {
 	}
 }
 
-// exportedKeysWin reports whether keys in the environment decide who signs. Only a profile given as a flag beats them.
+// exportedKeysWin reports whether keys in this shell decide who signs. By every program's rules, only a flag beats them.
 func (e *exam) exportedKeysWin() bool {
-	return e.block != nil && !e.call.opaque() && e.call.identity.Profile == "" &&
-		e.blockVariable("AWS_ACCESS_KEY_ID") == "" && os.Getenv("AWS_ACCESS_KEY_ID") != "" && os.Getenv("AWS_SECRET_ACCESS_KEY") != ""
+	_, inBlock := e.blockEnv()["AWS_ACCESS_KEY_ID"]
+	return !e.signing.opaque() && !e.signing.byFlag() && !inBlock && e.getenv("AWS_ACCESS_KEY_ID") != "" && e.getenv("AWS_SECRET_ACCESS_KEY") != ""
 }
 
 // withOverride adds the news that the exec block's AWS_PROFILE is not the one that signs.
 func (e *exam) withOverride(check Check) Check {
-	if !e.exportedKeysWin() || e.blockVariable("AWS_PROFILE") == "" {
+	profile := e.blockEnv()["AWS_PROFILE"]
+	if !e.exportedKeysWin() || profile == "" {
 		return check
 	}
 	if check.Status == OK {
 		check.Status = Warn
 	}
-	check.Detail += fmt.Sprintf(". The exported keys override the exec block's AWS_PROFILE=%s", e.blockVariable("AWS_PROFILE"))
+	check.Detail += ". The exported keys override the exec block's AWS_PROFILE=" + profile
 	return check.fix("clear the keys, so that the profile signs:", unsetKeys())
 }
 
@@ -70,49 +77,72 @@ func unsetKeys() string {
 
 // profile is the AWS profile that the exec block asks for, or "" for the default.
 func (e *exam) profile() string {
-	return cmp.Or(e.call.identity.Profile, variable(e.environ(), "AWS_PROFILE"), variable(e.environ(), "AWS_DEFAULT_PROFILE"))
+	return cmp.Or(e.signing.identity.Profile, e.getenv("AWS_PROFILE"), e.getenv("AWS_DEFAULT_PROFILE"))
 }
 
-// source says where the token program finds credentials, and what chose them.
-func (e *exam) source() string {
+// credentialSource says where the token program finds credentials, and what chose them.
+func (e *exam) credentialSource() string {
 	switch {
 	case e.block == nil:
 		return "whoever made the static token"
-	case e.call.opaque():
-		return "wherever " + e.login.Exec.Command + " gets them"
-	case e.call.setsCredentials:
-		return "the AWS variables in the exec block's env"
+	case e.signing.opaque():
+		return "wherever " + e.user.Value.Exec.Command + " gets them"
 	}
-	source, err := awscreds.Describe(e.ctx, e.identity(""))
-	switch {
+	source, err := awscreds.Describe(e.ctx, e.awsOptions(""))
+	switch env := e.blockEnv(); {
 	case err != nil:
 		return "a source that eksauth cannot follow"
-	case e.call.identity.Profile != "":
+	case e.signing.identity.Profile != "":
 		return source + " (by the exec block's --profile)"
-	case e.exportedKeysWin() || e.profile() == "":
+	case !e.signing.byFlag() && env["AWS_ACCESS_KEY_ID"] != "":
+		return source + " (by the exec block's env)"
+	case e.signing.byFlag() || e.profile() == "" || !strings.Contains(source, strconv.Quote(e.profile())):
 		return source
-	case e.blockVariable("AWS_PROFILE") != "":
+	case env["AWS_PROFILE"] != "":
 		return source + " (by the exec block's AWS_PROFILE)"
 	default:
 		return source + " (by the exported AWS_PROFILE)"
 	}
 }
 
+// ssoLogin identifies the SSO login that the exec block signs with, which many profiles can share. It is "" if that is not known.
+func (e *exam) ssoLogin() string {
+	portal, err := awscreds.SSOPortal(e.awsOptions(""))
+	if err != nil || e.signing.opaque() {
+		return ""
+	}
+	return filepath.Join(portal.Home, portal.Name())
+}
+
+// loginCommand starts the SSO login that the exec block signs with.
+func (e *exam) loginCommand() string {
+	if session := e.signing.identity.SSOSession; session != "" {
+		return e.pasteWithAWSFiles(command("eksauth login").flag("--sso-session", session))
+	}
+	return e.pasteWithAWSFiles(command("eksauth login").flag("--profile", e.profile()))
+}
+
 // signInFix answers a token program that could get no credentials.
 func (e *exam) signInFix(failure *apiserver.PluginError) string {
-	switch said := strings.ToLower(string(failure.Stderr)); {
-	case containsAny(said, "signature expired", "not yet current"):
+	switch complaint := complaintOf(failure); {
+	case complaint == clockWrong:
 		return clockFix()
-	case containsAny(said, "not authorized to perform", "accessdenied") && containsAny(said, "assumerole", "assume role"):
-		return "allow sts:AssumeRole on " + cmp.Or(e.call.identity.RoleARN, "the role") + " for the caller, and name the caller in that role's trust policy"
-	case containsAny(said, "could not connect to", "dial tcp", "proxyconnect", "no answer in time") && !containsAny(said, "imds", "metadata"):
-		return "let this machine reach STS and SSO: check the network, HTTPS_PROXY, AWS_CA_BUNDLE and any AWS_ENDPOINT_URL"
-	case containsAny(said, "mfa code", "mfa token", "assumeroletokenprovider"):
+	case complaint == roleDenied:
+		return "allow sts:AssumeRole on " + cmp.Or(e.signing.identity.RoleARN, "the role") + " for the caller, and name the caller in that role's trust policy"
+	case complaint == awsUnavailable:
+		return "let this machine reach STS and SSO: check the network, HTTPS_PROXY, AWS_CA_BUNDLE and any AWS_ENDPOINT_URL, and try again"
+	case complaint == needsMFA:
 		return "doctor never prompts, so enter the MFA code once in a terminal:\n" + e.blockCommand()
-	case e.call.opaque():
+	case complaint == ssoLoginEnded && !e.signing.opaque():
+		return "sign in again:\n" + e.loginCommand()
+	case complaint == consoleLoginEnded && !e.signing.opaque():
+		return "sign in again:\n" + e.pasteWithAWSFiles(command("aws login").flag("--profile", e.profile()))
+	}
+	switch _, hint := e.stderr(failure); {
+	case hint != "":
+		return hint
+	case e.signing.opaque():
 		return "run it to see the whole error:\n" + e.blockCommand()
-	case containsAny(said, "sso session", "sso token", "from sso", "sso login", "to sso") && !containsAny(said, "no aws credentials"):
-		return "sign in again:\naws sso login" + flag("--profile", e.profile())
 	default:
 		return e.renewFix()
 	}
@@ -120,14 +150,16 @@ func (e *exam) signInFix(failure *apiserver.PluginError) string {
 
 func (e *exam) renewFix() string {
 	switch {
-	case e.block == nil || e.call.opaque():
+	case e.signing.opaque():
 		return "renew the AWS credentials that the token is signed with"
 	case e.exportedKeysWin():
 		return "export valid keys, or clear these to use a profile:\n" + unsetKeys()
-	case e.call.identity.Profile == "" && e.blockVariable("AWS_ACCESS_KEY_ID") != "":
+	case e.signing.identity.SSOSession != "":
+		return "check that you still have the role, and sign in again:\n" + e.loginCommand()
+	case !e.signing.byFlag() && e.blockEnv()["AWS_ACCESS_KEY_ID"] != "":
 		return "put valid keys in the exec block's env, or remove them"
 	default:
-		profile := flag("--profile", e.profile())
-		return "give the profile valid credentials with one of:\naws configure" + profile + "\naws sso login" + profile
+		return "give the profile valid credentials with one of:\n" +
+			e.pasteWithAWSFiles(command("aws configure").flag("--profile", e.profile())) + "\n" + e.loginCommand()
 	}
 }

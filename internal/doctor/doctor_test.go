@@ -5,6 +5,7 @@ package doctor_test
 import (
 	"context"
 	"encoding/base64"
+	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -51,6 +52,14 @@ func (w *world) script(text string) {
 	w.user.Exec.Command, w.user.Exec.Args = "/bin/sh", []string{"-c", text}
 }
 
+// denyPlugins writes a kuberc that forbids every exec block, for a kubectl of that version.
+func (w *world) denyPlugins(version string) {
+	path := filepath.Join(w.home, "kuberc")
+	require.NoError(w.t, os.WriteFile(path, []byte("apiVersion: kubectl.config.k8s.io/v1beta1\nkind: Preference\ncredentialPluginPolicy: DenyAll\n"), 0o600))
+	w.t.Setenv("KUBERC", path)
+	w.program("kubectl", `echo '{"clientVersion": {"gitVersion": "v`+version+`.0"}}'`)
+}
+
 // Each row plants one fault, and gives a pattern for the first failure or warning.
 func TestTheFirstFaultIsTheCause(t *testing.T) {
 	for _, c := range []struct {
@@ -62,8 +71,10 @@ func TestTheFirstFaultIsTheCause(t *testing.T) {
 		{`fail config: there is no context "fern"`, func(w *world) { w.options.Context = "fern" }},
 		{`fail config: .* names the user .* no entry`, func(w *world) { w.config.Users = nil }},
 		{`fail config: .* names the cluster .* no entry`, func(w *world) { w.config.Clusters = nil }},
-		{`fail config: the cluster entry .* not base64`, func(w *world) { w.entry.CertificateAuthorityData = "?" }},
-		{`fail config: the user entry .* no exec block and no token`, func(w *world) { w.user.Exec = nil }},
+		{`fail config: .*/config: line 7: .* not base64`, func(w *world) { w.entry.CertificateAuthorityData = "?" }},
+		{`fail config: the cluster entry .* cannot be read`, func(w *world) { w.entry.CertificateAuthorityData, w.entry.CertificateAuthority = "", "gone.crt" }},
+		{`fail config: .*~`, func(w *world) { w.save("config", w.config); w.t.Setenv("KUBECONFIG", "~/config") }},
+		{`fail config: there is no context in standard input => .* --kubeconfig FILE$`, func(w *world) { w.options.Piped = []byte{} }},
 		{`fail config: .* expired .* in place of running the exec block => .* eksauth repair --write`, func(w *world) {
 			w.user.Token = forged(publicSTS, time.Now().Add(-time.Hour))
 		}},
@@ -76,9 +87,15 @@ func TestTheFirstFaultIsTheCause(t *testing.T) {
 			w.user.Exec.Command = "./aws"
 			require.NoError(w.t, os.Chmod(filepath.Join(w.home, "aws"), 0o600))
 		}},
-		{`fail command: aws printed something that is not JSON => .* eksauth repair`, func(w *world) { w.program("aws", "echo "+w.token("orchid")) }},
+		{`fail command: aws printed something that is not JSON .* => .* eksauth repair`, func(w *world) { w.program("aws", "echo "+w.token("orchid")) }},
 		{`fail command: .*usage: aws \[--profile\]`, func(w *world) { w.program("aws", "echo 'usage: aws [--profile]' >&2; exit 2") }},
 		{`fail command: .* gave no token within 300ms`, func(w *world) { w.options.Timeout = 200 * time.Millisecond; w.script("/bin/sleep 30") }},
+		{`fail command: the credentialPluginPolicy in .* forbids aws, .* => .* \{name: "aws"\}`, func(w *world) {
+			w.denyPlugins("1.35")
+			w.program("aws", "echo ran >"+filepath.Join(w.home, "ran"))
+			w.t.Cleanup(func() { assert.NoFileExists(w.t, filepath.Join(w.home, "ran")) })
+		}},
+		{`warn command: .* forbids aws, .* the kubectl on PATH is older`, func(w *world) { w.denyPlugins("1.34") }},
 		{`warn command: .* interactiveMode Always`, func(w *world) { w.user.Exec.InteractiveMode = "Always" }},
 
 		{`fail api-version: .* dropped in 1.24 => .* eksauth repair`, func(w *world) { w.user.Exec.APIVersion = token.ExecV1Alpha1 }},
@@ -94,19 +111,31 @@ func TestTheFirstFaultIsTheCause(t *testing.T) {
 			w.config.Contexts[0].Name, w.config.CurrentContext, w.user.Exec.Args[1] = w.cluster.ARN(), w.cluster.ARN(), "us-east-1"
 		}},
 
-		{`fail credentials: .* => sign in again: aws sso login --profile ops`, func(w *world) {
+		{`fail credentials: .* => sign in again: eksauth login --profile ops`, func(w *world) {
 			w.user.Exec.Args = append(w.user.Exec.Args, "--profile", "ops")
 			w.program("aws", "echo 'Error when retrieving token from sso: Token has expired and refresh failed' >&2; exit 255")
 		}},
+		{`fail credentials: .* no SSO login to "my team" => sign in again: AWS_CONFIG_FILE=/team eksauth login --sso-session 'my team'$`, func(w *world) {
+			w.user.Exec.Command, w.user.Exec.Env = "eksauth", []authenticator.EnvVar{{Name: "AWS_CONFIG_FILE", Value: "/team"}}
+			w.user.Exec.Args = append(w.user.Exec.Args, "--sso-session", "my team", "--sso-account", "111122223333", "--sso-role", "Ops")
+			w.program("eksauth", `printf 'eksauth: there is no SSO login to "my team"\nhint: run eksauth login\n' >&2; exit 1`)
+		}},
+		{`fail credentials: the user entry .* no exec block and no token`, func(w *world) { w.user.Exec = nil }},
+		{`fail credentials: the user entry .* password`, func(w *world) { w.user.Username, w.user.Password = "ann", "hunter2" }},
+		{`warn credentials: the user entry .* oidc`, func(w *world) { *w.user = kubeconfig.User{AuthProvider: &kubeconfig.AuthProvider{Name: "oidc"}} }},
 		{`fail credentials: .* => let this machine reach STS`, func(w *world) {
 			w.program("aws", "echo 'failed to refresh cached credentials: dial tcp: i/o timeout' >&2; exit 1")
 		}},
 		{`fail credentials: STS refuses .* in the environment are revoked`, func(w *world) { w.aws.Revoke(w.keys.AccessKeyID) }},
 		{`fail credentials: .* wrong secret key`, func(w *world) { w.keys.SecretAccessKey = "mistyped"; w.signAs(w.keys) }},
 		{`warn credentials: .*user/ann signs.* override the exec block's AWS_PROFILE=ops => .* unset AWS_ACCESS_KEY_ID`, func(w *world) {
-			w.user.Exec.Env = []authenticator.EnvVar{{Name: "AWS_PROFILE", Value: "ops"}}
+			path := filepath.Join(w.home, "team.ini")
+			require.NoError(w.t, os.WriteFile(path, []byte("[profile ops]\n"), 0o600))
+			w.user.Exec.Env = []authenticator.EnvVar{{Name: "AWS_PROFILE", Value: "ops"}, {Name: "AWS_CONFIG_FILE", Value: path}}
 		}},
 
+		{`fail endpoint: .* does not start with https://.* --server https://127.0.0.1:\d+ `, func(w *world) { w.entry.Server = strings.TrimPrefix(w.entry.Server, "https://") }},
+		{`fail endpoint: .* has a server that is not a URL`, func(w *world) { w.entry.Server = "https://<your endpoint>" }},
 		{`fail endpoint: DNS does not resolve .* => check the name`, func(w *world) { w.offline(noSuchHost) }},
 		{`fail endpoint: DNS .* may have been deleted`, func(w *world) { w.offline(noSuchHost); w.cluster.Name = "" }},
 		{`fail endpoint: DNS .* at https://new.test, so the cluster was re-created, or .* another account .* update-kubeconfig --name orchid`, func(w *world) {
@@ -132,7 +161,7 @@ func TestTheFirstFaultIsTheCause(t *testing.T) {
 		}},
 		{`warn endpoint: .* answers, but EKS has .* re-created`, func(w *world) { w.cluster.Endpoint, w.cluster.CA = eksEndpoint, w.otherCA() }},
 
-		{`fail tls: .* CA is stale.* => .* update-kubeconfig --name orchid --region eu-west-1 --authenticator awsCli --alias`, func(w *world) { w.entry.CertificateAuthorityData = w.otherCA() }},
+		{`fail tls: .* CA is stale.* no longer works => .* update-kubeconfig --name orchid --region eu-west-1 --authenticator awsCli --alias`, func(w *world) { w.entry.CertificateAuthorityData = w.otherCA() }},
 		{`fail tls: .* CA is stale.* => copy .* --dry-run`, func(w *world) {
 			w.entry.CertificateAuthorityData = w.otherCA()
 			w.user.Exec.Command, w.user.Exec.Args = "/usr/bin/env", append([]string{"aws"}, w.user.Exec.Args...)
@@ -146,10 +175,14 @@ func TestTheFirstFaultIsTheCause(t *testing.T) {
 			w.cluster.Endpoint = w.entry.Server
 		}},
 		{`warn tls: insecure-skip-tls-verify`, func(w *world) { w.entry.CertificateAuthorityData, w.entry.InsecureSkipTLSVerify = "", true }},
-		{`warn tls: .* rotation`, func(w *world) {
+		{`fail tls: .* no PEM certificate`, func(w *world) { w.entry.CertificateAuthorityData = "Q0E=" }},
+		{`warn tls: .* EKS has a new CA .* which EKS will do by 2031-02-03`, func(w *world) {
 			old, _ := base64.StdEncoding.DecodeString(w.cluster.CA)
 			next, _ := base64.StdEncoding.DecodeString(w.otherCA())
 			w.cluster.CA = string(old) + string(next)
+			w.cluster.Authorities = []awstest.CertificateAuthority{
+				{PEM: string(next), SigningStatus: "NOT_USED", FinalAutoActivation: time.Date(2031, 2, 3, 0, 0, 0, 0, time.UTC)},
+			}
 		}},
 
 		{`warn clock: .* ahead of`, func(w *world) { w.lag.Store(int64(3 * time.Minute)) }},
@@ -190,7 +223,12 @@ func TestWhatKubectlCanLiveWithIsNoFault(t *testing.T) {
 		"a script":           func(w *world) { w.script(w.printToken("orchid")) },
 		"an alias":           func(w *world) { w.cluster.Endpoint = eksEndpoint },
 		"a relative command": func(w *world) { w.user.Exec.Command = "./aws" },
-		"no sight of EKS":    func(w *world) { w.cluster.Name = "" },
+		"a CA bundle with more than EKS has": func(w *world) {
+			kept, _ := base64.StdEncoding.DecodeString(w.cluster.CA)
+			retired, _ := base64.StdEncoding.DecodeString(w.otherCA())
+			w.entry.CertificateAuthorityData = base64.StdEncoding.EncodeToString(append(retired, kept...))
+		},
+		"no sight of EKS": func(w *world) { w.cluster.Name = "" },
 		"EKS hangs": func(w *world) {
 			w.options.Timeout = 2 * time.Second
 			w.aws.Inject("DescribeCluster", awstest.Hang, awstest.Always)
@@ -237,6 +275,24 @@ func TestAPluginsSecretsAreHidden(t *testing.T) {
 	w.script(`AWS_SESSION_TOKEN=from-the-args; printf '\033[2J%s ' "$AWS_SECRET_ACCESS_KEY" "$VAULT_TOKEN" ` + w.token("orchid") +
 		` 'aws_secret_access_key = from-a-file' http://ann:proxy-password@proxy.test boom >&2; exit 1`)
 	assert.Regexp(t, `^fail .*\[hidden\].*boom`, line(firstFault(w.examine())))
+}
+
+func TestAServerThatSwitchesProtocolsCannotHoldACheck(t *testing.T) {
+	switches := http.HandlerFunc(func(out http.ResponseWriter, _ *http.Request) {
+		conn, _, err := http.NewResponseController(out).Hijack()
+		if assert.NoError(t, err) {
+			defer conn.Close()
+			_, _ = io.WriteString(conn, "HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n\r\n")
+			_, _ = io.Copy(io.Discard, conn) // It stays open for as long as doctor leaves it so.
+		}
+	})
+	secure, plain := httptest.NewTLSServer(switches), httptest.NewServer(switches)
+	defer secure.Close()
+	defer plain.Close()
+	w := newWorld(t)
+	w.entry.Server, w.entry.CertificateAuthorityData = secure.URL, encodeCA(secure.Certificate().Raw)
+	t.Setenv("AWS_ENDPOINT_URL", plain.URL)
+	assert.Regexp(t, `^fail authentication: the server answered 101`, line(firstFault(w.examine())))
 }
 
 func TestTextIsColouredOnlyOnRequest(t *testing.T) {

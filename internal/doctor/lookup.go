@@ -22,28 +22,28 @@ type listing struct {
 	elsewhere bool
 }
 
-// lookUp finds the cluster in EKS. A name is no proof, since another account can have the same one and
+// listing finds the cluster in EKS. A name is no proof, since another account can have the same one and
 // the token may be for the wrong one, so the cluster with the server's endpoint is preferred.
-func (e *exam) lookUp() (listing, error) {
-	return e.listing.get(func() (listing, error) {
+func (e *exam) listing() (listing, error) {
+	return e.seen.listing.get(func() (listing, error) {
 		if _, err := e.credential(); err != nil {
-			return listing{}, errors.New("the exec block gives no credentials to ask with")
+			return listing{}, errors.New("the user entry gives no credentials to ask with")
 		}
 		claims, _ := e.claims()
-		region := cmp.Or(e.statedRegion(), e.call.region, claims.Region)
+		region := cmp.Or(e.statedRegion(), e.signing.region, claims.Region)
 		if region == "" {
 			return listing{}, errors.New("the kubeconfig does not say which region the cluster is in")
 		}
-		ctx, cancel := e.briefly()
+		ctx, cancel := e.requestContext()
 		defer cancel()
-		config, err := awscreds.LoadConfig(ctx, e.identity(region))
+		config, err := awscreds.LoadConfig(ctx, e.awsOptions(region))
 		if err != nil {
 			return listing{}, err
 		}
 		listed := listing{eks: eksapi.NewEKS(config), region: region}
 
 		named, namedErr := eksapi.Info{}, fmt.Errorf("a cluster with this endpoint was %w in %s", eksapi.ErrNotFound, region)
-		if name := cmp.Or(e.arn.Name, e.call.name); name != "" {
+		if name := cmp.Or(e.arn.Name, e.signing.name); name != "" {
 			named, namedErr = listed.eks.Describe(ctx, name)
 		}
 		if namedErr == nil && e.serves(named) {
@@ -59,7 +59,7 @@ func (e *exam) lookUp() (listing, error) {
 			return listing{}, namedErr
 		case e.arn.ARN != "" && named.ARN != e.arn.ARN:
 			return listing{}, fmt.Errorf("these credentials see %s, not %s", named.ARN, e.arn.ARN)
-		case e.arn.ARN == "" && (e.call.opaque() || e.call.setsCredentials):
+		case e.arn.ARN == "" && e.signing.opaque():
 			return listing{}, errors.New("the exec block chooses its own credentials, so the cluster's account is not known")
 		}
 		listed.Info, listed.elsewhere = named, !e.isAlias(named)
@@ -70,12 +70,12 @@ func (e *exam) lookUp() (listing, error) {
 // serves reports whether the cluster entry names this cluster's endpoint, directly or through a tunnel.
 func (e *exam) serves(info eksapi.Info) bool {
 	endpoint, err := kubeconfig.ParseEndpoint(info.Endpoint)
-	return err == nil && (kubeconfig.SameEndpoint(info.Endpoint, e.entry.Server) || strings.EqualFold(endpoint.Host, e.entry.TLSServerName))
+	return err == nil && (kubeconfig.SameEndpoint(info.Endpoint, e.cluster.Value.Server) || strings.EqualFold(endpoint.Host, e.cluster.Value.TLSServerName))
 }
 
 // isAlias reports whether the server is a working name of the user's own in front of the cluster.
 func (e *exam) isAlias(info eksapi.Info) bool {
-	if _, err := e.greet(); err != nil || e.hostRegion() != "" {
+	if _, err := e.greeting(); err != nil || e.hostRegion() != "" {
 		return false
 	}
 	ours, theirs := e.authorities(info)
@@ -101,10 +101,10 @@ func (e *exam) search(ctx context.Context, eks *eksapi.EKS) (eksapi.Info, bool) 
 
 // expectedName is what the server wants tokens signed for, or "" if that is not known.
 func (e *exam) expectedName() string {
-	if listed, err := e.lookUp(); err == nil && !listed.elsewhere {
+	if listed, err := e.listing(); err == nil && !listed.elsewhere {
 		return cmp.Or(listed.OutpostClusterID, listed.Name)
 	}
-	if e.call.byID {
+	if e.signing.byID {
 		return ""
 	}
 	return e.arn.Name
@@ -115,6 +115,6 @@ func (e *exam) clusterRegion() string {
 	if region := e.statedRegion(); region != "" {
 		return region
 	}
-	listed, _ := e.lookUp()
+	listed, _ := e.listing()
 	return listed.region
 }

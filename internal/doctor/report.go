@@ -35,30 +35,49 @@ type Report struct {
 
 // Failed reports whether any check failed.
 func (r Report) Failed() bool {
-	return slices.ContainsFunc(r.Checks, func(c Check) bool { return c.Status == Fail })
+	_, failed := r.first(Fail)
+	return failed
+}
+
+func (r Report) first(status Status) (Check, bool) {
+	if i := slices.IndexFunc(r.Checks, func(c Check) bool { return c.Status == status }); i >= 0 {
+		return r.Checks[i], true
+	}
+	return Check{}, false
+}
+
+// firstFault returns the first failure, or else the first warning.
+func (r Report) firstFault() (Check, bool) {
+	if check, failed := r.first(Fail); failed {
+		return check, true
+	}
+	return r.first(Warn)
 }
 
 // WriteText writes the report for a person to read.
 func (r Report) WriteText(w io.Writer, colour bool) error {
-	const indent = "      "
 	var text strings.Builder
 	for _, check := range r.Checks {
-		status := fmt.Sprintf("%-4s", check.Status)
-		if colour {
-			status = "\x1b[" + check.Status.colour() + "m" + status + "\x1b[0m"
-		}
-		fmt.Fprintf(&text, "%s  %-14s  %s\n", status, check.ID, check.Detail)
-		if check.Fix != "" {
-			text.WriteString(indent + "fix: " + strings.ReplaceAll(check.Fix, "\n", "\n"+indent+"  ") + "\n")
-		}
+		fmt.Fprintf(&text, "%s  %-14s  %s\n%s", check.Status.label(colour), check.ID, check.Detail, indentFix(check.Fix))
 	}
 	_, err := io.WriteString(w, text.String())
 	return err
 }
 
-// colour returns the status's ANSI graphics code.
-func (s Status) colour() string {
-	return map[Status]string{OK: "32", Warn: "33", Fail: "1;31", Skip: "2"}[s]
+func indentFix(fix string) string {
+	const indent = "      "
+	if fix == "" {
+		return ""
+	}
+	return indent + "fix: " + strings.ReplaceAll(fix, "\n", "\n"+indent+"  ") + "\n"
+}
+
+func (s Status) label(colour bool) string {
+	label := fmt.Sprintf("%-4s", s)
+	if !colour {
+		return label
+	}
+	return "\x1b[" + map[Status]string{OK: "32", Warn: "33", Fail: "1;31", Skip: "2"}[s] + "m" + label + "\x1b[0m"
 }
 
 func found(status Status, format string, args ...any) Check {

@@ -9,24 +9,24 @@ import (
 )
 
 // SignIn runs the exec block of the config's current context once, with no terminal. If that gives no token, the error
-// says why and its hint what to do. No API server is asked. If ctx ends first, the error wraps ctx's.
+// says why and its hint what to do. The cluster entry may be empty, as no API server is asked. If ctx ends first, the
+// error wraps ctx's.
 func SignIn(ctx context.Context, config kubeconfig.Config) error {
-	e := newExam(ctx, Options{Timeout: attemptTimeout * 2 / 3}, func() ([]file, error) { return []file{{config: config}}, nil })
-	if e.open() == nil {
-		if _, err := e.credential(); err == nil {
-			return nil
-		}
+	e := newResourceExam(ctx, patient, config)
+	selection, _ := e.source.files.Resolve("") // Its only objection to a resource's output is that empty entry.
+	if err := e.take(selection); err != nil {
+		return problem.New(e.showLine(err.Error()), "check the Kubeconfig's inputs")
 	}
-	for _, check := range e.run(e.path()[:5]).Checks {
-		if check.Status == Fail {
-			return problem.New("the kubeconfig cannot sign in: "+check.Detail, check.Fix)
-		}
+	if _, err := e.credential(); err == nil {
+		return nil
 	}
-	return fmt.Errorf("stopped signing in: %w", ctx.Err())
+	return e.signInError()
 }
 
-// CheckConfig makes the config check alone, which runs no program and dials nothing.
-func CheckConfig(options Options) Check {
-	e := newExam(context.Background(), options, func() ([]file, error) { return loadFiles(options.Kubeconfig) })
-	return e.run(e.path()[:1]).Checks[0]
+// signInError explains why the exec block gave no token, and does not run it again.
+func (e *exam) signInError() error {
+	if check, failed := e.run(e.tokenSteps()).first(Fail); failed {
+		return problem.New("the kubeconfig cannot sign in: "+check.ID+": "+check.Detail, check.Fix)
+	}
+	return fmt.Errorf("stopped signing in: %w", e.ctx.Err())
 }

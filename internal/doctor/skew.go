@@ -1,27 +1,20 @@
 package doctor
 
 import (
-	"context"
-	"debug/buildinfo"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
-	"os/exec"
 	"runtime"
-	"strings"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/apiserver"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/child"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/token"
 )
 
 // serverRelease asks the server, which may tell only a signed-in user, and failing that EKS.
 func (e *exam) serverRelease() (apiserver.Release, error) {
-	return e.release.get(func() (apiserver.Release, error) {
-		greeting, _ := e.greet()
+	return e.seen.serverRelease.get(func() (apiserver.Release, error) {
+		greeting, _ := e.greeting()
 		if greeting.Version == "" && e.accepted() {
-			ctx, cancel := e.briefly()
+			ctx, cancel := e.requestContext()
 			defer cancel()
 			credential, _ := e.credential()
 			greeting, _ = e.server.Greet(ctx, credential) // A failure leaves the version empty.
@@ -29,39 +22,28 @@ func (e *exam) serverRelease() (apiserver.Release, error) {
 		if greeting.Version != "" {
 			return apiserver.ParseRelease(greeting.Version)
 		}
-		if listed, err := e.lookUp(); err == nil && !listed.elsewhere {
+		if listed, err := e.listing(); err == nil && !listed.elsewhere {
 			return apiserver.ParseRelease(listed.Version)
 		}
 		return apiserver.Release{}, errors.New("neither the server nor EKS would tell it")
 	})
 }
 
-// compare reads a tool's Kubernetes release and the server's, and lets judge decide.
-func (e *exam) compare(tool string, read func(path string) (apiserver.Release, error), judge func(tool, server apiserver.Release) Check) Check {
-	path, err := exec.LookPath(tool)
+// compareReleases reads a tool's Kubernetes release and the server's, and lets judge decide.
+func (e *exam) compareReleases(toolRelease func() (apiserver.Release, error), judge func(tool, server apiserver.Release) Check) Check {
+	tool, err := toolRelease()
 	if err != nil {
-		return found(Skip, "%s is not on PATH", tool)
+		return found(Skip, "%v", err)
 	}
 	server, err := e.serverRelease()
 	if err != nil {
 		return found(Skip, "the server's version is not known: %v", err)
 	}
-	release, err := read(path)
-	if err != nil {
-		return found(Skip, "the Kubernetes version of %s could not be read: %v", path, err)
-	}
-	return judge(release, server)
-}
-
-func (e *exam) ask(path string, args ...string) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(e.ctx, e.programTimeout())
-	defer cancel()
-	out, err := child.Run(ctx, path, args, os.Environ())
-	return out.Stdout, err
+	return judge(tool, server)
 }
 
 func (e *exam) checkKubectl() Check {
-	return e.compare("kubectl", e.kubectlRelease, func(kubectl, server apiserver.Release) Check {
+	return e.compareReleases(e.machine.kubectl, func(kubectl, server apiserver.Release) Check {
 		span := apiserver.KubectlSpan(server)
 		install := fmt.Sprintf("install a kubectl from %s. This downloads the latest %s:\n%s", span, server, kubectlDownload(server))
 		switch {
@@ -85,20 +67,8 @@ func kubectlDownload(release apiserver.Release) string {
 		curl, site, release, runtime.GOOS, runtime.GOARCH, program)
 }
 
-func (e *exam) kubectlRelease(path string) (apiserver.Release, error) {
-	out, err := e.ask(path, "version", "--client", "--output=json")
-	if err != nil {
-		return apiserver.Release{}, err
-	}
-	var answer struct{ ClientVersion struct{ GitVersion string } }
-	if json.Unmarshal(out, &answer) != nil {
-		return apiserver.Release{}, errors.New("its version is not JSON")
-	}
-	return apiserver.ParseRelease(answer.ClientVersion.GitVersion)
-}
-
 func (e *exam) checkHelm() Check {
-	return e.compare("helm", e.helmRelease, func(client, server apiserver.Release) Check {
+	return e.compareReleases(e.machine.helm, func(client, server apiserver.Release) Check {
 		span := apiserver.HelmSpan(client)
 		if span.Has(server) {
 			return found(OK, "Helm supports Kubernetes %s, and the server is %s", span, server)
@@ -110,27 +80,4 @@ func (e *exam) checkHelm() Check {
 		return found(Warn, "Helm supports Kubernetes %s, but the server is %s", span, server).
 			fix(fmt.Sprintf("install %s Helm, one built against Kubernetes %s to %s", age, server, server.Add(3)))
 	})
-}
-
-// helmRelease reads which Kubernetes client Helm was built with.
-func (e *exam) helmRelease(path string) (apiserver.Release, error) {
-	// Go records the dependencies in the binary. client-go v0.34 belongs to Kubernetes 1.34.
-	if info, err := buildinfo.ReadFile(path); err == nil && strings.HasPrefix(info.Main.Path, "helm.sh/helm") {
-		for _, module := range info.Deps {
-			if minor, ok := strings.CutPrefix(module.Version, "v0."); ok && module.Path == "k8s.io/client-go" {
-				return apiserver.ParseRelease("1." + minor)
-			}
-		}
-	}
-	// Behind a version manager's shim there is only Helm's own word, which Helm 3 does not give.
-	out, err := e.ask(path, "version")
-	if err != nil {
-		return apiserver.Release{}, err
-	}
-	_, rest, told := strings.Cut(string(out), `KubeClientVersion:"`)
-	if !told {
-		return apiserver.Release{}, errors.New("it is not Helm's own binary, and its version names no Kubernetes client")
-	}
-	version, _, _ := strings.Cut(rest, `"`)
-	return apiserver.ParseRelease(version)
 }

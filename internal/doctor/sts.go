@@ -15,6 +15,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 
+	"github.com/pulumieksauth/pulumi-eksauth/internal/awscall"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/awscreds"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/awsname"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/token"
@@ -67,15 +68,15 @@ func isPublicSTS(claims token.Claims) bool {
 // signer asks STS whose token this is, by making the request that the token stands for, as the
 // cluster does. That holds for any token program, whatever wrapper or script surrounds it.
 func (e *exam) signer() (principal, error) {
-	return e.caller.get(func() (principal, error) {
+	return e.seen.signer.get(func() (principal, error) {
 		request, err := e.tokenRequest()
 		if err != nil {
 			return principal{}, err
 		}
-		ctx, cancel := e.briefly()
+		ctx, cancel := e.requestContext()
 		defer cancel()
 		claims, _ := e.claims()
-		config, err := awscreds.LoadConfig(ctx, e.identity(claims.Region))
+		config, err := awscreds.LoadConfig(ctx, e.awsOptions(claims.Region))
 		if err != nil {
 			return principal{}, err
 		}
@@ -96,7 +97,7 @@ func (e *exam) signer() (principal, error) {
 			err = failed.Err // The URL is the token.
 		}
 		if err != nil {
-			return principal{}, err
+			return principal{}, awscall.Explain(err, "asking STS", "")
 		}
 		defer response.Body.Close()
 		return readCaller(response)
@@ -110,7 +111,7 @@ func (e *exam) tokenRequest() (*http.Request, error) {
 		return nil, errors.New("the token is not an EKS token")
 	}
 	// The name is signed but not carried: the cluster supplies its own.
-	name := e.call.name
+	name := e.signing.name
 	if name == "" {
 		if name = e.expectedName(); name == "" {
 			return nil, errors.New("the kubeconfig does not say what the cluster is called")

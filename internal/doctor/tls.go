@@ -1,54 +1,70 @@
 package doctor
 
 import (
+	"cmp"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 )
 
 func (e *exam) checkTLS() Check {
-	greeting, err := e.greet()
-	if err != nil {
+	greeting, err := e.greeting()
+	switch {
+	case e.server.TrustFault != nil:
+		return found(Fail, "%v", e.clusterError(e.server.TrustFault)).fix("correct it, or " + e.refreshFix())
+	case e.isPlainHTTP():
+		return found(Skip, "the server is reached over plain HTTP")
+	case err != nil:
 		return e.tlsFault(err)
-	}
-	if e.entry.InsecureSkipTLSVerify {
+	case e.cluster.Value.InsecureSkipTLSVerify:
 		return found(Warn, "insecure-skip-tls-verify is set, so anyone on the way can pose as the cluster and take the token").
 			fix("remove it and trust the cluster's CA: " + e.refreshFix())
 	}
 	until := greeting.Certificate.NotAfter.Format(time.DateOnly)
-	if e.server.Authority() == nil {
+	if !e.server.HasAuthority() {
 		return found(OK, "the system's roots trust the certificate, which is valid until %s", until)
 	}
-	if listed, err := e.lookUp(); err == nil && !listed.elsewhere {
-		ours, theirs := e.authorities(listed.Info)
-		for _, certificate := range theirs.Certificates {
-			if len(ours.Certificates) > 0 && !slices.ContainsFunc(ours.Certificates, certificate.Equal) {
-				return found(Warn, "the certificate is trusted today, but EKS has a CA that the kubeconfig lacks: it goes stale when the rotation ends").
-					fix(e.refreshFix())
-			}
-		}
+	if news := e.rotation(); news != "" {
+		return found(Warn, "this server's certificate is trusted, but %s", news).fix(e.refreshFix())
 	}
 	return found(OK, "the kubeconfig's CA trusts the certificate, which is valid until %s", until)
+}
+
+// rotation says, in the words of the Kubeconfig resource, how the entry's CA is behind EKS's. It is "" if it is not.
+func (e *exam) rotation() string {
+	listed, err := e.listing()
+	if err != nil || listed.elsewhere {
+		return ""
+	}
+	kept, current := e.authorities(listed.Info)
+	rotation := kept.Against(current)
+	if !rotation.Behind() {
+		return ""
+	}
+	ctx, cancel := e.requestContext()
+	defer cancel()
+	authorities, _ := listed.eks.CertificateAuthorities(ctx, listed.Name) // Without them, the text gives no date.
+	text, _ := rotation.Explain(authorities)
+	return text
 }
 
 func (e *exam) tlsFault(err error) Check {
 	if wrong, ok := errors.AsType[x509.HostnameError](err); ok {
 		name := "HOST"
-		if listed, err := e.lookUp(); err == nil {
+		if listed, err := e.listing(); err == nil {
 			endpoint, _ := kubeconfig.ParseEndpoint(listed.Endpoint)
 			name = endpoint.Host
 		}
-		check := found(Fail, "the certificate is for %s, not for %s", some(wrong.Certificate.DNSNames), wrong.Host)
-		if e.fromResource() {
+		check := found(Fail, "the certificate is for %s, not for %s", firstFew(wrong.Certificate.DNSNames), wrong.Host)
+		if e.source.fromResource {
 			return check.fix("give the Kubeconfig the cluster's own endpoint, and put an alias or a tunnel in connectVia")
 		}
 		return check.fix("through an alias or a tunnel, name the cluster's own host:",
-			"kubectl config set-cluster "+quote(e.clusterName)+flag("--tls-server-name", name)+kubeconfigFlag(e.clusterFile))
+			e.setClusterCommand("--tls-server-name", name))
 	}
 	if invalid, ok := errors.AsType[x509.CertificateInvalidError](err); ok && invalid.Reason == x509.Expired {
 		return found(Fail, "a certificate is outside its dates: %s", invalid.Detail).
@@ -60,15 +76,15 @@ func (e *exam) tlsFault(err error) Check {
 	}
 
 	check := found(Fail, "the certificate, issued by %q, is signed by an unknown authority", unverified.UnverifiedCertificates[0].Issuer)
-	listed, lookUpErr := e.lookUp()
+	listed, lookUpErr := e.listing()
 	_, current := e.authorities(listed.Info)
 	switch {
-	case e.server.Authority() == nil:
+	case !e.server.HasAuthority():
 		check.Detail += "; the cluster entry has no CA"
 	case lookUpErr != nil:
 		check.Detail += fmt.Sprintf("; the kubeconfig's CA may be stale, but EKS could not be asked: %v", lookUpErr)
 	case trusts(current.Certificates, unverified.UnverifiedCertificates):
-		check.Detail += "; the kubeconfig's CA is stale, and the one that EKS has now trusts it"
+		check.Detail += "; the kubeconfig's CA is stale: " + cmp.Or(e.rotation(), "the one that EKS has now trusts the certificate")
 	default:
 		check.Detail += "; the CA that EKS has does not trust it either, so something else answers in the cluster's place"
 		return check.fix("have any proxy or firewall that inspects TLS let " + e.server.URL.Hostname() + " pass untouched")

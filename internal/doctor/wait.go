@@ -1,22 +1,24 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os"
+	"math/rand/v2"
 	"strings"
 	"time"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/apiserver"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/eksapi"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
+// patient is for a deployment, which nobody is watching and a false alarm would stop.
+var patient = Options{Timeout: 20 * time.Second}
+
 const (
-	// attemptTimeout bounds one run of the exec block, and one request.
-	attemptTimeout = 30 * time.Second
+	firstPause, longestPause = 500 * time.Millisecond, 10 * time.Second
 	// diagnosisTimeout is how long Wait may go on past its deadline, to say why it failed.
 	diagnosisTimeout = 20 * time.Second
 )
@@ -24,16 +26,10 @@ const (
 // Wait returns once the API server authenticates the config's current context, signing in as
 // kubectl would. After each failed try it calls status with one line.
 //
-// Once timeUp fires, the error holds the last cause and the diagnosis, and its hint the fix.
-// A fault that waiting cannot mend, such as a missing program, ends the wait at once. If ctx is
-// cancelled, the error wraps context.Canceled.
+// Once timeUp fires, the error holds the last cause and the diagnosis, and its hint the fix. A fault that waiting
+// cannot mend, such as a missing program or an ended login, ends the wait at once. If ctx is cancelled, the error wraps
+// context.Canceled.
 func Wait(ctx context.Context, config kubeconfig.Config, timeUp <-chan time.Time, status func(string)) error {
-	load := func() ([]file, error) { return []file{{config: config}}, nil }
-	e := newExam(ctx, Options{}, load)
-	if err := e.open(); err != nil {
-		return errors.New(e.redact.clean(err.Error()))
-	}
-
 	// The diagnosis comes after the time is up, but must still stop with ctx.
 	trying, stop := context.WithCancel(ctx)
 	defer stop()
@@ -47,67 +43,71 @@ func Wait(ctx context.Context, config kubeconfig.Config, timeUp <-chan time.Time
 
 	started := time.Now()
 	var cause string
-	for backoff := (eksapi.Backoff{First: 500 * time.Millisecond, Most: 10 * time.Second}); ; {
-		err := e.try(trying)
+	for pause := firstPause; trying.Err() == nil; pause = min(2*pause, longestPause) {
+		// Each try signs in afresh, since the credentials may be among the things that are not ready.
+		e := newResourceExam(trying, patient, config)
+		err := e.open()
 		if err == nil {
+			err = cmp.Or(e.server.AddressFault, e.server.TrustFault)
+		}
+		if err != nil {
+			return diagnose(ctx, config, "the kubeconfig cannot be used")
+		}
+		if _, err = e.kubernetesUser(); err == nil {
 			return nil
+		}
+		if needsAPerson(err) {
+			e.ctx = ctx
+			return e.signInError()
 		}
 		// A try that the deadline cut off says less than the fault before it.
 		if cause == "" || trying.Err() == nil {
-			cause = e.cause(err)
-		}
-		if failure, ok := errors.AsType[*apiserver.PluginError](err); ok && (failure.Fault == apiserver.NotRunnable || failure.Fault == apiserver.WrongVersion || complaintOf(err).needsAPerson()) {
-			return diagnose(ctx, load, "the kubeconfig cannot sign in: "+cause)
+			cause = e.describeTry(err)
 		}
 		if trying.Err() == nil {
 			status(fmt.Sprintf("waiting for the API server (%s): %s", time.Since(started).Round(time.Second), cause))
 		}
-		if backoff.Sleep(trying) != nil {
-			break
+		select {
+		case <-trying.Done():
+		case <-time.After(pause/2 + rand.N(pause/2)):
 		}
 	}
 	if ctx.Err() != nil {
 		return fmt.Errorf("stopped waiting for the API server: %w", ctx.Err())
 	}
-	return diagnose(ctx, load,
-		fmt.Sprintf("timed out after %s waiting for the API server to accept the kubeconfig: %s", time.Since(started).Round(time.Second), cause))
+	return diagnose(ctx, config, fmt.Sprintf("timed out after %s waiting for the API server to accept the kubeconfig: %s",
+		time.Since(started).Round(time.Second), cmp.Or(cause, "there was no time for a try")))
 }
 
-// try signs in afresh, since the credentials may be among the things that are not ready.
-func (e *exam) try(ctx context.Context) error {
-	credential := e.static
-	if e.block != nil {
-		limited, cancel := context.WithTimeout(ctx, attemptTimeout)
-		defer cancel()
-		var err error
-		if credential, err = e.server.RunPlugin(limited, *e.block, os.Environ()); err != nil {
-			return err
-		}
+// needsAPerson reports whether running the exec block again cannot help. A denied role is no such case, since its
+// trust policy may still be applying.
+func needsAPerson(err error) bool {
+	failure, failed := errors.AsType[*apiserver.PluginError](err)
+	switch complaintOf(err) {
+	case wrongUsage, noRegion, noCredentials, needsMFA, consoleLoginEnded, ssoLoginEnded:
+		return true
+	default:
+		return failed && failure.Fault != apiserver.Exited && failure.Fault != apiserver.TimedOut
 	}
-	limited, cancel := context.WithTimeout(ctx, attemptTimeout)
-	defer cancel()
-	_, err := e.server.WhoAmI(limited, credential)
-	return err
 }
 
-// cause words a failed try as one line with no secret in it.
-func (e *exam) cause(err error) string {
-	text := err.Error()
+func (e *exam) describeTry(err error) string {
 	if failure, ok := errors.AsType[*apiserver.PluginError](err); ok {
-		text = e.told(failure)
-	} else if unreached, ok := errors.AsType[*apiserver.ReachError](err); ok && unreached.Timeout() {
-		text = e.route() + " gave no answer"
+		return e.showLine(e.describeFailure(failure))
 	}
-	return oneLine(e.redact.clean(text))
+	if unreached, ok := errors.AsType[*apiserver.ReachError](err); ok && unreached.Timeout() {
+		return e.showLine(e.route() + " gave no answer")
+	}
+	return e.showLine(err.Error())
 }
 
 // diagnose returns an error that says what happened, then each fault that the checks find.
-func diagnose(ctx context.Context, load func() ([]file, error), happened string) error {
+func diagnose(ctx context.Context, config kubeconfig.Config, happened string) error {
 	ctx, cancel := context.WithTimeout(ctx, diagnosisTimeout)
 	defer cancel()
-	e := newExam(ctx, Options{}, load)
+	e := newResourceExam(ctx, Options{}, config)
 	lines, fixes := []string{happened}, []string(nil)
-	for _, check := range e.run(e.path()).Checks {
+	for _, check := range e.run(e.clusterSteps()).Checks {
 		if check.Status == Fail || check.Status == Warn {
 			lines = append(lines, check.ID+": "+check.Detail)
 			fixes = append(fixes, check.Fix)

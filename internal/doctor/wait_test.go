@@ -4,6 +4,8 @@ package doctor_test
 
 import (
 	"context"
+	"os"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -11,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
@@ -61,6 +64,55 @@ func TestWaitDoesNotWaitForAMissingProgram(t *testing.T) {
 	err := doctor.Wait(ctx, w.config, nil, func(status string) { assert.Fail(t, "waited", status); cancel() })
 	require.ErrorContains(t, err, "command: aws is not on PATH")
 	assert.Contains(t, problem.Hint(err), `authenticator to "eksauth"`)
+}
+
+// The messages are those of the AWS CLI, aws-iam-authenticator and eksauth.
+func TestWaitWaitsOnlyForWhatTimeCanMend(t *testing.T) {
+	for said, fix := range map[string]string{
+		"Unable to locate credentials. You can configure credentials by running aws login": "aws configure",
+		"get credentials: failed to refresh cached credentials, no EC2 IMDS role found":    "aws configure",
+		"The config profile (ops) could not be found":                                      "aws configure",
+		"Error when retrieving token from sso: Token has expired and refresh failed":       "eksauth login",
+		"Your session has expired. Please reauthenticate using aws login":                  "aws login",
+
+		"AccessDenied when calling the AssumeRole operation: ann is not authorized to perform: sts:AssumeRole": "",
+		"eksauth: renewing the SSO login: TooManyRequestsException":                                            "",
+		"failed to refresh cached credentials, refresh cached SSO token failed: dial tcp: i/o timeout":         "",
+	} {
+		w := newWorld(t)
+		t.Setenv("AWS_ACCESS_KEY_ID", "")
+		w.program("aws", "echo '"+said+"' >&2; exit 1")
+		ctx, cancel := context.WithCancel(t.Context())
+		err := doctor.Wait(ctx, w.config, nil, func(string) { cancel() })
+		cancel()
+		if fix == "" {
+			require.ErrorIs(t, err, context.Canceled, said)
+			continue
+		}
+		require.ErrorContains(t, err, said)
+		assert.Contains(t, problem.Hint(err), fix, said)
+	}
+}
+
+func TestSignInRunsTheBlockOnceAndAsksNoServer(t *testing.T) {
+	w := newWorld(t)
+	*w.entry = kubeconfig.Cluster{}
+	require.NoError(t, doctor.SignIn(t.Context(), w.config))
+
+	runs := filepath.Join(w.home, "runs")
+	w.user.Exec.Args = append(w.user.Exec.Args, "--profile", "my team")
+	w.program("aws", `echo "$KUBERNETES_EXEC_INFO" >>`+runs+`; echo 'Error loading SSO Token: Token for work does not exist' >&2; exit 255`)
+	err := doctor.SignIn(t.Context(), w.config)
+	require.ErrorContains(t, err, "Token for work does not exist")
+	assert.Equal(t, "sign in again:\neksauth login --profile 'my team'", problem.Hint(err))
+	asked, err := os.ReadFile(runs)
+	require.NoError(t, err)
+	assert.Regexp(t, `^[^\n]*"interactive":false[^\n]*\n$`, string(asked))
+	assert.Empty(t, w.aws.Calls(""))
+
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	require.ErrorIs(t, doctor.SignIn(ctx, w.config), context.Canceled)
 }
 
 func TestCancelStopsAWaitWithNoDiagnosis(t *testing.T) {

@@ -1,0 +1,98 @@
+package doctor
+
+import (
+	"context"
+	"debug/buildinfo"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/apiserver"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/child"
+)
+
+// machine is what the exams of one run share. It is safe for concurrent use.
+type machine struct {
+	// kubectl and helm return the Kubernetes release that the tool on PATH was built for.
+	kubectl, helm func() (apiserver.Release, error)
+
+	turns   *semaphore.Weighted
+	timeout time.Duration
+}
+
+func newMachine(ctx context.Context, options Options) *machine {
+	m := &machine{turns: semaphore.NewWeighted(int64(max(2, runtime.GOMAXPROCS(0)))), timeout: options.programTimeout()}
+	release := func(tool string, read func(context.Context, string) (apiserver.Release, error)) func() (apiserver.Release, error) {
+		return sync.OnceValues(func() (apiserver.Release, error) {
+			path, err := exec.LookPath(tool)
+			if err != nil {
+				return apiserver.Release{}, fmt.Errorf("%s is not on PATH", tool)
+			}
+			ctx, done := m.programTurn(ctx)
+			defer done()
+			release, err := read(ctx, path)
+			if err != nil {
+				return release, fmt.Errorf("the Kubernetes version of %s could not be read: %w", path, err)
+			}
+			return release, nil
+		})
+	}
+	m.kubectl, m.helm = release("kubectl", kubectlRelease), release("helm", helmRelease)
+	return m
+}
+
+// programTurn waits for a free core, and only then starts a program's time. Dozens of AWS CLIs at once would all
+// miss their deadline.
+func (m *machine) programTurn(ctx context.Context) (limited context.Context, done func()) {
+	if m.turns.Acquire(ctx, 1) != nil {
+		return ctx, func() {}
+	}
+	limited, cancel := context.WithTimeout(ctx, m.timeout)
+	return limited, func() {
+		cancel()
+		m.turns.Release(1)
+	}
+}
+
+func kubectlRelease(ctx context.Context, path string) (apiserver.Release, error) {
+	// A faulty kuberc would keep kubectl from answering.
+	out, err := child.Run(ctx, path, []string{"version", "--client", "--output=json"}, append(os.Environ(), "KUBERC=off"))
+	if err != nil {
+		return apiserver.Release{}, err
+	}
+	var answer struct{ ClientVersion struct{ GitVersion string } }
+	if json.Unmarshal(out.Stdout, &answer) != nil {
+		return apiserver.Release{}, errors.New("its version is not JSON")
+	}
+	return apiserver.ParseRelease(answer.ClientVersion.GitVersion)
+}
+
+func helmRelease(ctx context.Context, path string) (apiserver.Release, error) {
+	// Go records the dependencies in the binary. client-go v0.34 belongs to Kubernetes 1.34.
+	if info, err := buildinfo.ReadFile(path); err == nil && strings.HasPrefix(info.Main.Path, "helm.sh/helm") {
+		for _, module := range info.Deps {
+			if minor, ok := strings.CutPrefix(module.Version, "v0."); ok && module.Path == "k8s.io/client-go" {
+				return apiserver.ParseRelease("1." + minor)
+			}
+		}
+	}
+	// Behind a version manager's shim there is only Helm's own word, which Helm 3 does not give.
+	out, err := child.Run(ctx, path, []string{"version"}, os.Environ())
+	if err != nil {
+		return apiserver.Release{}, err
+	}
+	_, rest, named := strings.Cut(string(out.Stdout), `KubeClientVersion:"`)
+	if !named {
+		return apiserver.Release{}, errors.New("it is not Helm's own binary, and its version names no Kubernetes client")
+	}
+	version, _, _ := strings.Cut(rest, `"`)
+	return apiserver.ParseRelease(version)
+}

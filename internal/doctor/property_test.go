@@ -1,0 +1,149 @@
+//go:build unix
+
+package doctor_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"net/url"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/shell"
+)
+
+func oneOf[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
+
+// awkward joins up to four runs of letters, each starting with marker, by what breaks quoting.
+func awkward(random *rand.Rand, marker string) string {
+	text := marker + "a"
+	for i := range random.IntN(4) {
+		text += oneOf(random, "'", `"`, " ", "  ", "\t", "\n", `\`, "$(false)", "`false`", ";", "&", "=", ":", "@", "/", "%", "*", "#", "é", "<", "' '") +
+			fmt.Sprint(marker, i)
+	}
+	return text
+}
+
+func TestAPlantedSecretIsInNoOutput(t *testing.T) {
+	const marker = "hunter"
+	// The token program repeats all that it was given, as a script under `set -x` would.
+	const echo = `printf '%s\n' "$@" "$VAULT_TOKEN" "$AWS_VAULT_FILE_PASSPHRASE" "$DD_API_KEY" "$SOME_PROXY" >&2; `
+	for seed := range uint64(300) {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			random := rand.New(rand.NewPCG(seed, 10))
+			w, planted := newWorld(t), awkward(random, marker)
+			block := w.user.Exec
+			name := oneOf(random, "VAULT_TOKEN", "AWS_VAULT_FILE_PASSPHRASE", "DD_API_KEY")
+			flag := oneOf(random, "--token", "--client-secret", "--password", "--api-key")
+			inShell := func(line shell.Line) {
+				block.Command, block.Args = "/bin/sh", []string{oneOf(random, "-c", "-ec"), line.String()}
+			}
+			address := "http://" + url.UserPassword("ann", planted).String() + "@127.0.0.1:1"
+			oneOf(random,
+				func() { t.Setenv(name, planted) },
+				func() { block.Env = append(block.Env, authenticator.EnvVar{Name: name, Value: planted}) },
+				func() { block.Env = append(block.Env, authenticator.EnvVar{Name: name + "=" + planted}) },
+				func() {
+					block.Env = append(block.Env, authenticator.EnvVar{Name: "SOME_PROXY", Value: "ann:" + planted + "@proxy"})
+				},
+				func() { block.Args = append(block.Args, flag, planted) },
+				func() { block.Args = append(block.Args, flag+"="+planted) },
+				func() {
+					block.Command, block.Args = "/usr/bin/env", append([]string{name + "=" + planted, "aws"}, block.Args...)
+				},
+				func() { inShell(shell.Command("aws").WithEnv(name + "=" + planted)) },
+				func() { inShell(shell.Command("aws", flag, planted)) },
+				func() { inShell(shell.Command("aws", flag+"="+planted)) },
+				func() { inShell(shell.Command("export", name+"="+planted) + "; aws") },
+				func() { block.Command = shell.Command("$HOME/aws", flag, planted).String() },
+				func() { w.entry.ProxyURL = address },
+				func() { w.entry.Server = address },
+				func() { w.user.Token = planted },
+				func() { w.user.Password = planted },
+			)()
+			w.program("aws", echo+oneOf(random,
+				"exit 1", "echo no credentials >&2; exit 1", "echo enter the MFA code >&2; exit 1", w.printToken("orchid"), w.printToken("fern"),
+				`echo "$VAULT_TOKEN" "$@"`))
+			w.secrets = append(w.secrets, marker)
+			w.examine()
+
+			survey, err := doctor.RunAll(t.Context(), w.options)
+			require.NoError(t, err)
+			text, err := json.Marshal(survey)
+			require.NoError(t, err)
+			assert.NotContains(t, string(text), marker)
+			if err := doctor.SignIn(t.Context(), w.config); err != nil {
+				assert.NotContains(t, problem.Text(err), marker)
+			}
+		})
+	}
+}
+
+// paste has a real shell run a fix's command, with programs that print what they get. It returns the value of $NOTE,
+// then the program's name and arguments.
+func (w *world) paste(fix string) []string {
+	for _, program := range []string{"aws", "eksauth", "kubectl"} {
+		w.program(program, `printf '%s\0' "$NOTE$AWS_PROFILE" `+program+` "$@" >&2`)
+	}
+	_, command, _ := strings.Cut(fix, "\n")
+	out, err := exec.CommandContext(w.t.Context(), "/bin/sh", "-c", command).CombinedOutput()
+	require.NoError(w.t, err, "%s\n%s", command, out)
+	return strings.Split(strings.TrimSuffix(string(out), "\x00"), "\x00")
+}
+
+func TestAShellSplitsEachCommandBackIntoItsWords(t *testing.T) {
+	for seed := range uint64(140) {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			random := rand.New(rand.NewPCG(seed, 11))
+			w := newWorld(t)
+			context, cluster, user, value := awkward(random, "context"), awkward(random, "cluster"), awkward(random, "user"), awkward(random, "value")
+			w.config.CurrentContext, w.config.Contexts[0].Name = context, context
+			w.config.Clusters[0].Name, w.config.Contexts[0].Context.Cluster = cluster, cluster
+			w.config.Users[0].Name, w.config.Contexts[0].Context.User = user, user
+			file := strings.NewReplacer("/", "", "\n", "").Replace(awkward(random, "file"))
+			path, block := filepath.Join(w.home, file), w.user.Exec
+
+			var want []string
+			switch seed % 7 {
+			case 0:
+				w.config.CurrentContext = ""
+				want = []string{"", "kubectl", "config", "use-context", context, "--kubeconfig", path}
+			case 1:
+				w.config.Users = nil
+				want = []string{"", "eksauth", "update-kubeconfig", "--name", "CLUSTER", "--region", "REGION", "--alias", context, "--kubeconfig", path}
+			case 2:
+				block.Args, block.Env = append(block.Args, value), []authenticator.EnvVar{{Name: "NOTE", Value: value}}
+				w.program("aws", "exit 1")
+				want = slices.Concat([]string{value, "aws"}, block.Args)
+			case 3:
+				block.APIVersion += "x"
+				want = []string{"", "eksauth", "repair", "--write", path}
+			case 4:
+				block.Args = append(block.Args, "--profile", value)
+				w.program("aws", "echo the SSO session has expired >&2; exit 1")
+				want = []string{"", "eksauth", "login", "--profile", value}
+			case 5:
+				w.entry.TLSServerName = "other.test"
+				want = []string{"", "kubectl", "config", "set-cluster", cluster, "--tls-server-name", "127.0.0.1", "--kubeconfig", path}
+			case 6:
+				block.Env, w.entry.CertificateAuthorityData = []authenticator.EnvVar{{Name: "AWS_PROFILE", Value: value}}, w.otherCA()
+				want = []string{value, "eksauth", "update-kubeconfig", "--name", "orchid", "--region", "eu-west-1", "--authenticator", "awsCli",
+					"--alias", context, "--user-alias", user, "--keep-context", "--kubeconfig", path}
+			}
+			w.options.Kubeconfig = w.save(file, w.config)
+			checks := w.examine().Checks
+			failure := checks[slices.IndexFunc(checks, func(c doctor.Check) bool { return c.Status == doctor.Fail })]
+			assert.Equal(t, want, w.paste(failure.Fix), line(failure))
+		})
+	}
+}
