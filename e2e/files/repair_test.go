@@ -85,6 +85,31 @@ func TestKubectlSignsInWithRepairedKubeconfigs(t *testing.T) {
 	}
 }
 
+func TestKubectlSignsInOnceTheSlipsInAListAreMended(t *testing.T) {
+	t.Parallel()
+	const signIn = "token, -i, orchid"
+	sound := kubeconfigWith(execBlock("v1beta1", "eksauth", signIn+", --region, eu-west-1", ""))
+	rest, users, _ := strings.Cut(kubeconfigWith(execBlock("v1beta1", "eksauth", signIn, "")), "users:")
+	for name, texts := range map[string][]string{
+		"the exec version at the top": {strings.Replace(sound, "v1\n", token.ExecV1Beta1+"\n", 1)},
+		"a number in another file":    {sound, "contexts:\n- name: other\n  context: {namespace: 2031}\n"},
+		"a misspelt version":          {strings.Replace(sound, "v1beta1", "v1beta", 1)},
+		"a dead version in a shell":   {kubeconfigWith(execBlock("v1alpha1", "/bin/sh", `-c, "eksauth token -i orchid --region eu-west-1"`, ""))},
+		"the region in another file":  {"users:" + users, rest},
+	} {
+		l := newLaptop(t)
+		var paths []string
+		for i, text := range texts {
+			paths = append(paths, l.WriteFile(fmt.Sprint("config", i), text))
+		}
+		l.Setenv("KUBECONFIG=" + strings.Join(paths, string(os.PathListSeparator)))
+		require.NotZero(t, l.Try("kubectl", "get", "--raw", "/api").ExitCode, "%s: it works with no repair", name)
+		require.Equal(t, 1, l.Try("eksauth", "repair", "--check").ExitCode, name)
+		l.Run("eksauth", "repair", "--write")
+		assert.Contains(t, l.whoami(), "user/developer", name)
+	}
+}
+
 func TestRepairLeavesWhatItShould(t *testing.T) {
 	t.Parallel()
 	l := newLaptop(t, "aws")

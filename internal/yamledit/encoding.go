@@ -10,7 +10,7 @@ import (
 
 // decodeText returns data as UTF-8 with no byte-order mark.
 func decodeText(data []byte) ([]byte, error) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	text, _, err := transform.Append(unicode.BOMOverride(transform.Nop), make([]byte, 0, len(data)), data)
 	return text, err
 }
 
