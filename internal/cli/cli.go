@@ -46,6 +46,9 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 	root.SetOut(stdout)
 	root.SetErr(stderr)
 	root.InitDefaultCompletionCmd()
+	if isCompletionRequest(args) {
+		completeValues(root)
+	}
 	started := false
 	prepare(root, &started)
 

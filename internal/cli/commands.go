@@ -20,6 +20,8 @@ func newRootCommand() *cobra.Command {
 		newRepairCommand(),
 		newDoctorCommand(),
 		newAuditCommand(),
+		newLoginCommand(),
+		newLogoutCommand(),
 		newCacheCommand(),
 		newVersionCommand(),
 	)

@@ -1,0 +1,64 @@
+package cli
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/awscreds"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubefile"
+)
+
+// isCompletionRequest reports whether a shell is asking what the next word may be.
+func isCompletionRequest(args []string) bool {
+	return len(args) > 0 && (args[0] == cobra.ShellCompRequestCmd || args[0] == cobra.ShellCompNoDescRequestCmd)
+}
+
+// completeValues offers values for these flags wherever cmd or a command under it has them. The values come from local
+// files only, and a file that cannot be read gives none: a completion is no place for an error.
+func completeValues(cmd *cobra.Command) {
+	for flag, values := range map[string]func(*cobra.Command) ([]string, error){
+		"profile":       func(*cobra.Command) ([]string, error) { return awscreds.ProfileNames(awscreds.Options{}) },
+		"sso-session":   func(*cobra.Command) ([]string, error) { return awscreds.SSOSessionNames(awscreds.Options{}) },
+		"context":       contextNames,
+		"authenticator": authenticatorNames,
+	} {
+		// This fails for a flag that the command lacks.
+		_ = cmd.RegisterFlagCompletionFunc(flag, func(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+			names, _ := values(cmd)
+			names = slices.DeleteFunc(names, func(name string) bool {
+				// Tabs and line ends have meanings of their own in the answer to the shell.
+				return name == "" || !strings.HasPrefix(name, typed) || strings.ContainsFunc(name, unicode.IsControl)
+			})
+			slices.Sort(names)
+			return slices.Compact(names), cobra.ShellCompDirectiveNoFileComp
+		})
+	}
+	for _, sub := range cmd.Commands() {
+		completeValues(sub)
+	}
+}
+
+func authenticatorNames(*cobra.Command) (names []string, _ error) {
+	for _, program := range authenticator.Authenticators() {
+		names = append(names, string(program))
+	}
+	return names, nil
+}
+
+func contextNames(cmd *cobra.Command) (names []string, _ error) {
+	explicit, _ := cmd.Flags().GetString("kubeconfig")
+	paths, err := kubefile.Paths(explicit)
+	for _, path := range paths {
+		if doc, err := kubefile.Load(path); err == nil {
+			config, _ := doc.Config()
+			for _, context := range config.Contexts {
+				names = append(names, context.Name)
+			}
+		}
+	}
+	return names, err
+}

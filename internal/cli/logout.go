@@ -1,0 +1,40 @@
+package cli
+
+import (
+	"cmp"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/awscreds"
+)
+
+func newLogoutCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "logout",
+		Short: "End an SSO login, and remove it and its cached sessions",
+		Long: `End a login to IAM Identity Center (SSO) at AWS, and remove it and its cached sessions
+from this machine. The login is chosen as by "eksauth login"; others stay.`,
+		Example: "  eksauth logout --sso-session work",
+		Args:    cobra.NoArgs,
+	}
+	findPortal := registerPortalFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		portal, err := findPortal()
+		if err != nil {
+			return err
+		}
+		// The cache knows its sessions by the stored login, so it goes first. Its failure must not keep the login alive.
+		_, cacheErr := awscreds.ForgetLogin(portal)
+		found, err := portal.Logout(cmd.Context())
+		if err = cmp.Or(err, cacheErr); err != nil {
+			return err
+		}
+		if found {
+			cmd.PrintErrf("Logged out of %q.\n", portal.Name())
+		} else {
+			cmd.PrintErrf("You were not logged in to %q.\n", portal.Name())
+		}
+		return nil
+	}
+	return cmd
+}
