@@ -86,7 +86,8 @@ func (s *Server) tunnel(w http.ResponseWriter, r *http.Request, ca *tls.Certific
 
 func isAWSHost(host string) bool {
 	return slices.ContainsFunc([]string{
-		".amazonaws.com", ".api.aws", ".amazonaws.com.cn", ".amazonwebservices.com.cn", ".amazonaws.eu",
+		".amazonaws.com", ".api.aws", ".signin.aws.amazon.com", ".signin.aws",
+		".amazonaws.com.cn", ".amazonwebservices.com.cn", ".amazonaws.eu",
 		".amazonwebservices.eu", ".c2s.ic.gov", ".sc2s.sgov.gov", ".cloud.adc-e.uk", ".csp.hci.ic.gov",
 	}, func(suffix string) bool { return strings.HasSuffix(host, suffix) })
 }

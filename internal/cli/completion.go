@@ -51,7 +51,7 @@ func authenticatorNames(*cobra.Command) (names []string, _ error) {
 
 func contextNames(cmd *cobra.Command) (names []string, _ error) {
 	explicit, _ := cmd.Flags().GetString("kubeconfig")
-	paths, err := kubefile.Paths(explicit)
+	paths, err := kubefile.KubectlPaths(explicit)
 	for _, path := range paths {
 		if doc, err := kubefile.Load(path); err == nil {
 			config, _ := doc.Config()

@@ -27,6 +27,9 @@ func (p Portal) Logout(ctx context.Context) (found bool, err error) {
 	unlock, _ := privatefile.Lock(ctx, p.lockPath(), renew.Patience)
 	defer unlock()
 	untold := p.endAtAWS(ctx)
+	if untold != nil && ctx.Err() != nil {
+		return true, ctx.Err()
+	}
 	if err := errors.Join(remove(p.path()), p.removeAWSCLISessions()); err != nil {
 		return true, err
 	}
