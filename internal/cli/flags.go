@@ -14,11 +14,6 @@ import (
 
 func registerAuthenticator(cmd *cobra.Command, to *authenticator.Authenticator, value authenticator.Authenticator, purpose string) {
 	cmd.Flags().StringVar((*string)(to), "authenticator", string(value), purpose+": awsCli, iamAuthenticator, eksauth or pulumi")
-	var names []string
-	for _, program := range authenticator.Authenticators() {
-		names = append(names, string(program))
-	}
-	_ = cmd.RegisterFlagCompletionFunc("authenticator", cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp))
 }
 
 // refuseEmptyValues keeps `--role-arn "$UNSET"` from signing as someone else.

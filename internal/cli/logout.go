@@ -23,9 +23,8 @@ from this machine. The login is chosen as by "eksauth login"; others stay.`,
 		if err != nil {
 			return err
 		}
-		// The cache knows its sessions by the stored login, so it goes first. Its failure must not keep the login alive.
-		_, cacheErr := awscreds.ForgetLogin(portal)
 		found, err := portal.Logout(cmd.Context())
+		_, cacheErr := awscreds.ForgetLogin(portal)
 		if err = cmp.Or(err, cacheErr); err != nil {
 			return err
 		}

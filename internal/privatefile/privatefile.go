@@ -11,8 +11,6 @@ import (
 	"github.com/gofrs/flock"
 )
 
-const lockPoll = 20 * time.Millisecond
-
 // Write replaces the file by renaming, so a reader finds the old content or the new. Only the owner can read it, or
 // enter any folder made for it. It does not sync: a session lost in a crash can be had again.
 func Write(path string, data []byte) error {
@@ -49,8 +47,27 @@ func Draft(path string, data []byte) (string, error) {
 func Lock(ctx context.Context, path string, wait time.Duration) (unlock func(), heldByAnother bool) {
 	_ = os.MkdirAll(filepath.Dir(path), 0o700) // A failure shows in the next step.
 	lock := flock.New(path, flock.SetPermissions(0o600))
-	ctx, cancel := context.WithTimeout(ctx, wait)
-	defer cancel()
-	_, err := lock.TryLockContext(ctx, lockPoll)
-	return func() { _ = lock.Close() }, errors.Is(err, context.DeadlineExceeded)
+	release := func() { _ = lock.Close() }
+	if locked, err := lock.TryLock(); locked || err != nil {
+		return release, false
+	}
+	// The wait is the system's, since hundreds of processes that poll would starve the holder.
+	locked, gaveUp := make(chan struct{}), make(chan struct{})
+	go func() {
+		_ = lock.Lock()
+		select {
+		case locked <- struct{}{}:
+		case <-gaveUp:
+			release()
+		}
+	}()
+	defer close(gaveUp)
+	select {
+	case <-locked:
+		return release, false
+	case <-ctx.Done():
+		return func() {}, errors.Is(ctx.Err(), context.DeadlineExceeded)
+	case <-time.After(wait):
+		return func() {}, true
+	}
 }

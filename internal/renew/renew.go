@@ -11,8 +11,9 @@ import (
 const (
 	// Patience is the longest wait for another process's renewal, and then for our own.
 	Patience = 30 * time.Second
-	// briefPatience takes its place while the stored login has more than usableMargin left.
-	briefPatience = 2 * time.Second
+	// briefPatience takes its place while the stored login has more than usableMargin left. It is no shorter because
+	// a refresh token may work only once, so hanging up on a slow answer can cost the login.
+	briefPatience = 5 * time.Second
 	usableMargin  = time.Minute
 )
 
@@ -47,8 +48,11 @@ func (l Login[T]) Live(ctx context.Context) (T, error) {
 	limited, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	renewed, err := l.Renew(limited, login)
-	if err != nil && ctx.Err() == nil && time.Now().Before(end) {
-		return login, nil
+	if err != nil && ctx.Err() == nil {
+		// The AWS CLI takes no lock, so it may just have used the refresh token.
+		if login, end, err := l.Load(); err == nil && time.Now().Before(end) {
+			return login, nil
+		}
 	}
 	return renewed, err
 }

@@ -71,7 +71,10 @@ var errDenied = errors.New("denied")
 
 // scopes are those to register with. Only a login that has some can be renewed, and inline settings cannot give any.
 func (p Portal) scopes() []string {
-	if len(p.Scopes) == 0 && p.Session != "" {
+	switch {
+	case p.Session == "":
+		return nil
+	case len(p.Scopes) == 0:
 		return []string{defaultScope}
 	}
 	return p.Scopes

@@ -1,12 +1,14 @@
 package sso_test
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"sync"
 	"testing"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -134,4 +136,16 @@ func TestRoles(t *testing.T) {
 	assert.Empty(t, roles)
 	require.Len(t, failures, 1)
 	w.assertEnded(failures[0])
+}
+
+func TestARenewalLostToAnotherProgramUsesItsResult(t *testing.T) {
+	w := newWorld(t)
+	w.store(-time.Hour, map[string]any{"refreshToken": "spent"})
+	config, theirs := w.portal.Config, ""
+	w.portal.Config = func(ctx context.Context) (aws.Config, error) {
+		theirs = w.store(time.Hour, nil)
+		return config(ctx)
+	}
+	token := w.token()
+	assert.Equal(t, theirs, token)
 }
