@@ -156,6 +156,43 @@ func TestUpdateKubeconfigLooksUpAsTheRoleThatTheCallerAlreadyIs(t *testing.T) {
 	assert.Equal(t, session.ARN, w.Calls("DescribeCluster")[1].Caller)
 }
 
+func TestUpdateKubeconfigInAJobWithAWebIdentity(t *testing.T) {
+	w := newUpdateWorld(t)
+	awstest.Unsetenv(t, "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")
+	role := w.AddRole(awstest.Role{ARN: awstest.RoleARN("ci"), WebIdentityToken: "oidc", Trusts: []string{}})
+	awstest.Setenv(t, "AWS_ROLE_ARN="+role, "AWS_WEB_IDENTITY_TOKEN_FILE="+saveKubeconfig(t, filepath.Join(w.home, "token"), "oidc"))
+	w.update("--name", "orchid")
+	_, config := w.update("--name", "orchid", "--assume-role-arn", role, "--role-arn", role)
+	assert.Contains(t, w.Calls("DescribeCluster")[1].Caller, "assumed-role/ci/")
+	assert.Contains(t, runOnFiles(t, "", config.Users[0].User.Exec.Args...).stdout, "k8s-aws-v1.")
+}
+
+func TestUpdateKubeconfigTriesTheRulesOfAnotherAccountsEntryOnlyForThatEntry(t *testing.T) {
+	w := newUpdateWorld(t)
+	awstest.Unsetenv(t, "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")
+	// The AWS CLI takes this profile's SSO role, and `eksauth token` its keys.
+	keys := w.AddUser(awstest.User{Name: "old"})
+	saveKubeconfig(t, filepath.Join(w.home, ".aws", "credentials"), "[default]\n"+keys.INI())
+	saveKubeconfig(t, filepath.Join(w.home, ".aws", "config"),
+		awstest.SSOSessionINI("work")+"[default]\nsso_session = work\nsso_role_name = Admin\nsso_account_id = "+otherAccount+"\n")
+	w.SetSSORoles(otherAdmin)
+	_, err := w.StoreSSOLogin(w.home, "work", time.Hour)
+	require.NoError(t, err)
+	twin := readyCluster("orchid")
+	twin.Account = otherAccount
+	w.PutCluster(twin)
+	w.saveEntry(orchidServer, "command: eksauth, args: [token, --cluster-name, orchid]")
+
+	_, config := w.update("--name", "orchid")
+	assert.Len(t, config.Users, 1)
+	_, config = w.update("--all")
+	require.Len(t, config.Users, 2)
+	assert.Equal(t, []string{"token", "eks"}, []string{config.Users[0].User.Exec.Args[0], config.Users[1].User.Exec.Args[0]})
+
+	w.Revoke(keys.AccessKeyID)
+	assert.Equal(t, 1, w.try("--name", orchidClusterARN).code, "the SSO role does not stand in for the entry's keys")
+}
+
 func TestUpdateKubeconfigWarnings(t *testing.T) {
 	w := newUpdateWorld(t)
 	w.addProfiles("a", "b")

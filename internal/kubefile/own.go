@@ -88,7 +88,9 @@ type claiming struct {
 	notes  []string
 	// released are the contexts that the claim rewrites or removes.
 	released []markedContext
-	clashes  []clash
+	// contested marks another stack's contexts that have the name of one of ours, and another server.
+	contested map[string]bool
+	clashes   []clash
 }
 
 // clash is an entry that the claim may not write.
@@ -110,12 +112,15 @@ func (c Claim) Apply(doc *kubeconfig.Document, successor string) (notes []string
 	s := claiming{
 		Claim: c, doc: doc, used: usedEntries(doc),
 		ours: map[entryKey][]string{}, theirs: map[entryKey]Owner{}, done: map[entryKey]entryOutcome{},
+		contested: map[string]bool{},
 	}
 	if len(s.List.files) == 0 {
 		s.List = listOf("", doc)
 	}
 	for _, context := range markedContexts(doc) {
-		isOurs := context.ID == c.ID || c.Entries.Entry(kubeconfig.Contexts, context.name) != nil && (c.Overwrite || context.Stack == c.Stack)
+		want := c.Entries.Body(kubeconfig.Contexts, context.name)
+		s.contested[context.name] = want != nil && context.ID != c.ID && context.Stack != c.Stack && !s.keepsServer(context.name)
+		isOurs := context.ID == c.ID || want != nil && !s.contested[context.name] && (c.Overwrite || context.Stack == c.Stack)
 		if isOurs {
 			s.released = append(s.released, context)
 			s.ours[entryKey{kubeconfig.Contexts, context.name}] = context.fields
@@ -144,15 +149,18 @@ func (c Claim) Apply(doc *kubeconfig.Document, successor string) (notes []string
 	return append(s.notes, release(doc, s.released, keep, successor)...), nil
 }
 
+// keepsServer reports whether one of the claim's contexts has the same server in the file, or none.
+func (s *claiming) keepsServer(context string) bool {
+	have := s.List.Body(kubeconfig.Clusters, s.doc.Body(kubeconfig.Contexts, context).Get("cluster").Text())
+	want := s.Entries.Body(kubeconfig.Clusters, s.Entries.Body(kubeconfig.Contexts, context).Get("cluster").Text())
+	return have == nil || sameServer(have, want)
+}
+
 func (s *claiming) writeContext(name string, want *yamledit.Node) {
 	key := entryKey{kubeconfig.Contexts, name}
 	fields, isOurs := s.ours[key]
-	if s.doc.Entry(key.section, name) != nil && !isOurs && !s.Overwrite {
-		// Another stack's context for another server is still wanted there, whatever its name.
-		have := s.doc.Body(key.section, name)
-		owner := readMarker(have).Owner
-		theirs, ours := s.List.Body(kubeconfig.Clusters, have.Get("cluster").Text()), s.Entries.Body(kubeconfig.Clusters, want.Get("cluster").Text())
-		s.clashes = append(s.clashes, clash{key, belongsTo(owner), owner.ID == "" || sameServer(theirs, ours)})
+	if s.contested[name] || s.doc.Entry(key.section, name) != nil && !isOurs && !s.Overwrite {
+		s.clashes = append(s.clashes, clash{key, belongsTo(readMarker(s.doc.Body(key.section, name)).Owner), !s.contested[name]})
 	}
 	m := marker{Owner: s.Owner, found: s.found, entries: map[kubeconfig.Section]string{}}
 	for _, section := range pairedSections() {
@@ -208,7 +216,8 @@ func (s *claiming) writePaired(key entryKey) entryOutcome {
 // of its stack that own the entry with it: the provider has checked that they ask for the same, and one must go first.
 func (s *claiming) mayRedirect(context string, entryIsOurs bool) bool {
 	owner := readMarker(s.doc.Body(kubeconfig.Contexts, context)).Owner
-	return s.Entries.Entry(kubeconfig.Contexts, context) != nil || owner.ID == s.ID || entryIsOurs && owner.ID != "" && owner.Stack == s.Stack
+	isGiven := s.Entries.Entry(kubeconfig.Contexts, context) != nil && !s.contested[context]
+	return isGiven || owner.ID == s.ID || entryIsOurs && owner.ID != "" && owner.Stack == s.Stack
 }
 
 func belongsTo(owner Owner) string {

@@ -132,9 +132,12 @@ func TestAClaimHidesNoEntryOfAnotherFile(t *testing.T) {
 	assert.ErrorContains(t, err, `the server of the context "staging"`)
 }
 
-func TestARefusalGivesEveryNameToSet(t *testing.T) {
-	_, err := tryClaim(t, claimed(t, "", stranger, orchid), Claim{Owner: first}, swap(t, orchid, "orchid.example", "production.example"))
-	assert.Equal(t, "on the Kubeconfig, set another clusterEntryName and contextName", problem.Hint(err))
+func TestAnotherStacksContextForAnotherServerIsNeverTakenOver(t *testing.T) {
+	for _, overwrite := range []bool{false, true} {
+		_, err := tryClaim(t, claimed(t, "", stranger, orchid), Claim{Owner: first, Overwrite: overwrite}, swap(t, orchid, "orchid.example", "production.example"))
+		require.ErrorContains(t, err, "in stack blog/dev")
+		assert.Equal(t, "on the Kubeconfig, set another clusterEntryName and contextName", problem.Hint(err))
+	}
 }
 
 func TestResourcesOfOneStackMoveToANewEndpointOneAfterTheOther(t *testing.T) {
