@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os/exec"
 	"slices"
+	"strings"
 
 	"github.com/pulumieksauth/pulumi-eksauth/e2e/rig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/awstest"
@@ -60,16 +61,39 @@ func benchToken(b *bench) {
 	user := aws.Developer.ARN
 	plain, warm := enter(ours, user), enter(ours, role)
 	fastPeer, slowPeer := enter(authenticator, user), enter(awsCLI, user)
-	b.race(300, plain, fastPeer, slowPeer, enter(viaPulumi, user), warm, enter(authenticator, role), enter(awsCLI, role))
+	emptyProgram := rig.BuildHelper(b, "e2e", "bench", "empty")
+	empty := &entrant{name: "an empty Go program", command: func() *exec.Cmd { return w.Command(emptyProgram) }}
+	crowded := crowdedProfile(b, aws, ours)
+	b.race(300, empty, plain, crowded, fastPeer, slowPeer, enter(viaPulumi, user), warm, enter(authenticator, role), enter(awsCLI, role))
 
-	b.atLeast("times faster than aws-iam-authenticator", fastPeer.median()/plain.median(), 3)
-	b.atLeast("times faster than the AWS CLI", slowPeer.median()/plain.median(), 75)
-	b.atMost("a role from the cache, over plain keys", warm.median()/plain.median(), 1.2)
+	b.atLeast("times faster than aws-iam-authenticator", fastPeer.median()/plain.median(), 4.5)
+	b.atLeast("times faster than the AWS CLI", slowPeer.median()/plain.median(), 110)
+	b.atMost("a role from the cache, over plain keys", warm.median()/plain.median(), 1.3)
+	b.atMost("one of 500 profiles, over plain keys", crowded.median()/plain.median(), 1.3)
+	fmt.Printf("- for comparison, plain keys over an empty Go program: %.3g\n", plain.median()/empty.median())
 	aws.ResetCalls()
 	b.atMost("MB resident, plain keys", b.peakMB(plain), 20)
 	b.atMost("MB resident, a role from the cache", b.peakMB(warm), 20)
 	b.atMost("calls to AWS by those two runs", float64(aws.Count("")), 0)
 	fmt.Printf("- for comparison, MB resident: aws-iam-authenticator %.0f, AWS CLI %.0f\n", b.peakMB(fastPeer), b.peakMB(slowPeer))
+}
+
+// crowdedProfile signs with the last of 500 profiles, the others as an SSO helper writes them.
+func crowdedProfile(b *bench, aws *rig.AWS, p tokenProgram) *entrant {
+	w := rig.NewWorld(b, aws, "eksauth")
+	w.DropKeys()
+	var config strings.Builder
+	for i := range 499 {
+		fmt.Fprintf(&config, "[profile team-%d]\nsso_session = work\nsso_account_id = %012[1]d\nsso_role_name = deployer\nregion = eu-west-1\noutput = json\n\n", i)
+	}
+	w.WriteFile(".aws/config", config.String()+"[profile last]\n"+aws.Developer.INI())
+	return &entrant{
+		name: p.name + ", one of 500 profiles",
+		command: func() *exec.Cmd {
+			return w.Command(p.words[0], append(slices.Clone(p.words[1:]), "--profile", "last")...)
+		},
+		check: func(output rig.Output) error { return checkToken(aws, output.Stdout, aws.Developer.ARN) },
+	}
 }
 
 func checkToken(aws *rig.AWS, stdout, caller string) error {

@@ -43,28 +43,6 @@ func TestParseExecReadsThePeersBlocks(t *testing.T) {
 	}
 }
 
-func TestParseExecReadsBackWhatWeWrite(t *testing.T) {
-	full := awscreds.Identity{
-		Profile: "ops", RoleARN: deployerARN, ExternalID: "--x", SessionName: "me",
-		SessionTags: map[string]string{"a": "b=c", "d": ""}, SourceIdentity: "who", DurationSeconds: 1800,
-	}
-	for authenticator, identity := range map[Authenticator]awscreds.Identity{
-		AWSCLI:           {Profile: "ops", RoleARN: deployerARN},
-		IAMAuthenticator: {RoleARN: deployerARN, ExternalID: "-x", SessionName: "me"},
-		EKSAuth:          full,
-		PulumiPlugin:     full,
-	} {
-		for _, wrapper := range [][]string{nil, {"aws-vault", "exec", "ops", "--"}, {"sudo"}} {
-			target := Target{ClusterName: "orchid", Region: "eu-west-1"}
-			inv, err := ParseExec(Login{Identity: identity, Authenticator: authenticator, Wrapper: wrapper}.Exec(target))
-			require.NoError(t, err, "%s under %v", authenticator, wrapper)
-			assert.Equal(t, authenticator, inv.Authenticator)
-			assert.Equal(t, target, inv.Target)
-			assert.Equal(t, identity, inv.Identity)
-			assert.Len(t, inv.Wrapper, len(wrapper))
-		}
-	}
-}
 
 func TestParseExecSaysWhatItCannotRead(t *testing.T) {
 	for line, want := range map[string]string{

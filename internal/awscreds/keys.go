@@ -135,6 +135,8 @@ func findBotoKeys(s *settings, _ place) (*source, error) {
 		if err := cmp.Or(readErr, sectionErr); err != nil {
 			return nil, err
 		}
+		delete(section, "aws_session_token") // The AWS CLI takes none from here.
+		delete(section, "aws_security_token")
 		if src, err := s.keysIn(section, file.Path); src != nil || err != nil {
 			return src, err
 		}

@@ -108,7 +108,7 @@ func stopBeforeTheMachine(s *settings, at place) (*source, error) {
 	if err := s.files.BrokenOutline(); err != nil || doubt == nil {
 		return nil, err
 	}
-	if s.Rules == SDKRules || len(at.via) > 0 {
+	if s.Rules == SDKRules || len(at.via) > 0 || at.Misspelt {
 		return nil, doubt
 	}
 	s.Warnf("going on to this machine's credentials, as the AWS CLI does: %s", problem.Text(doubt))

@@ -29,9 +29,11 @@ func findRoleAsCLI(s *settings, at place) (*source, error) {
 func findRoleAsSDK(s *settings, at place) (*source, error) {
 	hasKeys := at.Word(accessKeySetting) != ""
 	switch {
-	case at.Word("role_arn") == "" || at.belowRole || len(at.via) > 0 && hasKeys:
+	case at.Word("role_arn") == "" || at.belowRole:
 		return nil, nil
-	case at.Word("source_profile") != "" && at.Word("credential_source") != "":
+	case len(at.via) > 0 && hasKeys: // A source profile's keys end the chain, though its role is still assumed.
+	case at.Word("source_profile") != "" && at.Word("credential_source")+at.Text("web_identity_token_file") != "",
+		at.Word("credential_source") != "" && at.Text("web_identity_token_file") != "":
 		return nil, needsOneSource(at)
 	case at.Word("source_profile") != "":
 		return s.assumeProfileRole(at, s.sourceProfile)
@@ -45,8 +47,8 @@ func findRoleAsSDK(s *settings, at place) (*source, error) {
 }
 
 func needsOneSource(at place) error {
-	return problem.New(fmt.Sprintf("profile %q has a role_arn, but not exactly one of source_profile and credential_source", at.Name),
-		"give it one of the two")
+	return problem.New(fmt.Sprintf("profile %q has a role_arn, but not exactly one source for it", at.Name),
+		"give it one of source_profile, credential_source and web_identity_token_file")
 }
 
 func (s *settings) assumeProfileRole(at place, findBase func(place) (*source, error)) (*source, error) {

@@ -35,6 +35,8 @@ type Profile struct {
 	Settings
 	// InConfig and InCredentials are the two halves. Keys are never put together from both.
 	InConfig, InCredentials Settings
+	// Misspelt marks a profile that the AWS CLI cannot find, because of the spacing in its heading.
+	Misspelt bool
 }
 
 // ErrNoProfile is the cause when neither file has the profile.
@@ -45,7 +47,8 @@ func (f Files) Profile(name string) (Profile, error) {
 	p, err := f.profile(name, f.Config.lastHeading("profile", name), name)
 	if errors.Is(err, ErrNoProfile) && name != Default {
 		// The AWS CLI stops here, so a heading that only its spacing spoils can do no harm.
-		return f.profile(name, f.Config.lookalike("profile "+name, "").heading, f.Credentials.lookalike(name, "").heading)
+		p, err = f.profile(name, f.Config.lookalike("profile "+name, "").heading, f.Credentials.lookalike(name, "").heading)
+		p.Misspelt = true
 	}
 	return p, err
 }

@@ -36,9 +36,8 @@ func tokenCommand(rules awscreds.Rules) *cobra.Command {
 		Short: "Print a token for an EKS cluster, as kubectl's credential plugin",
 		Long: `Print a token for an EKS cluster, as the ExecCredential that kubectl, Helm and client-go expect.
 
-Credentials come from --profile, or else from where the AWS SDKs look. Role, MFA and SSO
-sessions are cached on disk. The arguments of "aws eks get-token" and of
-"aws-iam-authenticator token" work as they are.`,
+"eks get-token" picks credentials as the AWS CLI does, and "token" as aws-iam-authenticator
+does. Both take either program's arguments, and cache role, MFA and SSO sessions on disk.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return runToken(cmd, rows, rules) },
 	}
