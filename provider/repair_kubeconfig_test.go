@@ -65,5 +65,5 @@ func TestRepairKubeconfigRefusesBadArguments(t *testing.T) {
 	assert.Contains(t, result.failures["authenticator"], `"awsCli"`)
 
 	result, _ = repairCall(t, props{"kubeconfig": regionlessKubeconfig(props{"exec": props{"command": "aws", "args": "eks get-token"}})})
-	assert.Contains(t, result.failures["kubeconfig"], `user "aws": line 1: users[0].user.exec.args must be a list`)
+	assert.Contains(t, result.failures["kubeconfig"], `line 1: users[0].user.exec.args must be a list, not text (user "aws")`)
 }

@@ -1,0 +1,85 @@
+package provider
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+const givesAToken = `echo '{"apiVersion": "client.authentication.k8s.io/v1beta1", "kind": "ExecCredential", "status": {"token": "abc"}}'`
+
+// tokenProgram is a script that stands where the AWS CLI would, and records its runs.
+type tokenProgram struct {
+	t    *testing.T
+	path string
+}
+
+func newTokenProgram(t *testing.T, script string) tokenProgram {
+	program := tokenProgram{t: t, path: filepath.Join(t.TempDir(), "aws")}
+	program.set(script)
+	return program
+}
+
+// set changes what the program does, and forgets its runs.
+func (p tokenProgram) set(script string) {
+	require.NoError(p.t, os.WriteFile(p.path, []byte("#!/bin/sh\necho \"$KUBERNETES_EXEC_INFO\" >>\"$0.runs\"\n"+script+"\n"), 0o700))
+	require.NoError(p.t, os.WriteFile(p.path+".runs", nil, 0o600))
+}
+
+// runs returns the exec info of each run.
+func (p tokenProgram) runs() []string {
+	text, err := os.ReadFile(p.path + ".runs")
+	require.NoError(p.t, err)
+	return strings.Fields(string(text))
+}
+
+func TestCheckSignIn(t *testing.T) {
+	aws := awsWithOrchid(t)
+	program := newTokenProgram(t, givesAToken)
+	unchecked := orchid().with(props{"command": program.path})
+	checked := unchecked.with(props{"checkSignIn": true})
+
+	kubeconfigs(t).up(record{}, unchecked)
+	for _, name := range []string{"roleArn", "clusterName", "checkSignIn"} {
+		assert.Empty(t, kubeconfigs(t).preview(record{}, checked.with(props{name: unknown})).failures)
+	}
+	assert.Empty(t, program.runs())
+
+	e := kubeconfigs(t)
+	var group sync.WaitGroup
+	for _, change := range []props{nil, {"contextName": "a"}, {"endpoint": otherEndpoint}, {"roleArn": deployerRole}, {"roleArn": deployerRole, "userName": "b"}} {
+		group.Go(func() { assert.Empty(t, e.try(record{}, checked.with(change)).failures) })
+	}
+	group.Wait()
+	old := e.up(record{}, checked).record
+	require.Len(t, program.runs(), 2, "one for each distinct exec block")
+	assert.Contains(t, program.runs()[0], `"interactive":false`)
+	assert.Zero(t, aws.Count(""))
+
+	program.set("echo 'Error when retrieving token from sso: Token has expired and refresh failed' >&2; exit 255")
+	aws.DeleteCluster(orchidARN)
+	for name, result := range map[string]outcome{
+		"a preview with no change": kubeconfigs(t).preview(old, checked),
+		"an update":                kubeconfigs(t).try(old, checked.with(props{"contextName": "a"})),
+		"an unknown endpoint":      kubeconfigs(t).preview(record{}, checked.with(props{"endpoint": unknown, "region": "eu-west-1"})),
+		"a look-up that fails":     kubeconfigs(t).preview(record{}, checked.with(props{"endpoint": nil, "region": "eu-west-1"})),
+		"a secret input":           kubeconfigs(t).preview(old, checked.with(props{"clusterName": secret("orchid")})),
+	} {
+		assert.Regexp(t, "(?s)Token has expired.*sign in again", result.failures["checkSignIn"], name)
+	}
+
+	e = kubeconfigs(t)
+	refreshed, err := e.refresh(old)
+	require.NoError(t, err)
+	assert.Equal(t, old, refreshed)
+	assert.Regexp(t, "checkSignIn: .*Token has expired", e.warnings)
+
+	program.set(givesAToken)
+	require.NoError(t, kubeconfigs(t).destroy(old))
+	assert.Empty(t, program.runs())
+}
