@@ -1,8 +1,10 @@
 package stack_test
 
 import (
+	"strings"
 	"testing"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -13,6 +15,46 @@ import (
 
 func orchidValues() []string {
 	return []string{"clusterName=orchid", "region=eu-west-1", "endpoint=" + orchid.Endpoint, "certificateAuthorityData=" + orchid.CA.Base64()}
+}
+
+// kubernetesProvider returns the state of a stack's one Kubernetes provider.
+func kubernetesProvider(t *testing.T, stack *rig.Stack) apitype.ResourceV3 {
+	t.Helper()
+	return findResource(t, stack.Export(), func(resource apitype.ResourceV3) bool { return resource.Type == "pulumi:providers:kubernetes" })
+}
+
+func assertWiredAndProtected(t *testing.T, stack *rig.Stack) {
+	t.Helper()
+	provider := kubernetesProvider(t, stack)
+	assert.True(t, provider.Protect)
+	assert.Equal(t, "eksauth:"+strings.TrimPrefix(orchid.Endpoint, "https://"), provider.Inputs["clusterIdentifier"])
+}
+
+// unprotect does what examples/README.md says to do before a destroy.
+func unprotect(stack *rig.Stack) *rig.Stack {
+	stack.Pulumi("state", "unprotect", "--all", "--yes")
+	return stack
+}
+
+func TestTheRepairExamplesUnderASavedPlan(t *testing.T) {
+	t.Parallel()
+	world := rig.NewWorld(t, aws, "eksauth")
+	component := world.Example("repair-transform-ts")
+	component.SetConfig(append(orchidValues(), "authenticator=eksauth")...)
+	component.UpByPlan()
+	assert.NotEmpty(t, orchid.UID(t, "hello-transform"))
+	assert.True(t, kubernetesProvider(t, component).Protect)
+	assert.Contains(t, component.Outputs()["kubeconfig"], `"eksauth"`)
+
+	app := world.Example("repair-ts")
+	app.SetConfig("platformStack=organization/eksauth-repair-transform-ts/dev")
+	app.UpByPlan()
+	assert.NotEmpty(t, orchid.UID(t, "hello-repair"))
+	assert.True(t, kubernetesProvider(t, app).Protect)
+
+	// What protect does not stop: with no preview, the workloads go before the provider's turn comes.
+	assert.NotZero(t, app.Try("destroy", "--skip-preview").ExitCode)
+	assert.Empty(t, orchid.UID(t, "hello-repair"))
 }
 
 func TestARoleChangeInEachLanguage(t *testing.T) {
@@ -39,20 +81,24 @@ func TestARoleChangeInEachLanguage(t *testing.T) {
 			t.Parallel()
 			stack := c.create(rig.NewWorld(t, aws, "aws"))
 			stack.SetConfig(c.config...)
-			stack.Up()
+			stack.UpByPlan()
+			assertWiredAndProtected(t, stack)
 			uid := orchid.UID(t, "hello-"+language)
 			require.NotEmpty(t, uid)
 
 			role := newRole("deployer-" + language)
 			stack.SetConfig("roleArn=" + role)
-			assert.Equal(t, c.changes, stack.Preview().Changes())
-			assert.Equal(t, c.changes, stack.Up().Changes())
+			preview, up := stack.UpByPlan()
+			assert.Equal(t, c.changes, preview.Changes())
+			assert.Equal(t, c.changes, up.Changes())
 			assert.Equal(t, uid, orchid.UID(t, "hello-"+language))
 			assert.Contains(t, orchid.Accepted(), role)
 
 			stack.Refresh("--expect-no-changes")
 			assert.Empty(t, stack.Up().Changes())
-			stack.Destroy()
+			assert.NotZero(t, stack.Try("destroy", "--skip-preview=false").ExitCode)
+			assert.Equal(t, uid, orchid.UID(t, "hello-"+language))
+			unprotect(stack).Destroy()
 			assert.Empty(t, orchid.UID(t, "hello-"+language))
 		})
 	}
@@ -63,17 +109,18 @@ func TestARoleChangeAcrossAStackReference(t *testing.T) {
 	world := rig.NewWorld(t, aws, "aws")
 	platform, app := world.Example("two-stacks-platform"), world.Example("two-stacks-app")
 	platform.SetConfig(append(orchidValues(), "roleArn="+newRole("first"))...)
-	platform.Up()
+	platform.UpByPlan()
 	app.SetConfig("platformStack=organization/eksauth-platform/dev")
-	app.Up()
+	app.UpByPlan()
+	assertWiredAndProtected(t, app)
 	uid := orchid.UID(t, "hello-app")
 	require.NotEmpty(t, uid)
 
 	role := newRole("deployer-app")
 	platform.SetConfig("roleArn=" + role)
 	assert.Equal(t, []string{"update Kubeconfig kc"}, platform.Up().Changes())
-	assert.Equal(t, []string{"update kubernetes provider"}, app.Preview().Changes())
-	app.Up()
+	preview, _ := app.UpByPlan()
+	assert.Equal(t, []string{"update kubernetes provider"}, preview.Changes())
 	assert.Equal(t, uid, orchid.UID(t, "hello-app"))
 	assert.Contains(t, orchid.Accepted(), role)
 }
@@ -83,7 +130,9 @@ func TestHelmWithNothingButPulumi(t *testing.T) {
 	world := rig.NewWorld(t, aws, "kubectl", "helm")
 	stack := world.Example("helm-ts")
 	stack.SetConfig("clusterName=orchid", "region=eu-west-1", "roleArn="+newRole("helm"))
-	assert.Empty(t, stack.Up().Warnings("prod"))
+	_, up := stack.UpByPlan()
+	assert.Empty(t, up.Warnings("prod"))
+	assertWiredAndProtected(t, stack)
 	require.NotEmpty(t, orchid.UID(t, "hello-helm"))
 
 	exported := stack.Outputs()["kubeconfig"].(string)
@@ -102,6 +151,6 @@ func TestHelmWithNothingButPulumi(t *testing.T) {
 	other.Link("pulumi-resource-eksauth", rig.BuildPlugin(t, "9.0.0"))
 	assert.Contains(t, other.Run("pulumi", "plugin", "run", "--kind", "resource", "eksauth", "--", "version"), "9.0.0")
 	world.Link("pulumi", "/nonexistent")
-	stack.On(other).Destroy()
+	unprotect(stack.On(other)).Destroy()
 	assert.Empty(t, orchid.UID(t, "hello-helm"))
 }

@@ -25,9 +25,33 @@ const (
 type inputs map[string]any
 
 type (
-	secret           string
-	unknownInPreview string
+	secret  string
+	delayed struct{ value any }
 )
+
+// unknownInPreview is a value that only an update knows. If it is nil, the update leaves the input out.
+func unknownInPreview(value any) delayed { return delayed{value} }
+
+func toInput(ctx *pulumi.Context, value any) pulumi.Input {
+	switch value := value.(type) {
+	case nil:
+		return nil
+	case secret:
+		return pulumi.ToSecret(string(value))
+	case delayed:
+		if ctx.DryRun() {
+			return pulumi.UnsafeUnknownOutput(nil)
+		}
+		return toInput(ctx, value.value)
+	case inputs:
+		properties := pulumi.Map{}
+		for key, item := range value {
+			properties[key] = toInput(ctx, item)
+		}
+		return properties
+	}
+	return pulumi.Any(value)
+}
 
 func (in inputs) with(more inputs) inputs {
 	merged := maps.Clone(in)
@@ -43,6 +67,8 @@ func given(cluster *rig.Cluster) inputs {
 // unit is a Kubeconfig, a Kubernetes provider and a workload, all of one name.
 type unit struct {
 	inputs inputs
+	// providerUnknown makes providerRegion unknown in a preview.
+	providerUnknown bool
 	// wired gives the Kubernetes provider our clusterIdentifier.
 	wired bool
 	// handWritten is a kubeconfig to use in place of ours.
@@ -106,26 +132,12 @@ func (u unit) declare(ctx *pulumi.Context, name string) error {
 		return err
 	}
 	_, err = corev1.NewConfigMap(ctx, name, &corev1.ConfigMapArgs{
-		Metadata: metav1.ObjectMetaArgs{Name: pulumi.String(name), Labels: pulumi.StringMap{"revision": pulumi.String(u.revision)}},
+		Metadata: metav1.ObjectMetaArgs{Name: pulumi.String(name), Namespace: pulumi.String("default"), Labels: pulumi.StringMap{"revision": pulumi.String(u.revision)}},
 	}, pulumi.Provider(provider))
 	return err
 }
 
 func (u unit) declareKubeconfig(ctx *pulumi.Context, name string) (*eksauth.Kubeconfig, error) {
-	properties := pulumi.Map{}
-	for key, value := range u.inputs {
-		switch value := value.(type) {
-		case secret:
-			properties[key] = pulumi.ToSecret(string(value))
-		case unknownInPreview:
-			properties[key] = pulumi.String(value)
-			if ctx.DryRun() {
-				properties[key] = pulumi.UnsafeUnknownOutput(nil)
-			}
-		default:
-			properties[key] = pulumi.Any(value)
-		}
-	}
 	options := []pulumi.ResourceOption{pulumi.Protect(u.protect), pulumi.Version(version.String())}
 	if u.pluginVersion != "" {
 		options = append(options, pulumi.Version(u.pluginVersion))
@@ -134,7 +146,11 @@ func (u unit) declareKubeconfig(ctx *pulumi.Context, name string) (*eksauth.Kube
 		options = append(options, pulumi.Timeouts(&pulumi.CustomTimeouts{Create: u.timeout, Update: u.timeout}))
 	}
 	if u.providerRegion != "" {
-		provider, err := eksauth.NewProvider(ctx, name, &eksauth.ProviderArgs{Region: pulumi.String(u.providerRegion)})
+		region := pulumi.String(u.providerRegion).ToStringOutput()
+		if u.providerUnknown && ctx.DryRun() {
+			region = pulumi.UnsafeUnknownOutput(nil).ApplyT(func(any) string { return "" }).(pulumi.StringOutput)
+		}
+		provider, err := eksauth.NewProvider(ctx, name, &eksauth.ProviderArgs{Region: region})
 		if err != nil {
 			return nil, err
 		}
@@ -144,5 +160,5 @@ func (u unit) declareKubeconfig(ctx *pulumi.Context, name string) (*eksauth.Kube
 		name += "-renamed"
 	}
 	var kc eksauth.Kubeconfig
-	return &kc, ctx.RegisterResource("eksauth:index:Kubeconfig", name, properties, &kc, options...)
+	return &kc, ctx.RegisterResource("eksauth:index:Kubeconfig", name, toInput(ctx, u.inputs), &kc, options...)
 }

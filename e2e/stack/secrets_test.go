@@ -3,6 +3,7 @@ package stack_test
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -19,15 +20,16 @@ import (
 // resourceState returns what an exported state holds for the resource of a name.
 func resourceState(t *testing.T, export, name string) apitype.ResourceV3 {
 	t.Helper()
+	return findResource(t, export, func(resource apitype.ResourceV3) bool { return resource.URN.Name() == name })
+}
+
+func findResource(t *testing.T, export string, matches func(apitype.ResourceV3) bool) apitype.ResourceV3 {
+	t.Helper()
 	var state struct{ Deployment apitype.DeploymentV3 }
 	require.NoError(t, json.Unmarshal([]byte(export), &state))
-	for _, resource := range state.Deployment.Resources {
-		if resource.URN.Name() == name {
-			return resource
-		}
-	}
-	require.FailNow(t, "no resource is called "+name)
-	return apitype.ResourceV3{}
+	i := slices.IndexFunc(state.Deployment.Resources, matches)
+	require.NotEqual(t, -1, i, "the state has no such resource")
+	return state.Deployment.Resources[i]
 }
 
 // The program marks only the name as secret. The rest is for the provider to notice.

@@ -44,7 +44,7 @@ export class Cluster extends pulumi.ComponentResource {
         const provider = new kubernetes.Provider(`${name}-k8s`, { kubeconfig: this.kubeconfigJson }, { parent: this });
 
         new kubernetes.core.v1.ConfigMap(`${name}-settings`, {
-            metadata: { name: "hello-transform" },
+            metadata: { name: "hello-transform", namespace: "default" },
             data: { greeting: "hello" },
         }, { parent: this, provider });
 

@@ -16,7 +16,7 @@ const repaired = eksauth.repairKubeconfigOutput({
 const provider = new kubernetes.Provider("prod", { kubeconfig: repaired.kubeconfig }, { protect: true });
 
 new kubernetes.core.v1.ConfigMap("greeting", {
-    metadata: { name: "hello-repair" },
+    metadata: { name: "hello-repair", namespace: "default" },
     data: { greeting: "hello" },
 }, { provider });
 

@@ -24,6 +24,7 @@ resources:
     properties:
       metadata:
         name: hello-app
+        namespace: default
       data:
         greeting: hello
     options:

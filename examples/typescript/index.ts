@@ -20,7 +20,7 @@ const kc = new eksauth.Kubeconfig("prod", {
 const provider = new kubernetes.Provider("prod", kc, { protect: true });
 
 new kubernetes.core.v1.ConfigMap("greeting", {
-    metadata: { name: "hello-typescript" },
+    metadata: { name: "hello-typescript", namespace: "default" },
     data: { greeting: "hello" },
 }, { provider });
 

@@ -31,6 +31,7 @@ resources:
     properties:
       metadata:
         name: hello-yaml
+        namespace: default
       data:
         greeting: hello
     options:

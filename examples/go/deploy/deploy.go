@@ -45,7 +45,7 @@ func Program(ctx *pulumi.Context) error {
 	}
 
 	_, err = corev1.NewConfigMap(ctx, "greeting", &corev1.ConfigMapArgs{
-		Metadata: metav1.ObjectMetaArgs{Name: pulumi.String("hello-go")},
+		Metadata: metav1.ObjectMetaArgs{Name: pulumi.String("hello-go"), Namespace: pulumi.String("default")},
 		Data:     pulumi.StringMap{"greeting": pulumi.String("hello")},
 	}, pulumi.Provider(provider))
 	return err
