@@ -1,0 +1,27 @@
+import * as kubernetes from "@pulumi/kubernetes";
+import * as pulumi from "@pulumi/pulumi";
+import * as eksauth from "@pulumieksauth/eksauth";
+
+const config = new pulumi.Config();
+
+// The plugin signs the tokens, so this stack needs nothing installed but Pulumi.
+const kc = new eksauth.Kubeconfig("prod", {
+    clusterName: config.require("clusterName"),
+    region: config.require("region"),
+    roleArn: config.get("roleArn"),
+    authenticator: "pulumi",
+    waitUntilReady: true,
+});
+
+const provider = new kubernetes.Provider("prod", {
+    kubeconfig: kc.kubeconfig,
+    clusterIdentifier: kc.clusterIdentifier,
+});
+
+new kubernetes.helm.v3.Release("hello", {
+    name: "hello",
+    chart: "./chart",
+    values: { greeting: "hello from Helm" },
+}, { provider });
+
+export const kubeconfig: pulumi.Output<string> = kc.kubeconfig;
