@@ -218,7 +218,7 @@ export interface GetKubeconfigResult {
     /**
      * The kubeconfig as YAML. It is secret only if an input that it is made from is.
      *
-     * Example: `new kubernetes.Provider("prod", { kubeconfig: kc.kubeconfig })`
+     * Example: `new kubernetes.Provider("prod", kc, { protect: true })`
      */
     readonly kubeconfig: string;
     /**

@@ -52,7 +52,7 @@ export interface RepairKubeconfigResult {
     /**
      * The repaired kubeconfig: YAML if it was given as YAML, else JSON. It is secret if the input is, or if it holds a credential.
      *
-     * Example: `new kubernetes.Provider("prod", { kubeconfig: repaired.kubeconfig })`
+     * Example: `new kubernetes.Provider("prod", { kubeconfig: repaired.kubeconfig }, { protect: true })`
      */
     readonly kubeconfig: string;
     /**

@@ -145,7 +145,7 @@ type LookupKubeconfigResult struct {
 	Exec Exec `pulumi:"exec"`
 	// The kubeconfig as YAML. It is secret only if an input that it is made from is.
 	//
-	// Example: `new kubernetes.Provider("prod", { kubeconfig: kc.kubeconfig })`
+	// Example: `new kubernetes.Provider("prod", kc, { protect: true })`
 	Kubeconfig string `pulumi:"kubeconfig"`
 	// The same kubeconfig as JSON.
 	//
@@ -331,7 +331,7 @@ func (o LookupKubeconfigResultOutput) Exec() ExecOutput {
 
 // The kubeconfig as YAML. It is secret only if an input that it is made from is.
 //
-// Example: `new kubernetes.Provider("prod", { kubeconfig: kc.kubeconfig })`
+// Example: `new kubernetes.Provider("prod", kc, { protect: true })`
 func (o LookupKubeconfigResultOutput) Kubeconfig() pulumi.StringOutput {
 	return o.ApplyT(func(v LookupKubeconfigResult) string { return v.Kubeconfig }).(pulumi.StringOutput)
 }

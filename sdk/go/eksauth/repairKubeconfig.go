@@ -33,7 +33,7 @@ type RepairKubeconfigResult struct {
 	Changes []string `pulumi:"changes"`
 	// The repaired kubeconfig: YAML if it was given as YAML, else JSON. It is secret if the input is, or if it holds a credential.
 	//
-	// Example: `new kubernetes.Provider("prod", { kubeconfig: repaired.kubeconfig })`
+	// Example: `new kubernetes.Provider("prod", { kubeconfig: repaired.kubeconfig }, { protect: true })`
 	Kubeconfig string `pulumi:"kubeconfig"`
 	// What was left alone and why, user by user.
 	//
@@ -88,7 +88,7 @@ func (o RepairKubeconfigResultOutput) Changes() pulumi.StringArrayOutput {
 
 // The repaired kubeconfig: YAML if it was given as YAML, else JSON. It is secret if the input is, or if it holds a credential.
 //
-// Example: `new kubernetes.Provider("prod", { kubeconfig: repaired.kubeconfig })`
+// Example: `new kubernetes.Provider("prod", { kubeconfig: repaired.kubeconfig }, { protect: true })`
 func (o RepairKubeconfigResultOutput) Kubeconfig() pulumi.StringOutput {
 	return o.ApplyT(func(v RepairKubeconfigResult) string { return v.Kubeconfig }).(pulumi.StringOutput)
 }
