@@ -26,14 +26,14 @@ func assertAllOK(t *testing.T, r report) {
 }
 
 func TestEveryAuthenticatorPasses(t *testing.T) {
-	for _, authenticator := range authenticator.Authenticators() {
-		t.Run(string(authenticator), func(t *testing.T) {
+	for _, program := range authenticator.Authenticators() {
+		t.Run(string(program), func(t *testing.T) {
 			p := newPatient(t)
 			p.Install("kubectl", "helm")
 			p.InstallPulumi()
 			role := aws.AddRole(awstest.Role{ARN: p.role("team/deployer")})
 			p.admit(role, p.role("deployer"))
-			p.use(authenticator.Login{Authenticator: authenticator, Identity: awscreds.Identity{RoleARN: role}})
+			p.use(authenticator.Login{Authenticator: program, Identity: awscreds.Identity{RoleARN: role}})
 			p.settle()
 
 			r := p.examine()
