@@ -49,15 +49,15 @@ func TestAllReportsEachEKSContextAndAnEndedLoginOnce(t *testing.T) {
 	assert.Equal(t, 1, output.ExitCode)
 	assert.Regexp(t, `^ok    orchid.eu-west-1  \S+:user/ann
 fail  session           credentials: .*SSO login.*
-fail  profile           credentials: the same cause as for session
-fail  peer              credentials: the same cause as for session
       fix: sign in again:
         eksauth login --sso-session work
+fail  profile           credentials: the same cause as for session
+fail  peer              credentials: the same cause as for session
 $`, output.Stdout)
 	assert.Equal(t, 1, strings.Count(p.Try("eksauth", "doctor", "--all", "--json").Stdout, "eksauth login"))
 	assert.NoFileExists(t, filepath.Join(p.Home, "ran"))
 
-	p.Login("eksauth", "login", "--sso-session", "work", "--no-browser")
+	require.Zero(t, p.Login("eksauth", "login", "--sso-session", "work", "--no-browser").ExitCode)
 	text := p.Run("eksauth", "doctor", "--all", "--json")
 	var survey doctor.Survey
 	require.NoError(t, json.Unmarshal([]byte(text), &survey))

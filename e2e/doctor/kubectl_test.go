@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -123,6 +124,10 @@ func TestDoctorAgreesWithKubectlOnAFile(t *testing.T) {
 			front, _, _ := strings.Cut(text, "v1beta1")
 			return front + "v1alpha1\n      command: /bin/sh\n      args: [-c, eksauth token -i orchid --region eu-west-1]\n"
 		}, `fail api-version: .* eksauth repair`},
+		"a team's script beside the file": {func(p *patient, text string) string {
+			require.NoError(p.t, os.Chmod(p.WriteFile(".kube/team/sign", "#!/bin/sh\nexec eksauth \"$@\"\n"), 0o700))
+			return strings.Replace(text, "command: eksauth", "command: team/sign", 1)
+		}, ""},
 		"a good token beside a dead exec version": {func(p *patient, text string) string {
 			return strings.Replace(text, "v1beta1", "v1alpha1", 1) + "    token: " + p.token() + "\n"
 		}, `warn config: `},
@@ -174,10 +179,9 @@ func TestDoctorAgreesWithKubectlOnAPluginsAnswer(t *testing.T) {
 	} {
 		answers = append(answers, strings.Replace(asJSON, change[0], change[1], 1), strings.Replace(asYAML, change[0], change[1], 1))
 	}
-	for i, answer := range answers {
-		t.Run(fmt.Sprint(i), func(t *testing.T) {
+	for _, answer := range answers {
+		t.Run(strings.ReplaceAll(answer, "/", " "), func(t *testing.T) {
 			t.Parallel()
-			t.Log(answer)
 			p := newPatient(t)
 			path := p.WriteFile("answer", strings.NewReplacer("VERSION", token.ExecV1Beta1, "TOKEN", p.token(),
 				"EXPIRY", time.Now().Add(time.Hour).UTC().Format(time.RFC3339)).Replace(answer))

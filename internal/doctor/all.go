@@ -128,7 +128,7 @@ func (s Survey) Failed() bool {
 	return slices.ContainsFunc(s.Contexts, func(c ContextReport) bool { return c.Failed() })
 }
 
-// WriteText writes a line for each context, and below them the fix for each login that has ended.
+// WriteText writes a line for each context, and the fix for an ended login below the first that it keeps out.
 func (s Survey) WriteText(w io.Writer, colour bool) error {
 	if s.Contexts[0].Name == "" {
 		return s.Contexts[0].WriteText(w, colour)
@@ -137,7 +137,7 @@ func (s Survey) WriteText(w io.Writer, colour bool) error {
 	for _, c := range s.Contexts {
 		width = max(width, utf8.RuneCountInString(c.Name))
 	}
-	var text, fixes strings.Builder
+	var text strings.Builder
 	fixed := map[string]bool{"": true}
 	for _, c := range s.Contexts {
 		parts := []string{c.Status.label(colour), fmt.Sprintf("%-*s", width, c.Name), c.Signer}
@@ -148,9 +148,9 @@ func (s Survey) WriteText(w io.Writer, colour bool) error {
 		text.WriteString(strings.TrimSpace(strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "  ")) + "\n")
 		if check.ID == "credentials" && !fixed[c.endedLogin] {
 			fixed[c.endedLogin] = true
-			fixes.WriteString(indentFix(check.Fix))
+			text.WriteString(indentFix(check.Fix))
 		}
 	}
-	_, err := io.WriteString(w, text.String()+fixes.String())
+	_, err := io.WriteString(w, text.String())
 	return err
 }

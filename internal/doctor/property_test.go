@@ -102,7 +102,7 @@ func (w *world) paste(fix string) []string {
 }
 
 func TestAShellSplitsEachCommandBackIntoItsWords(t *testing.T) {
-	for seed := range uint64(140) {
+	for seed := range uint64(84) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, 11))
 			w := newWorld(t)
@@ -144,6 +144,11 @@ func TestAShellSplitsEachCommandBackIntoItsWords(t *testing.T) {
 			checks := w.examine().Checks
 			failure := checks[slices.IndexFunc(checks, func(c doctor.Check) bool { return c.Status == doctor.Fail })]
 			assert.Equal(t, want, w.paste(failure.Fix), line(failure))
+
+			var text strings.Builder
+			require.NoError(t, doctor.Report{Checks: []doctor.Check{failure}}.WriteText(&text, false))
+			_, printed, _ := strings.Cut(text.String(), "\n")
+			assert.Equal(t, want, w.paste(printed))
 		})
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // Status is the outcome of a check.
@@ -64,12 +65,24 @@ func (r Report) WriteText(w io.Writer, colour bool) error {
 	return err
 }
 
+// indentFix sets a fix below its check. A line break inside a command's quoted word is part of that word, and gets no indent.
 func indentFix(fix string) string {
 	const indent = "      "
 	if fix == "" {
 		return ""
 	}
-	return indent + "fix: " + strings.ReplaceAll(fix, "\n", "\n"+indent+"  ") + "\n"
+	sentence, _, _ := strings.Cut(fix, "\n")
+	text := []rune(indent + "fix: " + sentence)
+	quoted := false
+	for _, c := range fix[len(sentence):] {
+		if previous := text[len(text)-1]; c == '\'' {
+			quoted = !quoted && previous != '\\' && !unicode.IsLetter(previous) // After a letter it is an apostrophe.
+		}
+		if text = append(text, c); c == '\n' && !quoted {
+			text = append(text, []rune(indent+"  ")...)
+		}
+	}
+	return string(text) + "\n"
 }
 
 func (s Status) label(colour bool) string {

@@ -61,18 +61,13 @@ func findInWord(words []string, i int) []span {
 		flag = words[i-1]
 	}
 	found := findInValue(flag, word)
-	// The exception is the script after a shell's -c, -lc or -ec.
-	isScript := len(flag) <= len("-lc") && strings.HasSuffix(flag, "c")
-	for at := 0; !isScript; { // The loop is for --env=NAME=value.
-		name, value, assigns := strings.Cut(word[at:], "=")
-		if !assigns {
-			break
-		}
-		if at > 0 && !IsName(name) {
-			break
-		}
-		at += len(name) + len("=")
-		found = append(found, shifted(findInValue(name, value), at)...)
+	if len(flag) <= len("-lc") && strings.HasSuffix(flag, "c") { // The exception is the script after a shell's -c, -lc or -ec.
+		return found
+	}
+	name, value, _ := strings.Cut(word, "=")
+	found = append(found, shifted(findInValue(name, value), len(word)-len(value))...)
+	if name, value, _ = strings.Cut(value, "="); value != "" && IsName(name) { // as in --env=NAME=value
+		found = append(found, span{len(word) - len(value), len(word)})
 	}
 	return found
 }

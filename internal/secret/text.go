@@ -45,8 +45,12 @@ func findAtName(text string, start, end int) []span {
 	if !assigns || !IsName(name) && !isAddressName(name) {
 		return nil
 	}
+	if !IsName(name) { // Only a find is skipped over, so a look that may find nothing must be short.
+		const longestAddress = 256
+		return findValue(text[:min(len(text), at+longestAddress)], name, at)
+	}
 	// In 'NAME=a b', the quotes are around the name too. They may hold one value, or a whole script.
-	if opening := start - 1; opening >= 0 && isQuote(rune(text[opening])) && at == end+len("=") && IsName(name) {
+	if opening := start - 1; opening >= 0 && isQuote(rune(text[opening])) && at == end+len("=") {
 		end = len(strings.TrimSuffix(text[:opening+wordLength(text[opening:])], text[opening:start]))
 		if end > at {
 			return append(findValue(text[:end], name, at), span{at, end})
