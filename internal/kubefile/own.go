@@ -233,7 +233,7 @@ func (s *claiming) refusal() error {
 	var sections []kubeconfig.Section
 	otherCure := ", or set overwrite to take the entries over"
 	for _, clash := range s.clashes {
-		reasons, sections = append(reasons, clash.entryKey.String()+" "+clash.reason), append(sections, clash.section)
+		reasons, sections = append(reasons, clash.String()+" "+clash.reason), append(sections, clash.section)
 		if !clash.overwriteCures {
 			otherCure = ""
 		}
