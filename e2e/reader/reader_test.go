@@ -155,8 +155,12 @@ func TestEachFileMeansWhatItDoesToClientGo(t *testing.T) {
 	requireSeen(t, seen, files/5, "true", "false")
 }
 
-// statedCause matches the reasons for which an edit may refuse a file that kubectl loads.
-const statedCause = `line \d+: (a second YAML document|repeats the key)`
+// The reasons for which an edit may refuse a file that kubectl loads. A merge adds to the three lists, and repair edits
+// inside their entries too.
+const (
+	mergeRefusal  = `line \d+: (a second YAML document|repeats the key (clusters|contexts|users) )`
+	repairRefusal = `line \d+: (a second YAML document|repeats the key)`
+)
 
 func TestAMergeLeavesEveryOtherContextAsItWas(t *testing.T) {
 	d, seen, aws := newDesk(t), map[string]int{}, awstest.New(t)
@@ -181,7 +185,7 @@ func TestAMergeLeavesEveryOtherContextAsItWas(t *testing.T) {
 			require.Regexp(t, `line \d+: `, stderr.String(), about)
 			if seen["refused"]++; errBefore == nil {
 				seen["refused, though it loads"]++
-				assert.Regexp(t, statedCause, stderr.String(), about)
+				assert.Regexp(t, mergeRefusal, stderr.String(), about)
 			}
 		case errBefore != nil:
 			seen["merged, though it does not load"]++
@@ -212,7 +216,7 @@ func TestRepairGivesAFileThatLoadsOrSaysWhyNot(t *testing.T) {
 		about := fmt.Sprintf("seed %d: %v %v\n%s", seed, err, result.Warnings, data)
 		if err != nil {
 			if seen["refused"]++; errBefore == nil {
-				assert.Regexp(t, statedCause, err.Error(), about)
+				assert.Regexp(t, repairRefusal, err.Error(), about)
 			}
 			continue
 		}

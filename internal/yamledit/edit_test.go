@@ -50,6 +50,7 @@ func TestEditsTouchOnlyTheirOwnText(t *testing.T) {
 		"comments keep place": {"l:\n- a: 1\n  # b: 2\n# next\nz: 1\n", add, "l:\n- a: 1\n  # b: 2\n" + item + "\n# next\nz: 1\n"},
 		"after block scalar":  {"l:\n- |\n  # text\n  more\nz: 1\n", add, "l:\n- |\n  # text\n  more\n" + item + "\nz: 1\n"},
 		"repeated key":        {"k: 1\nl:\n- a\nk: 2\n", add, "k: 1\nl:\n- a\n" + item + "\nk: 2\n"},
+		"repeated scalar":     {"a: 1\na: 2\n", set, "a: 1\na: new\n"},
 		"kept empty lines":    {"l:\n- |+\n  text\n\nz: 1\n", add, "l:\n- |+\n  text\n\n" + item + "\nz: 1\n"},
 		"open block, list":    {"l:\n- |\n  text", add, "l:\n" + item + "\n- |\n  text"},
 		"open block, mapping": {"y: 1\nz: |\n  text", set, "y: 1\na: new\nz: |\n  text"},

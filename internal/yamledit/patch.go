@@ -176,8 +176,8 @@ func (p *patcher) editInside(n *Node) {
 	p.editEntries(n, todo)
 }
 
-// keepOverridden leaves the earlier mentions of a repeated key as they are. An edit to the last mention is refused,
-// since which of them was meant cannot be told.
+// keepOverridden leaves the earlier mentions of a repeated key as they are. The last may get a new scalar. Any
+// other edit to it is refused: it would bring an earlier one to light, or build on a list that hides another.
 func (p *patcher) keepOverridden(n *Node, todo plan) {
 	var now map[string]*Node
 	for i := 0; n.kind == Map && i < len(todo.kept); i++ {
@@ -189,7 +189,7 @@ func (p *patcher) keepOverridden(n *Node, todo plan) {
 			now = byKey(n.children)
 		}
 		name := resolve(key).Value
-		if field := now[name]; p.repeated == nil && (field == nil || field.src == nil || field.dirty) {
+		if field := now[name]; p.repeated == nil && (field == nil || field.src == nil || field.dirty && field.kind >= List) {
 			again := 2*i + 2
 			for resolve(n.src.Content[again]).Value != name {
 				again += 2
