@@ -26,6 +26,7 @@ func sections() []section {
 		{"merge", benchMerge},
 		{"sync", benchSync},
 		{"preview", benchPreview},
+		{"audit", benchAudit},
 	}
 }
 

@@ -5,8 +5,6 @@ import (
 	"testing"
 
 	"github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes"
-	corev1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/core/v1"
-	metav1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/meta/v1"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/require"
 
@@ -75,6 +73,7 @@ type unit struct {
 	handWritten string
 	// revision is a label on the workload, so a change makes the provider sign in and write.
 	revision string
+	hazards
 
 	renamed, protect              bool
 	providerRegion, pluginVersion string
@@ -126,19 +125,18 @@ func (u unit) declare(ctx *pulumi.Context, name string) error {
 		if u.wired {
 			args.ClusterIdentifier = kc.ClusterIdentifier
 		}
+		if u.identifier != nil {
+			args.ClusterIdentifier = u.identifier(kc)
+		}
 	}
-	provider, err := kubernetes.NewProvider(ctx, name, args)
-	if err != nil {
-		return err
-	}
-	_, err = corev1.NewConfigMap(ctx, name, &corev1.ConfigMapArgs{
-		Metadata: metav1.ObjectMetaArgs{Name: pulumi.String(name), Namespace: pulumi.String("default"), Labels: pulumi.StringMap{"revision": pulumi.String(u.revision)}},
-	}, pulumi.Provider(provider))
-	return err
+	return u.declareWorkload(ctx, name, args)
 }
 
 func (u unit) declareKubeconfig(ctx *pulumi.Context, name string) (*eksauth.Kubeconfig, error) {
 	options := []pulumi.ResourceOption{pulumi.Protect(u.protect), pulumi.Version(version.String())}
+	if u.deleteFirst {
+		options = append(options, pulumi.DeleteBeforeReplace(true))
+	}
 	if u.pluginVersion != "" {
 		options = append(options, pulumi.Version(u.pluginVersion))
 	}

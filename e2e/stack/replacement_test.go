@@ -2,17 +2,21 @@ package stack_test
 
 import (
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/pulumieksauth/pulumi-eksauth/e2e/rig"
+	"github.com/pulumieksauth/pulumi-eksauth/sdk/go/eksauth"
 )
 
 type fate string
@@ -36,51 +40,76 @@ func fateOf(t *testing.T, name, uid string) fate {
 	}
 }
 
-// The table in docs/moving-over.md.
-func TestWhatHappensToAWorkload(t *testing.T) {
-	t.Parallel()
+// outcome is what a change comes to.
+type outcome struct {
+	fate fate
+	// provider is what the preview says of the Kubernetes provider, and finding what audit says of the preview.
+	provider, finding string
+}
+
+type row struct {
+	before, after unit
+	outcome
+	// warning is the Kubeconfig's, and cause the field that audit must blame.
+	warning, cause string
+}
+
+// replacementTable is the table in docs/moving-over.md, and the hazards under it that take one update.
+func replacementTable(proxy string) map[string]row {
 	base := given(orchid)
 	changed := func(change inputs) unit { return unit{inputs: base.with(change)} }
-	bundle := changed(inputs{caData: orchid.CA.PEM + elsewhere.CA.PEM})
-	proxy, proxied := startProxy(t)
+	start, bundle, tunnel := changed(nil), changed(inputs{caData: orchid.CA.PEM + elsewhere.CA.PEM}), changed(inputs{"connectVia": orchid.Alias})
+	renamed, otherCluster := unit{inputs: base, renamed: true}, unit{inputs: given(elsewhere)}
+	otherName := changed(inputs{"clusterName": "lily", "outpostClusterId": "orchid"})
+	wired := func(u unit) unit { u.wired = true; return u }
+	protected := func(u unit) unit { u.protect = true; return u }
+	with := func(h hazards, u unit) unit { u.hazards = h; return u }
+	byID := hazards{identifier: func(kc *eksauth.Kubeconfig) pulumi.StringPtrInput { return kc.ID().ToStringOutput() }}
+	byName := hazards{identifier: func(kc *eksauth.Kubeconfig) pulumi.StringPtrInput { return kc.ClusterName }}
+	first, second := hazards{protectProvider: true}, hazards{secondProvider: true}
 
-	type expected struct {
-		fate fate
-		// provider is what the preview says of the Kubernetes provider.
-		provider string
-	}
-	same, update := expected{kept, ""}, expected{kept, "update"}
-	lost := expected{deleted, "replace"}
-	type row struct {
-		before, after unit
-		expected
-		warning string
-	}
+	same, update := outcome{kept, "", ""}, outcome{kept, "update", ""}
+	lost, away := outcome{deleted, "replace", "same-cluster"}, outcome{moved, "replace", "other-cluster"}
+	// That the preview says replace is the control: the value really is unknown.
+	falseAlarm := outcome{kept, "replace", "cannot-tell"}
+	const ca, identifier = "certificate-authority-data", "clusterIdentifier"
 	rows := map[string]row{
-		"ca-adds-identifier":  {unit{inputs: base}, unit{inputs: bundle.inputs, wired: true}, lost, entryWarning},
-		"ca-drops-identifier": {unit{inputs: base, wired: true}, bundle, lost, entryWarning},
+		"ca-adds-identifier":    {start, wired(bundle), lost, entryWarning, ca},
+		"ca-drops-identifier":   {wired(start), bundle, lost, entryWarning, ca},
+		"ca-secret":             {start, changed(inputs{caData: secret(orchid.CA.PEM + elsewhere.CA.PEM)}), outcome{deleted, "replace", "cannot-tell"}, entryWarning, "kubeconfig"},
+		"protected-kubeconfig":  {protected(start), protected(tunnel), lost, entryWarning, "server"},
+		"unknown-endpoint":      {wired(start), wired(changed(inputs{"endpoint": unknownInPreview(orchid.Endpoint)})), falseAlarm, "", identifier},
+		"id-as-identifier":      {with(byID, start), with(byID, renamed), lost, "", identifier},
+		"name-as-identifier":    {with(byName, start), with(byName, otherName), lost, "", identifier},
+		"swapped-identifier":    {with(byName, start), wired(start), lost, "", identifier},
+		"second-provider":       {start, with(second, start), same, "", ""},
+		"second-provider-ca":    {with(first, start), with(hazards{protectProvider: true, secondProvider: true}, bundle), outcome{deleted, "", "same-cluster"}, entryWarning, ca},
+		"second-provider-there": {start, with(second, otherCluster), outcome{moved, "", "other-cluster"}, "", "server"},
 	}
-	both := func(name string, before, after unit, without, with expected, warning string) {
-		rows[name] = row{before, after, without, warning}
-		before.wired, after.wired = true, true
-		rows[name+"-wired"] = row{before, after, with, warning}
+	both := func(name string, before, after unit, without, with outcome, warning, cause string) {
+		rows[name] = row{before, after, without, warning, cause}
+		rows[name+"-wired"] = row{wired(before), wired(after), with, warning, cause}
 	}
-	start := unit{inputs: base}
-	both("role", start, changed(inputs{"roleArn": newRole("table")}), update, update, "")
-	// That the first preview says replace is the control: the role really is unknown.
-	both("unknown-role", start, changed(inputs{"roleArn": unknownInPreview(newRole("table"))}), expected{kept, "replace"}, update, "")
-	both("ca", start, bundle, lost, update, entryWarning)
-	both("proxy", start, changed(inputs{"proxyUrl": proxy}), lost, update, entryWarning)
-	both("name", start, changed(inputs{"clusterName": "lily", "outpostClusterId": "orchid"}), update, update, "")
-	both("alias", start, changed(inputs{"endpoint": orchid.Alias}), lost, lost, sameClusterWarning)
-	both("connect-via", start, changed(inputs{"connectVia": orchid.Alias}), lost, update, entryWarning)
-	both("renamed", start, unit{inputs: base, renamed: true}, same, same, "")
-	both("forced", start, start, same, same, "")
-	both("secret", start, changed(inputs{"clusterName": secret("orchid"), "endpoint": secret(orchid.Endpoint)}), same, same, "")
-	both("config", unit{inputs: base, providerRegion: "us-east-1"}, unit{inputs: base, providerRegion: "us-east-2"}, same, same, "")
-	both("version", start, unit{inputs: base, pluginVersion: "9.0.0"}, same, same, "")
-	both("other-cluster", start, unit{inputs: given(elsewhere)}, expected{moved, "replace"}, expected{moved, "replace"}, "")
+	both("role", start, changed(inputs{"roleArn": newRole("table")}), update, update, "", "")
+	both("unknown-role", start, changed(inputs{"roleArn": unknownInPreview(newRole("table"))}), falseAlarm, update, "", "kubeconfig")
+	both("ca", start, bundle, lost, update, entryWarning, ca)
+	both("proxy", start, changed(inputs{"proxyUrl": proxy}), lost, update, entryWarning, "proxy-url")
+	both("name", start, otherName, update, update, "", "")
+	both("alias", start, changed(inputs{"endpoint": orchid.Alias}), lost, lost, sameClusterWarning, "server")
+	both("connect-via", start, tunnel, lost, update, entryWarning, "server")
+	both("renamed", start, renamed, same, same, "", "")
+	both("forced", start, start, same, same, "", "")
+	both("secret", start, changed(inputs{"clusterName": secret("orchid"), "endpoint": secret(orchid.Endpoint)}), same, same, "", "")
+	both("config", unit{inputs: base, providerRegion: "us-east-1"}, unit{inputs: base, providerRegion: "us-east-2"}, same, same, "", "")
+	both("version", start, unit{inputs: base, pluginVersion: "9.0.0"}, same, same, "", "")
+	both("other-cluster", start, otherCluster, away, away, "", "server")
+	return rows
+}
 
+func TestWhatHappensToAWorkload(t *testing.T) {
+	t.Parallel()
+	proxy, proxied := startProxy(t)
+	rows := replacementTable(proxy)
 	world := rig.NewWorld(t, aws, "eksauth")
 	stack := newFleet(world)
 	world.InstallPlugin("eksauth", "9.0.0", rig.BuildPlugin(t, "9.0.0"))
@@ -93,28 +122,81 @@ func TestWhatHappensToAWorkload(t *testing.T) {
 	}
 	const urn = "urn:pulumi:dev::fleet::eksauth:index:Kubeconfig::"
 	force := []string{"--replace", urn + "forced", "--replace", urn + "forced-wired"}
-	preview, up := stack.Preview(force...), stack.Up(force...)
+	preview, up := stack.previewForAudit(append(force, "--show-secrets")...), stack.Up(force...)
+	require.Zero(t, preview.ExitCode, "%s", preview)
 
 	for name, row := range rows {
 		t.Run(name, func(t *testing.T) {
-			assert.Equal(t, row.fate, fateOf(t, name, uids[name]))
+			fate := fateOf(t, name, uids[name])
+			assert.Equal(t, row.fate, fate)
 			if row.provider != "" {
 				assert.Contains(t, preview.ChangesOf(name), row.provider+" kubernetes "+name)
 			}
 			if row.provider != "replace" {
 				assert.NotContains(t, preview.ChangesOf(name), "replace kubernetes "+name)
-				assert.NotContains(t, preview.ChangesOf(name), "replace ConfigMap "+name)
 			}
-			if row.warning == "" {
+			assert.Equal(t, row.finding != "", slices.Contains(preview.ChangesOf(name), "replace ConfigMap "+name))
+			if row.warning == "" && row.finding != "cannot-tell" {
 				assert.NotContains(t, preview.Warnings(name), "deleted")
 			}
 			assert.Contains(t, preview.Warnings(name), row.warning)
+
+			// Pulumi's replacement steps are needed only after a failed update.
+			for _, input := range []string{stepsOf(t, preview, name), stepsOf(t, preview, name, "create-replacement", "delete-replaced")} {
+				audited := stack.audit(t, input)
+				assert.Equal(t, fate == deleted || row.finding == "cannot-tell", audited.failed)
+				assert.Equal(t, row.finding, audited.on(name).ID)
+				if row.finding != "" && row.cause != "" {
+					assert.Contains(t, audited.on(name).Fields, row.cause)
+				}
+			}
 		})
 	}
 	assert.Subset(t, up.Changes(), []string{"replace Kubeconfig forced", "replace Kubeconfig name", "delete Kubeconfig renamed", "update eksauth config"})
 	assert.NotContains(t, up.Changes(), "replace Kubeconfig version")
 	assert.NotContains(t, up.Changes(), "replace Kubeconfig config")
 	assert.Positive(t, proxied.Load())
+
+	whole := stack.audit(t, preview.Stdout)
+	assert.True(t, whole.failed)
+	for name, row := range rows {
+		assert.Equal(t, row.finding, whole.on(name).ID, name)
+	}
+}
+
+func TestProtectOnTheProviderStopsEachDeletion(t *testing.T) {
+	t.Parallel()
+	proxy, _ := startProxy(t)
+	rows := replacementTable(proxy)
+	rows["typo"] = row{before: unit{inputs: given(orchid)}, after: unit{inputs: given(orchid).with(inputs{"endpoint": "https://127.0.0.1:1"})}, outcome: rows["alias"].outcome}
+	stack := newFleet(rig.NewWorld(t, aws, "eksauth"))
+	declare := func(name string, u unit) {
+		u.protectProvider = true
+		stack.units["guarded-"+name] = u
+	}
+	maps.DeleteFunc(rows, func(_ string, row row) bool {
+		return row.provider != "replace" || row.fate == kept || row.fate == moved
+	})
+	for name, row := range rows {
+		declare(name, row.before)
+	}
+	uids := stack.deploy(t)
+
+	// An update stops at the first provider that it may not replace. The preview goes on, and shows that each would stop it.
+	for name, row := range rows {
+		declare(name, row.after)
+	}
+	preview := stack.previewForAudit()
+	audited := stack.audit(t, preview.Stdout)
+	assert.True(t, audited.failed)
+	for name, row := range rows {
+		assert.Regexp(t, `providers:kubernetes::guarded-`+name+`\\"\\nas it is currently marked for protection`, preview.Stdout)
+		assert.Equal(t, row.finding, audited.on("guarded-"+name).ID, name)
+	}
+	assert.Contains(t, stack.Try("up", "--continue-on-error").String(), "marked for protection")
+	for name, uid := range uids {
+		assert.Equal(t, kept, fateOf(t, name, uid), name)
+	}
 }
 
 // startProxy starts an HTTP proxy that reaches orchid alone, and counts its tunnels.
@@ -161,32 +243,41 @@ func TestATypoPutRight(t *testing.T) {
 	require.NotZero(t, mistyped.ExitCode, "%s", mistyped)
 
 	declare(nil, nil)
-	preview := stack.Preview()
+	preview := stack.previewForAudit()
 	stack.Up()
 	for _, suffix := range []string{"", "-wired"} {
-		assert.Equal(t, kept, fateOf(t, "typo-name"+suffix, uids["typo-name"+suffix]))
-		name := "typo-endpoint" + suffix
+		name := "typo-name" + suffix
+		assert.Equal(t, kept, fateOf(t, name, uids[name]))
+		assert.False(t, stack.audit(t, stepsOf(t, preview, name)).failed)
+
+		name = "typo-endpoint" + suffix
 		assert.Equal(t, deleted, fateOf(t, name, uids[name]), name)
 		assert.Contains(t, mistyped.Warnings(name), sameClusterWarning)
 		assert.Contains(t, preview.Warnings(name), sameClusterWarning)
+		assert.Equal(t, "same-cluster", stack.audit(t, preview.Stdout).on(name).ID)
+		assert.True(t, stack.audit(t, stepsOf(t, preview, name, "create-replacement", "delete-replaced")).failed)
 	}
 }
 
-func TestProtectStopsAChangedEndpoint(t *testing.T) {
+func TestProtectOnTheKubeconfigStopsOnlyANewOrUnknownEndpoint(t *testing.T) {
 	t.Parallel()
 	stack := newFleet(rig.NewWorld(t, aws, "eksauth"))
-	stack.units["protected"] = unit{inputs: given(orchid), wired: true, protect: true}
+	declare := func(change inputs) {
+		stack.units["protected"] = unit{inputs: given(orchid).with(change), wired: true, protect: true}
+	}
+	declare(nil)
 	uids := stack.deploy(t)
 
-	stack.units["protected"] = unit{inputs: given(orchid).with(inputs{"endpoint": orchid.Alias}), wired: true, protect: true}
-	for _, operation := range []string{"preview", "up"} {
-		result := stack.Try(operation)
-		assert.NotZero(t, result.ExitCode)
-		assert.Contains(t, result.String(), "marked for protection")
-	}
+	declare(inputs{"endpoint": unknownInPreview(orchid.Endpoint)})
+	harmless := stack.previewForAudit()
+	assert.Contains(t, harmless.Stdout, "marked for protection")
+	assert.True(t, stack.audit(t, harmless.Stdout).failed)
+
+	declare(inputs{"endpoint": orchid.Alias})
+	assert.Contains(t, stack.Try("up").String(), "marked for protection")
 	assert.Equal(t, kept, fateOf(t, "protected", uids["protected"]))
 
-	stack.units["protected"] = unit{inputs: given(orchid).with(inputs{"roleArn": newRole("protected")}), wired: true, protect: true}
+	declare(inputs{"roleArn": newRole("protected")})
 	assert.Equal(t, []string{"update Kubeconfig protected", "update kubernetes protected"}, stack.Up().Changes())
 }
 

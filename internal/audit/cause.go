@@ -5,6 +5,9 @@ import "slices"
 // fields names what causes a replacement: the keys of the cluster entry if it can be read, and else the provider's inputs.
 func (c change) fields() []string {
 	var fields []string
+	if c.deleteFirst {
+		fields = append(fields, "deleteBeforeReplace")
+	}
 	if c.identifierChanges() {
 		fields = append(fields, "clusterIdentifier")
 	}

@@ -19,7 +19,7 @@ func (e *export) add(r *resource) {
 	case r == nil:
 	case r.URN.isProvider():
 		e.providers[r.reference()] = newProvider(r)
-	case !r.isWorkload() || !r.Custom:
+	case !r.isWorkload() || !r.Custom || r.Delete && r.RetainOnDelete:
 	case r.Delete:
 		e.oldCopies = append(e.oldCopies, oldCopy{r.URN, r.Provider})
 	default:

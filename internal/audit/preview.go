@@ -92,13 +92,17 @@ func (p *preview) addWorkload(s step) {
 	}
 	switch s.Op {
 	case "delete-replaced":
-		p.oldCopies = append(p.oldCopies, oldCopy{s.URN, plan.from})
+		if !s.OldState.RetainOnDelete {
+			p.oldCopies = append(p.oldCopies, oldCopy{s.URN, plan.from})
+		}
 	case "replace":
 		plan.replaced, plan.followsProvider = true, followsProvider(plan.handover, s.ReplaceReasons)
 		plan.deleteFirst = len(s.ReplaceReasons) == 0
 		p.workloads[s.URN] = plan
 	case "same", "update", "delete":
-		p.workloads[s.URN] = plan
+		if !p.workloads[s.URN].replaced {
+			p.workloads[s.URN] = plan
+		}
 	}
 }
 

@@ -65,6 +65,8 @@ func TestWhichStepsCount(t *testing.T) {
 		return stepOf("replace", workloadState("k8s", "1"), workloadState(provider, id), reasons...)
 	}
 	oldCopy := stepOf("delete-replaced", workloadState("k8s", "1"), nil)
+	retained := workloadState("k8s", "1")
+	retained["retainOnDelete"] = true
 	for name, c := range map[string]struct {
 		steps      []object
 		want, says string
@@ -79,6 +81,7 @@ func TestWhichStepsCount(t *testing.T) {
 		"a move, without its end":         {[]object{workload("second", "2", "provider"), stepOf("delete", old, nil)}, "fail cannot-tell", "--show-sames"},
 		"a move to the default":           {[]object{workload("default_4_24_1", "2", "provider"), stepOf("delete", old, nil)}, "fail cannot-tell", "default providers"},
 		"an old copy, without the sames":  {[]object{oldCopy, stepOf("delete-replaced", old, nil)}, "fail cannot-tell", "--show-sames"},
+		"an old copy that is retained":    {[]object{stepOf("delete-replaced", retained, nil)}, "", ""},
 		"an old copy of what is deleted":  {[]object{oldCopy, stepOf("delete", workloadState("k8s", "2"), nil)}, "", ""},
 		"an old copy of an own change":    {[]object{oldCopy, stepOf("same", workloadState("k8s", "1"), workloadState("k8s", "1"))}, "", ""},
 		"a failed move elsewhere, undone": {[]object{stepOf("replace", providerState("k8s", "2", using(entry(lily, "lily"))), old), workload("k8s", unknownValue, "provider")}, "fail cannot-tell", "--show-replacement-steps"},

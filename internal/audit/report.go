@@ -48,7 +48,7 @@ type Finding struct {
 	Status   Status `json:"status"`
 	Provider urn    `json:"provider,omitempty"`
 	Detail   string `json:"detail"`
-	// Fields are the provider's inputs, and the keys of its cluster entry, that cause a replacement.
+	// Fields are the inputs, options and keys of the cluster entry that cause a replacement.
 	Fields    []string `json:"fields,omitempty"`
 	Workloads []urn    `json:"workloads,omitempty"`
 	// Fix is the steps to take, in order.

@@ -54,6 +54,8 @@ type resource struct {
 	Protect  bool
 	// Delete marks the old copy of a replaced resource, which the engine has yet to delete.
 	Delete bool
+	// RetainOnDelete makes the engine forget the resource in place of deleting it.
+	RetainOnDelete bool
 	// Inputs are a Kubernetes provider's.
 	Inputs struct {
 		Kubeconfig, ClusterIdentifier, Context, Cluster, RenderYamlToDirectory setting
