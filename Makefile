@@ -7,7 +7,10 @@ export CGO_ENABLED := 0
 MODULE := github.com/pulumieksauth/pulumi-eksauth
 # TOOL prints the path of a test tool, and installs it first if it is missing.
 TOOL := $(CURDIR)/e2e/tools/install.sh
-WITH_NODE := node=$$($(TOOL) node) && PATH=$$(dirname "$$node"):$(CURDIR)/node_modules/.bin:$$PATH &&
+# Building uses the Node.js on PATH. The checks, and all that they build first, use the rig's, so they need none installed.
+FIND_NODE = node=$$(type -P node) || { echo "this needs Node.js and npm on PATH" >&2; exit 1; }
+lint typescript: FIND_NODE = node=$$($(TOOL) node)
+WITH_NODE = $(FIND_NODE); PATH=$$(dirname "$$node"):$(CURDIR)/node_modules/.bin:$$PATH &&
 GO_MODULES := . e2e examples/go
 # These hold one small program each, on top of thousands of packages. golangci-lint runs vet's checks on them.
 TOOL_MODULES := e2e/tools/pulumi e2e/tools/kubernetes

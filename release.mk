@@ -8,10 +8,15 @@ PLUGIN_DOWNLOAD_URL :=
 BINDIR = $(or $(shell go env GOBIN),$(firstword $(subst :, ,$(shell go env GOPATH)))/bin)
 PULUMI_HOME ?= $(HOME)/.pulumi
 
+# folder gives a variable's value as one shell word. It expands a leading ~/, which sh and zsh leave as it is in NAME=~/path.
+folder = $(if $(filter ~ ~/%,$(firstword $($1))),"$$HOME"$(call quoted,$(subst <start>~,,<start>$($1))),$(if \
+	$(filter ~%,$(firstword $($1))),$(error $1 starts with ~ and a name: give the folder's full path),$(call quoted,$($1))))
+quoted = '$(subst ','\'',$1)'
+
 .PHONY: dist sdk-for-release install
 
 dist: node_modules/.package-lock.json ## Write a release's archives, npm tarball and checksums to dist/; needs VERSION=x.y.z
-	$(WITH_NODE) go -C e2e run ./release -root '$(CURDIR)' -out '$(DIST)' \
+	$(WITH_NODE) go -C e2e run ./release -root '$(CURDIR)' -out $(call folder,DIST) \
 		-version '$(VERSION)' -platforms '$(PLATFORMS)' -download-url '$(PLUGIN_DOWNLOAD_URL)'
 
 sdk-for-release: ## Rewrite sdk/ so that it asks for the plugin of VERSION; the release workflow tags the result
@@ -19,7 +24,7 @@ sdk-for-release: ## Rewrite sdk/ so that it asks for the plugin of VERSION; the 
 		-version '$(or $(VERSION),$(error give VERSION=x.y.z))' -download-url '$(PLUGIN_DOWNLOAD_URL)'
 
 install: build ## Install the plugin in PULUMI_HOME and the CLI in BINDIR (default: where `go install` puts programs)
-	@plugins='$(PULUMI_HOME)'/plugins/resource-eksauth-v$$(bin/eksauth version); bindir='$(BINDIR)'; \
+	@plugins=$(call folder,PULUMI_HOME)/plugins/resource-eksauth-v$$(bin/eksauth version); bindir=$(call folder,BINDIR); \
 	mkdir -p "$$plugins" "$$bindir"; \
 	install bin/pulumi-resource-eksauth "$$plugins"; echo "installed $$plugins/pulumi-resource-eksauth"; \
 	install bin/eksauth "$$bindir"; echo "installed $$bindir/eksauth"; \

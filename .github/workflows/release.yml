@@ -1,4 +1,4 @@
-# Publishes a release when a tag such as v1.2.3 is pushed. It needs the secret NPM_TOKEN.
+# Publishes a release when a tag such as v1.2.3 is pushed. See docs/contributing/releasing.md.
 name: release
 
 on:
@@ -7,6 +7,8 @@ on:
 
 permissions:
   contents: read
+
+concurrency: release-${{ github.ref_name }}
 
 jobs:
   test:
@@ -18,42 +20,22 @@ jobs:
     timeout-minutes: 90
     permissions:
       contents: write
+      id-token: write # npm trusts this workflow, so no token is stored.
     env:
       TAG: ${{ github.ref_name }}
       PLUGIN_DOWNLOAD_URL: github://api.github.com/${{ github.repository }}
-      PRERELEASE: ${{ contains(github.ref_name, '-') }}
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-go@v5
         with:
           go-version-file: go.mod
           cache: false
-      - uses: mamba-org/setup-micromamba@v2
       - uses: actions/setup-node@v4
         with:
-          node-version: 22
+          node-version: 24 # Its npm can publish without a token.
 
       - run: make dist VERSION="${TAG#v}" PLUGIN_DOWNLOAD_URL="$PLUGIN_DOWNLOAD_URL"
 
-      # The plugin goes first: both SDKs ask for it by version.
-      - name: Publish the archives
+      - run: e2e/release/publish.sh "$TAG"
         env:
           GH_TOKEN: ${{ github.token }}
-        run: gh release create "$TAG" dist/* --verify-tag --generate-notes --prerelease="$PRERELEASE"
-
-      # Go fetches the SDK from git, so its version and download URL need a commit. Only the tag holds it.
-      - name: Publish the Go SDK
-        run: |
-          make sdk-for-release VERSION="${TAG#v}" PLUGIN_DOWNLOAD_URL="$PLUGIN_DOWNLOAD_URL"
-          git -c user.name=github-actions -c user.email=github-actions@users.noreply.github.com \
-            commit --allow-empty --message "Generate the Go SDK for $TAG" -- sdk/go
-          git tag "sdk/go/$TAG"
-          git push origin "sdk/go/$TAG"
-
-      - name: Publish the npm package
-        env:
-          NPM_TOKEN: ${{ secrets.NPM_TOKEN }}
-        run: |
-          registry=$(npm config get registry)
-          npm config set "${registry#https:}:_authToken" "$NPM_TOKEN"
-          npm publish ./dist/*.tgz --access public --tag "$([ "$PRERELEASE" = true ] && echo next || echo latest)"

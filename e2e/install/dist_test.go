@@ -5,6 +5,8 @@ import (
 	"debug/buildinfo"
 	"encoding/json"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -31,7 +33,7 @@ func tryDist(t *testing.T, source string, variables ...string) rig.Output {
 	if _, err := os.Lstat(filepath.Join(source, "node_modules")); err != nil {
 		require.NoError(t, os.Symlink(rig.Root("node_modules"), filepath.Join(source, "node_modules")))
 	}
-	return tryBuild(t, source, nil, append([]string{
+	return tryBuild(t, source, nodeOnPath(t), append([]string{
 		"make", "--old-file=node_modules/.package-lock.json", "dist", "VERSION=" + released, "PLATFORMS=" + runtime.GOOS + "/" + runtime.GOARCH,
 	}, variables...)...)
 }
@@ -122,5 +124,15 @@ func TestDist(t *testing.T) {
 		assert.Equal(t, served{Version: released, PluginDownloadURL: url}, servedSchema(t, w, filepath.Join(w.Bin, "pulumi-resource-eksauth")))
 		_, plugin := installSDK(t, w, filepath.Join(out, npmTarball))
 		assert.Equal(t, url, plugin["server"])
+	})
+
+	t.Run("a YAML program finds a hosted plugin", func(t *testing.T) {
+		host := httptest.NewServer(http.FileServer(http.Dir(out)))
+		defer host.Close()
+		w := newMachine(t)
+		w.Unsetenv("PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION") // The world's proxy refuses every other host.
+		stack := w.YAMLStack(`{name: hosted, runtime: yaml, resources: {kc: {type: "eksauth:Kubeconfig",
+			properties: {clusterName: orchid, region: eu-west-1}, options: {version: ` + released + `, pluginDownloadURL: "` + host.URL + `"}}}}`)
+		assert.Equal(t, []string{"create Kubeconfig kc"}, stack.Up().Changes())
 	})
 }

@@ -134,3 +134,32 @@ func TestMakeInstall(t *testing.T) {
 	assert.Equal(t, served{Version: version.String()}, servedSchema(t, w, "eksauth"))
 	doMainJob(t, w.Example("yaml"), "hello-yaml")
 }
+
+// sh passes BINDIR=~/path on as it is typed.
+func TestMakeInstallExpandsATilde(t *testing.T) {
+	rig.Make(t, "build")
+	home := t.TempDir()
+	install := []string{"make", "--old-file=build", "install", "PULUMI_HOME=~/pulumi"}
+	build(t, rig.Root(), []string{"HOME=" + home}, append(install, "BINDIR=~/Bob's tools")...)
+	assert.FileExists(t, filepath.Join(home, "Bob's tools", "eksauth"))
+	assert.FileExists(t, filepath.Join(home, "pulumi", "plugins", "resource-eksauth-v"+version.String(), "pulumi-resource-eksauth"))
+
+	assert.Contains(t, tryBuild(t, rig.Root(), []string{"HOME=" + home}, append(install, "BINDIR=~bob/bin")...).Stderr, "full path")
+	assert.NoDirExists(t, rig.Root("~"))
+}
+
+func TestMakeSDKUsesTheNodeOnPath(t *testing.T) {
+	rig.Make(t, "typescript")
+	source := copySource(t)
+	require.NoError(t, os.Mkdir(filepath.Join(source, "node_modules"), 0o755))
+	for _, borrowed := range []string{".bin", "@pulumi", "@types"} {
+		require.NoError(t, os.Symlink(rig.Root("node_modules", borrowed), filepath.Join(source, "node_modules", borrowed)))
+	}
+	build(t, source, nodeOnPath(t), "make", "--old-file=node_modules/.package-lock.json", "sdk-nodejs")
+	assert.FileExists(t, filepath.Join(source, "sdk", "nodejs", "bin", "index.js"))
+}
+
+// nodeOnPath is the environment of a machine that has Node.js, and where asking the rig for it fails.
+func nodeOnPath(t *testing.T) []string {
+	return []string{"PATH=" + filepath.Dir(rig.Tool(t, "node")) + ":" + os.Getenv("PATH"), "EKSAUTH_NODE=/nonexistent"}
+}
