@@ -1,0 +1,34 @@
+package manual_test
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/pulumieksauth/pulumi-eksauth/e2e/rig"
+)
+
+func TestTheCommandsInTheReadmeRun(t *testing.T) {
+	t.Parallel()
+	aws := rig.StartAWS(t)
+	rig.StartCluster(t, aws, "orchid")
+	world := rig.NewWorld(t, aws, "eksauth", "kubectl")
+	ran := 0
+	for _, block := range blocks(t, "README.md", "sh") {
+		for line := range strings.Lines(block.code) {
+			line, _, _ = strings.Cut(line, "#")
+			switch words := strings.Fields(line); {
+			case len(words) == 0:
+			case words[0] == "make":
+				makefiles := rig.Capture(t, world.Command("/usr/bin/env", "PATH="+os.Getenv("PATH"), "make", "--dry-run", "--directory", rig.Root(), words[1]))
+				assert.Zero(t, makefiles.ExitCode, "%s", makefiles)
+			default:
+				world.Run(words[0], words[1:]...)
+				ran++
+			}
+		}
+	}
+	assert.GreaterOrEqual(t, ran, 3)
+}
