@@ -11,7 +11,6 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/pulumieksauth/pulumi-eksauth/e2e/rig"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/apiserver"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 )
@@ -67,7 +66,7 @@ func TestClientGoReadsBackEveryValueAsGiven(t *testing.T) {
 			require.Contains(t, exec.Args, s.ClusterName, document)
 			require.Equal(t, authority.PEM, string(cluster.CertificateAuthorityData))
 			for _, pair := range [][2]string{
-				{s.Endpoint, apiserver.Server}, {s.TLSServerName, cluster.TLSServerName}, {s.ProxyURL, cluster.ProxyURL}, {s.Command, exec.Args[2]},
+				{s.Endpoint, cluster.Server}, {s.TLSServerName, cluster.TLSServerName}, {s.ProxyURL, cluster.ProxyURL}, {s.Command, exec.Args[2]},
 				{s.ContextName, loaded.CurrentContext}, {s.ClusterEntryName, context.Cluster}, {s.UserName, context.AuthInfo},
 				{s.Profile, exec.Args[slices.Index(exec.Args, "--profile")+1]},
 			} {
