@@ -1,12 +1,10 @@
 package kubefile
 
 import (
-	"context"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -38,24 +36,4 @@ func TestTheHomeFolderOnWindows(t *testing.T) {
 		assert.Equal(t, at(names[3]), homeOn("windows"), row)
 		assert.Equal(t, at(names[0]), homeOn("linux"), row)
 	}
-}
-
-func TestARenameOutlastsAReaderOnWindows(t *testing.T) {
-	failing := func(errs ...error) func() error {
-		return func() error {
-			if len(errs) == 0 {
-				return nil
-			}
-			err := errs[0]
-			errs = errs[1:]
-			return &os.LinkError{Op: "rename", Err: err}
-		}
-	}
-	ctx, cancel := context.WithCancel(t.Context())
-	require.NoError(t, outlastReaders(ctx, "windows", time.Minute, failing(windowsSharingViolation, windowsAccessDenied)))
-	require.ErrorIs(t, outlastReaders(ctx, "windows", time.Minute, failing(os.ErrNotExist)), os.ErrNotExist)
-	require.ErrorIs(t, outlastReaders(ctx, "linux", time.Minute, failing(windowsAccessDenied)), windowsAccessDenied)
-	require.ErrorIs(t, outlastReaders(ctx, "windows", 50*time.Millisecond, func() error { return windowsAccessDenied }), windowsAccessDenied)
-	cancel()
-	require.ErrorIs(t, outlastReaders(ctx, "windows", time.Minute, failing(windowsAccessDenied)), context.Canceled)
 }

@@ -8,9 +8,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 
+	"github.com/pulumieksauth/pulumi-eksauth/internal/privatefile"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
@@ -115,7 +115,7 @@ func replace(ctx context.Context, path string, data []byte) error {
 	temporary := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".eksauth-new")
 	_ = os.Remove(temporary)
 	if err = writeNew(temporary, path, data, old); err == nil {
-		err = outlastReaders(ctx, runtime.GOOS, readerPatience, func() error { return os.Rename(temporary, path) })
+		err = privatefile.Rename(ctx, temporary, path)
 		err = cannot("replace", path, err,
 			untouched+"close any program that has it open; if it is mounted into a container on its own, mount its folder instead")
 	}

@@ -18,7 +18,8 @@ func Write(path string, data []byte) error {
 	if err != nil {
 		return err
 	}
-	if err = os.Rename(draft, path); err != nil {
+	// Nothing cancels this: the data may be the only copy of a new refresh token.
+	if err = Rename(context.Background(), draft, path); err != nil {
 		_ = os.Remove(draft)
 	}
 	return err
