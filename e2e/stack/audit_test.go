@@ -111,3 +111,19 @@ func TestADeleteFirstReplacementUpstream(t *testing.T) {
 	// Pulumi 3.277 then fails, having closed the provider that it needs for the deletion.
 	assert.Contains(t, stack.Try("up").Steps, rig.Step{Op: "delete-replaced", Type: "kubernetes:core/v1:ConfigMap", Name: "delete-first"})
 }
+
+func TestAuditOfADefaultProvider(t *testing.T) {
+	t.Parallel()
+	stack := &fleet{Stack: rig.NewWorld(t, aws, "eksauth").YAMLStack(`{name: plain, runtime: yaml,
+		resources: {by-default: {type: "kubernetes:core/v1:ConfigMap", properties: {metadata: {name: by-default}}}}}`)}
+	kubeconfig := stack.World.Run("eksauth", "update-kubeconfig", "--name", "orchid", "--region", "eu-west-1", "--dry-run")
+	stack.SetConfig("kubernetes:kubeconfig=" + kubeconfig)
+	stack.Up()
+	assert.False(t, stack.audit(t, stack.previewForAudit("--refresh").Stdout).failed)
+	assert.Equal(t, []string{"no-identifier", "no-protect"}, stack.audit(t, stack.Export()).of("default"))
+
+	stack.SetConfig("kubernetes:kubeconfig=" + strings.Replace(kubeconfig, orchid.Endpoint, orchid.Alias, 1))
+	audited := stack.audit(t, stack.previewForAudit("--refresh").Stdout)
+	assert.True(t, audited.failed)
+	assert.Contains(t, audited.on("by-default").Detail, "Pulumi leaves default providers out")
+}

@@ -72,19 +72,19 @@ func replacementTable(proxy string) map[string]row {
 	lost, away := outcome{deleted, "replace", "same-cluster"}, outcome{moved, "replace", "other-cluster"}
 	// That the preview says replace is the control: the value really is unknown.
 	falseAlarm := outcome{kept, "replace", "cannot-tell"}
-	const ca, identifier = "certificate-authority-data", "clusterIdentifier"
+	const ca, server, identifier = "kubeconfig.certificate-authority-data", "kubeconfig.server", "clusterIdentifier"
 	rows := map[string]row{
 		"ca-adds-identifier":    {start, wired(bundle), lost, entryWarning, ca},
 		"ca-drops-identifier":   {wired(start), bundle, lost, entryWarning, ca},
 		"ca-secret":             {start, changed(inputs{caData: secret(orchid.CA.PEM + elsewhere.CA.PEM)}), outcome{deleted, "replace", "cannot-tell"}, entryWarning, "kubeconfig"},
-		"protected-kubeconfig":  {protected(start), protected(tunnel), lost, entryWarning, "server"},
+		"protected-kubeconfig":  {protected(start), protected(tunnel), lost, entryWarning, server},
 		"unknown-endpoint":      {wired(start), wired(changed(inputs{"endpoint": unknownInPreview(orchid.Endpoint)})), falseAlarm, "", identifier},
 		"id-as-identifier":      {with(byID, start), with(byID, renamed), lost, "", identifier},
 		"name-as-identifier":    {with(byName, start), with(byName, otherName), lost, "", identifier},
 		"swapped-identifier":    {with(byName, start), wired(start), lost, "", identifier},
 		"second-provider":       {start, with(second, start), same, "", ""},
 		"second-provider-ca":    {with(first, start), with(hazards{protectProvider: true, secondProvider: true}, bundle), outcome{deleted, "", "same-cluster"}, entryWarning, ca},
-		"second-provider-there": {start, with(second, otherCluster), outcome{moved, "", "other-cluster"}, "", "server"},
+		"second-provider-there": {start, with(second, otherCluster), outcome{moved, "", "other-cluster"}, "", server},
 	}
 	both := func(name string, before, after unit, without, with outcome, warning, cause string) {
 		rows[name] = row{before, after, without, warning, cause}
@@ -93,16 +93,16 @@ func replacementTable(proxy string) map[string]row {
 	both("role", start, changed(inputs{"roleArn": newRole("table")}), update, update, "", "")
 	both("unknown-role", start, changed(inputs{"roleArn": unknownInPreview(newRole("table"))}), falseAlarm, update, "", "kubeconfig")
 	both("ca", start, bundle, lost, update, entryWarning, ca)
-	both("proxy", start, changed(inputs{"proxyUrl": proxy}), lost, update, entryWarning, "proxy-url")
+	both("proxy", start, changed(inputs{"proxyUrl": proxy}), lost, update, entryWarning, "kubeconfig.proxy-url")
 	both("name", start, otherName, update, update, "", "")
-	both("alias", start, changed(inputs{"endpoint": orchid.Alias}), lost, lost, sameClusterWarning, "server")
-	both("connect-via", start, tunnel, lost, update, entryWarning, "server")
+	both("alias", start, changed(inputs{"endpoint": orchid.Alias}), lost, lost, sameClusterWarning, server)
+	both("connect-via", start, tunnel, lost, update, entryWarning, server)
 	both("renamed", start, renamed, same, same, "", "")
 	both("forced", start, start, same, same, "", "")
 	both("secret", start, changed(inputs{"clusterName": secret("orchid"), "endpoint": secret(orchid.Endpoint)}), same, same, "", "")
 	both("config", unit{inputs: base, providerRegion: "us-east-1"}, unit{inputs: base, providerRegion: "us-east-2"}, same, same, "", "")
 	both("version", start, unit{inputs: base, pluginVersion: "9.0.0"}, same, same, "", "")
-	both("other-cluster", start, otherCluster, away, away, "", "server")
+	both("other-cluster", start, otherCluster, away, away, "", server)
 	return rows
 }
 

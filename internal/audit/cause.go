@@ -11,7 +11,10 @@ func (c change) fields() []string {
 	if c.identifierChanges() {
 		fields = append(fields, "clusterIdentifier")
 	}
-	if fields = append(fields, c.entryChanges()...); len(fields) > 0 {
+	for _, key := range c.entryChanges() {
+		fields = append(fields, "kubeconfig."+key)
+	}
+	if len(fields) > 0 {
 		return fields
 	}
 	return slices.Compact(slices.Sorted(slices.Values(c.reasons)))
@@ -65,5 +68,5 @@ func (c change) safeOrder() []string {
 	case !c.sameProvider():
 		return []string{undo, "give both providers the same clusterIdentifier" + alone, "move the workloads"}
 	}
-	return []string{undo, "give the provider a clusterIdentifier" + alone, "make the change again"}
+	return []string{undo, "give the provider a clusterIdentifier made from the endpoint" + alone, "make the change again"}
 }

@@ -55,7 +55,7 @@ func (p *preview) addDiagnostic(d diagnostic) {
 		return
 	}
 	p.failed = true
-	p.protected = p.protected || strings.Contains(d.Message, "marked for protection")
+	p.protected = p.protected || strings.Contains(d.Message, "marked for protection") || strings.Contains(d.Message, "it is protected")
 	if p.firstFailure == "" {
 		p.firstFailure = d.URN
 	}
@@ -154,7 +154,7 @@ func (p *preview) failure() Finding {
 	}
 	if p.protected {
 		return finding(Fail, "preview-failed", detail+", because it would replace or delete a protected resource",
-			"keep protect until this is the only failure that audit reports")
+			"do not lift protect while audit reports any other failure")
 	}
 	return finding(Fail, "preview-failed", detail+", so it does not show all that an update would do", "run `pulumi preview` to see the error")
 }

@@ -24,8 +24,8 @@ func TestAProvidersReplacement(t *testing.T) {
 		before, after object
 		want, says    string
 	}{
-		"a new CA":                  {using(start), using(entry(orchid, "new")), same, "cause: certificate-authority-data\n      1. undo this change\n      2. give the provider a clusterIdentifier"},
-		"respelled, with a new CA":  {using(start), using(entry(strings.ToLower(orchid)+":443/", "new")), same, "cause: server, certificate-authority-data"},
+		"a new CA":                  {using(start), using(entry(orchid, "new")), same, "cause: kubeconfig.certificate-authority-data\n      1. undo this change\n      2. give the provider a clusterIdentifier"},
+		"respelled, with a new CA":  {using(start), using(entry(strings.ToLower(orchid)+":443/", "new")), same, "cause: kubeconfig.server, kubeconfig.certificate-authority-data"},
 		"another port":              {using(start), using(entry(orchid+":8443", "new")), same, ""},
 		"a tunnel, with no CA":      {using(start), using(tunnel(orchid, "")), same, ""},
 		"an alias, with the CA":     {using(start), using(entry("https://k8s.example.com", "orchid")), same, ""},
@@ -36,7 +36,7 @@ func TestAProvidersReplacement(t *testing.T) {
 		"another port on localhost": {using(entry("https://localhost:1", "a")), using(entry("https://localhost:2", "b")), other, ""},
 		"another context":           {using(start), using(start, "context", "lily"), other, ""},
 		"another cluster entry":     {using(start), using(start, "cluster", "lily"), other, ""},
-		"an object":                 {object{"kubeconfig": config(start, healthyUser())}, using(with(start, "proxy-url", "http://me:hunter22@proxy")), same, "cause: proxy-url"},
+		"an object":                 {object{"kubeconfig": config(start, healthyUser())}, using(with(start, "proxy-url", "http://me:hunter22@proxy")), same, "cause: kubeconfig.proxy-url"},
 		"another identifier":        {using(start, "clusterIdentifier", "hunter22"), using(start, "clusterIdentifier", "b"), same, "2. remove clusterIdentifier"},
 		"an unknown identifier":     {using(start, "clusterIdentifier", "a"), using(start, "clusterIdentifier", unknownValue), same, "keep clusterIdentifier known"},
 		"a dropped identifier":      {using(start, "clusterIdentifier", "a"), using(entry(orchid, "new")), same, "keep the same clusterIdentifier"},
