@@ -84,6 +84,8 @@ func replacementTable(proxy string) map[string]row {
 		"swapped-identifier":    {with(byName, start), wired(start), lost, "", identifier},
 		"second-provider":       {start, with(second, start), same, "", ""},
 		"second-provider-ca":    {with(first, start), with(hazards{protectProvider: true, secondProvider: true}, bundle), outcome{deleted, "", "same-cluster"}, entryWarning, ca},
+		"second-provider-wired": {wired(start), wired(with(second, bundle)), same, entryWarning, ""},
+		"dropped-identifier":    {with(byName, start), start, update, "", ""},
 		"second-provider-there": {start, with(second, otherCluster), outcome{moved, "", "other-cluster"}, "", server},
 	}
 	both := func(name string, before, after unit, without, with outcome, warning, cause string) {
