@@ -37,7 +37,7 @@ func benchAudit(b *bench) {
 			return e
 		}
 		small, large := auditor(5_000), auditor(50_000)
-		b.race(9, small, large)
+		b.race(21, small, large)
 		b.atMost("growth in time, for 10 times the resources", large.median()/small.median(), 10)
 		b.atMost("MB resident, "+large.name, b.peakMB(large), 500)
 	}
