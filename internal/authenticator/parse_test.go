@@ -43,7 +43,6 @@ func TestParseExecReadsThePeersBlocks(t *testing.T) {
 	}
 }
 
-
 func TestParseExecSaysWhatItCannotRead(t *testing.T) {
 	for line, want := range map[string]string{
 		"gke-gcloud-auth-plugin":                               ErrNotEKS.Error(),

@@ -34,7 +34,6 @@ func Configure(cfg *aws.Config, attempts int) {
 	cfg.APIOptions = append(cfg.APIOptions, addDeadline)
 }
 
-
 // HTTPClient returns a client that bounds each attempt. The SDK's clients share its connections.
 func HTTPClient(options ...func(*http.Transport)) aws.HTTPClient {
 	client := awshttp.NewBuildableClient().WithTimeout(attemptTimeout).WithTransportOptions(reportProxyStatus)
