@@ -45,6 +45,7 @@ resources:
       clusterEntryName: kubernetes
       userName: aws
       waitUntilReady: true
+      checkSignIn: true
 
   lookedUp:
     type: eksauth:index:Kubeconfig

@@ -30,14 +30,17 @@ func main() {
 	stack := world.YAMLStack(program)
 	stack.SetConfig("certificateAuthorityData="+cluster.CA.Base64(), "tunnel="+cluster.Endpoint)
 	stack.Up()
+	synced := filepath.Join(world.Home, "synced")
+	world.Run("eksauth", syncArgs(synced)...)
 
 	must(scope, os.MkdirAll(folder, 0o755))
 	for name, content := range map[string]string{
-		"Pulumi.yaml":     program,
-		"Pulumi.dev.yaml": read(scope, filepath.Join(stack.Dir, "Pulumi.dev.yaml")),
-		"state.json":      withoutLocalPaths(scope, stack.Export()),
-		"kubeconfig":      read(scope, filepath.Join(world.Home, "kubeconfig")),
-		"schema.json":     read(scope, rig.Root("schema.json")),
+		"Pulumi.yaml":       program,
+		"Pulumi.dev.yaml":   read(scope, filepath.Join(stack.Dir, "Pulumi.dev.yaml")),
+		"state.json":        withoutLocalPaths(scope, stack.Export()),
+		"kubeconfig":        read(scope, filepath.Join(world.Home, "kubeconfig")),
+		"synced-kubeconfig": read(scope, synced),
+		"schema.json":       read(scope, rig.Root("schema.json")),
 	} {
 		must(scope, os.WriteFile(filepath.Join(folder, name), []byte(content), 0o644))
 	}
@@ -51,6 +54,10 @@ func newWorld(tb rig.TB, aws *rig.AWS, authority string) *rig.World {
 	world := rig.NewWorld(tb, aws, "eksauth", "aws", "aws-iam-authenticator")
 	world.WriteFile(".aws/credentials", "[ops]\n"+aws.Developer.INI())
 	return world
+}
+
+func syncArgs(path string, more ...string) []string {
+	return append([]string{"sync", "--profile", "ops", "--region", awstest.Region, "--kubeconfig", path}, more...)
 }
 
 // withoutLocalPaths drops the parts of a state that name folders of the recording machine.

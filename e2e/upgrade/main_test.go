@@ -51,6 +51,15 @@ func TestEveryRecordedReleaseUpgradesWithNoChange(t *testing.T) {
 				assert.NoError(t, err, "%v", exec)
 			}
 
+			if release.Name() != "0.1.0" { // It had no sync.
+				path := world.WriteFile("synced", recorded("synced-kubeconfig"))
+				assert.Contains(t, world.Run("eksauth", syncArgs(path)...), "1 unchanged")
+				assert.Equal(t, recorded("synced-kubeconfig"), read(t, path))
+				aws.DeleteCluster("arn:aws:eks:eu-west-1:111122223333:cluster/orchid")
+				world.Run("eksauth", syncArgs(path, "--prune")...)
+				assert.NotContains(t, read(t, path), "orchid", "sync's marker must still be recognised")
+			}
+
 			stack.Destroy()
 			remaining, _ := os.ReadFile(file)
 			assert.NotContains(t, string(remaining), "prod", "the marker in the file must still be recognised")
