@@ -7,15 +7,17 @@ import (
 
 // step is one operation in a preview.
 type step struct {
-	Op                 string
-	URN                urn
-	OldState, NewState *resource
-	ReplaceReasons     []string
+	Op             string    `json:"op"`
+	URN            urn       `json:"urn"`
+	OldState       *resource `json:"oldState"`
+	NewState       *resource `json:"newState"`
+	ReplaceReasons []string  `json:"replaceReasons"`
 }
 
 type diagnostic struct {
-	URN               urn
-	Severity, Message string
+	URN      urn    `json:"urn"`
+	Severity string `json:"severity"`
+	Message  string `json:"message"`
 }
 
 // preview is what an audit keeps of `pulumi preview --json`.
@@ -30,7 +32,7 @@ type preview struct {
 	// oldCopies are the workloads that are deleted at the end of a replacement, be it this update's or an earlier one's.
 	oldCopies []oldCopy
 
-	summary struct{ Same int }
+	summary map[string]int
 	sames   int
 
 	failed, protected bool
@@ -164,7 +166,7 @@ func (p *preview) judgeHalfDone() []Finding {
 	leftOver := map[handover][]urn{}
 	for _, old := range p.oldCopies {
 		live, shown := p.workloads[old.workload]
-		if !shown && p.sames < p.summary.Same {
+		if !shown && p.sames < p.summary["same"] {
 			live.to = old.provider.urn().unseen()
 		}
 		if h := (handover{old.provider, live.to}); live.to != "" && live.from != old.provider {

@@ -1,11 +1,12 @@
 package audit
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -53,7 +54,7 @@ func read(input io.Reader, planned *preview, stored *export) (Input, error) {
 		return "", s.explain(err)
 	}
 	end := s.decoder.InputOffset()
-	if _, err := s.decoder.Token(); !errors.Is(err, io.EOF) {
+	if _, err := s.decoder.ReadToken(); !errors.Is(err, io.EOF) {
 		return "", problem.New(fmt.Sprintf("other text follows the JSON, after byte %d", end), rightInput)
 	}
 	switch {
@@ -65,9 +66,10 @@ func read(input io.Reader, planned *preview, stored *export) (Input, error) {
 	return Export, nil
 }
 
-// stream walks a JSON document, holding one item of it at a time.
+// stream walks a JSON document, holding one item of it at a time. It uses the mirror of Go 1.27's encoding/json/v2, which
+// passes over the bulk of a resource once where encoding/json does so twice.
 type stream struct {
-	decoder *json.Decoder
+	decoder *jsontext.Decoder
 	// allowance is what the current item may still take.
 	allowance *io.LimitedReader
 }
@@ -75,43 +77,43 @@ type stream struct {
 func newStream(input io.Reader) *stream {
 	// Windows PowerShell's > writes UTF-16.
 	text := &io.LimitedReader{R: transform.NewReader(input, unicode.BOMOverride(transform.Nop)), N: maxItemBytes}
-	return &stream{decoder: json.NewDecoder(text), allowance: text}
+	decoder := jsontext.NewDecoder(text, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	return &stream{decoder: decoder, allowance: text}
 }
 
 func (s *stream) decode(into any) error {
 	s.allowance.N = maxItemBytes
-	return s.decoder.Decode(into)
+	return json.UnmarshalDecode(s.decoder, into)
 }
 
-func (s *stream) skip() error { return s.decode(new(json.RawMessage)) }
+func (s *stream) skip() error { return s.decode(new(jsontext.Value)) }
 
 // within calls next for each member of the object or array that opening starts. Null has none.
-func (s *stream) within(opening json.Delim, next func() error) error {
-	first, err := s.decoder.Token()
-	if err != nil || first == nil {
+func (s *stream) within(opening jsontext.Kind, next func() error) error {
+	first, err := s.decoder.ReadToken()
+	if err != nil || first.Kind() == 'n' {
 		return err
 	}
-	if first != opening {
+	if first.Kind() != opening {
 		return errWrongShape
 	}
-	for s.decoder.More() {
+	for s.decoder.PeekKind() != '}' && s.decoder.PeekKind() != ']' {
 		if err := next(); err != nil {
 			return err
 		}
 	}
-	_, err = s.decoder.Token()
+	_, err = s.decoder.ReadToken()
 	return err
 }
 
 // object calls member with each key. That must read the value.
 func (s *stream) object(member func(key string) error) error {
 	return s.within('{', func() error {
-		token, err := s.decoder.Token()
+		key, err := s.decoder.ReadToken()
 		if err != nil {
 			return err
 		}
-		key, _ := token.(string)
-		return member(key)
+		return member(key.String())
 	})
 }
 
@@ -138,9 +140,9 @@ func (s *stream) explain(err error) error {
 		return problem.New("the input is empty", failed+rightInput)
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		return problem.New("the JSON is cut off", failed+rightInput)
-	case errors.As(err, new(*json.SyntaxError)):
+	case errors.As(err, new(*jsontext.SyntacticError)):
 		return problem.New(fmt.Sprintf("the input is not JSON, from about byte %d", at), rightInput)
-	case errors.As(err, new(*json.UnmarshalTypeError)):
+	case errors.As(err, new(*json.SemanticError)):
 		return errWrongShape
 	}
 	return err

@@ -45,21 +45,25 @@ func (r reference) urn() urn {
 
 // resource is what an audit needs of a resource's state.
 type resource struct {
-	URN      urn
-	ID       string
-	Provider reference
-	Custom   bool
+	URN      urn       `json:"urn"`
+	ID       string    `json:"id"`
+	Provider reference `json:"provider"`
+	Custom   bool      `json:"custom"`
 	// External is set for a resource that the program only reads.
-	External bool
-	Protect  bool
+	External bool `json:"external"`
+	Protect  bool `json:"protect"`
 	// Delete marks the old copy of a replaced resource, which the engine has yet to delete.
-	Delete bool
+	Delete bool `json:"delete"`
 	// RetainOnDelete makes the engine forget the resource in place of deleting it.
-	RetainOnDelete bool
+	RetainOnDelete bool `json:"retainOnDelete"`
 	// Inputs are a Kubernetes provider's.
 	Inputs struct {
-		Kubeconfig, ClusterIdentifier, Context, Cluster, RenderYamlToDirectory setting
-	}
+		Kubeconfig            setting `json:"kubeconfig"`
+		ClusterIdentifier     setting `json:"clusterIdentifier"`
+		Context               setting `json:"context"`
+		Cluster               setting `json:"cluster"`
+		RenderYamlToDirectory setting `json:"renderYamlToDirectory"`
+	} `json:"inputs"`
 }
 
 func (r *resource) reference() reference { return reference(string(r.URN) + "::" + r.ID) }
