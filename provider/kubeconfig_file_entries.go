@@ -2,16 +2,9 @@ package provider
 
 import (
 	"context"
-	"fmt"
-	"slices"
-	"strings"
-	"sync"
-
-	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/urn"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubefile"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/yamledit"
 )
 
@@ -72,61 +65,4 @@ func planFileMerge(ctx context.Context, claim kubefile.Claim, inputs fileInputs)
 	cluster := entries.doc.Body(kubeconfig.Contexts, entries.context).Get("cluster").Text()
 	path := list.Choose(claim.Holds, kubefile.Has(kubeconfig.Contexts, entries.context), kubefile.Has(kubeconfig.Clusters, cluster))
 	return fileMerge{claim: claim, context: entries.context, path: path}, nil
-}
-
-// fileClaims is the entries that the KubeconfigFiles of this run ask for.
-//
-// In the file, a second resource of a stack looks just like the first one renamed, and may take
-// its entries over. Only here, where both are seen to exist, can the two cases be told apart.
-type fileClaims struct {
-	mu     sync.Mutex
-	claims map[claimedEntry][]entryClaim
-}
-
-type claimedEntry struct {
-	section kubeconfig.Section
-	name    string
-}
-
-type entryClaim struct {
-	urn   string
-	paths []string
-	body  *yamledit.Node
-}
-
-// add fails if another resource asked for the same context, or for a cluster or user of the same
-// name with other contents, in a file that kubectl reads along with this one's.
-func (f *fileClaims) add(resource, path string, doc *kubeconfig.Document) error {
-	paths, err := kubefile.Paths(path)
-	if err != nil {
-		return nil // Create reports a path that cannot be resolved.
-	}
-	isOurFile := func(other string) bool {
-		return slices.ContainsFunc(paths, func(path string) bool { return kubefile.SameFile(path, other) })
-	}
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if f.claims == nil {
-		f.claims = map[claimedEntry][]entryClaim{}
-	}
-	var reasons []string
-	var sections []kubeconfig.Section
-	for _, section := range kubeconfig.Sections() {
-		for _, entry := range doc.Entries(section) {
-			key, body := claimedEntry{section, entry.Get("name").Text()}, entry.Get(string(section)).Clone()
-			others := slices.DeleteFunc(f.claims[key], func(other entryClaim) bool { return other.urn == resource })
-			rival := slices.IndexFunc(others, func(other entryClaim) bool {
-				return (section == kubeconfig.Contexts || !yamledit.Equal(other.body, body)) && slices.ContainsFunc(other.paths, isOurFile)
-			})
-			if rival >= 0 {
-				reasons = append(reasons, fmt.Sprintf("the KubeconfigFile %q also writes a %s %q to that file", urn.URN(others[rival].urn).Name(), section, key.name))
-				sections = append(sections, section)
-			}
-			f.claims[key] = append(others, entryClaim{resource, paths, body})
-		}
-	}
-	if len(reasons) == 0 {
-		return nil
-	}
-	return problem.New(strings.Join(reasons, "; "), kubefile.RenameAdvice(sections)+", or give one of the two files another path")
 }

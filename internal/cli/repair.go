@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"time"
@@ -16,10 +15,7 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubefile"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/repair"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/yamledit"
 )
-
-const standardInput = "-"
 
 type repairCommand struct {
 	options      repair.Options
@@ -154,26 +150,6 @@ func (r *repairCommand) repair(cmd *cobra.Command, path string, list kubeconfig.
 		return result, fmt.Errorf("%s: %w", inputName(path), err)
 	}
 	return result, nil
-}
-
-func inputName(path string) string {
-	if path == standardInput {
-		return "standard input"
-	}
-	return path
-}
-
-func readInput(ctx context.Context, stdin io.Reader, path string) ([]byte, error) {
-	return untilInterrupted(ctx, func() ([]byte, error) {
-		if path != standardInput {
-			return kubefile.Read(path)
-		}
-		data, err := yamledit.ReadAll(stdin)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", inputName(path), err)
-		}
-		return data, nil
-	})
 }
 
 func (r *repairCommand) report(cmd *cobra.Command, path string, result repair.Result) {
