@@ -54,6 +54,7 @@ lint: sdk-nodejs ## Run the linters and the type checker
 		(cd $$module && go mod tidy -diff && "$$linter" run --build-tags realeks --allow-serial-runners ./...); done
 	for os in windows darwin; do GOOS=$$os go vet ./...; done
 	$(WITH_NODE) tsc --noEmit && eslint .
+	"$$($(TOOL) ruff)" check --no-cache e2e/signer
 	"$$($(TOOL) actionlint)"
 
 test-unit: ## Run the tests that need no rig
