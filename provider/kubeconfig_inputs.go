@@ -53,8 +53,7 @@ func warnOfRegion(ctx context.Context, in values[kubeconfigInputs]) {
 	if in.V.Region == "" {
 		return
 	}
-	endpoint, _ := kubeconfig.ParseEndpoint(in.V.Endpoint)
-	if inHost := endpoint.Region(); inHost != "" && inHost != in.V.Region {
+	if inHost := kubeconfig.RegionOfHost(in.V.Endpoint); inHost != "" && inHost != in.V.Region {
 		if in.secret("endpoint") {
 			inHost = "another region"
 		}

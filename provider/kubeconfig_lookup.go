@@ -71,7 +71,7 @@ func (a *awsAccess) lookUp(ctx context.Context, in values[kubeconfigInputs], las
 	if err := checkAnswer(info); err != nil {
 		return resolution{}, err
 	}
-	if given, _ := kubeconfig.ParseEndpoint(in.V.Endpoint); given.Region() != "" && !kubeconfig.SameEndpoint(in.V.Endpoint, info.Endpoint) {
+	if kubeconfig.RegionOfHost(in.V.Endpoint) != "" && !kubeconfig.SameEndpoint(in.V.Endpoint, info.Endpoint) {
 		warn(ctx, "EKS reports another endpoint for this cluster than the one given, so the CA that was looked up may not fit it. "+
 			"If the cluster was re-created, correct endpoint or leave it out")
 	}

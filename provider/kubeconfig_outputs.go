@@ -52,15 +52,12 @@ func render(in values[kubeconfigInputs]) (values[kubeconfigOutputs], error) {
 	endpoint, _ := kubeconfig.ParseEndpoint(in.V.Endpoint)
 	outputs := kubeconfigOutputs{
 		ClusterIdentifier:        endpoint.Identifier(),
-		Exec:                     execOutput{APIVersion: exec.APIVersion, Command: exec.Command, Args: exec.Args, Env: map[string]string{}},
+		Exec:                     execOutput{APIVersion: exec.APIVersion, Command: exec.Command, Args: exec.Args, Env: exec.Variables()},
 		ClusterName:              in.V.Name(),
 		Endpoint:                 endpoint.URL,
 		CertificateAuthorityData: config.Clusters[0].Cluster.CertificateAuthorityData,
 		Region:                   in.V.Region,
 		ContextName:              config.CurrentContext,
-	}
-	for _, variable := range exec.Env {
-		outputs.Exec.Env[variable.Name] = variable.Value
 	}
 	var err error
 	if outputs.Kubeconfig, err = config.YAML(); err != nil {

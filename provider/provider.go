@@ -5,7 +5,7 @@
 //
 // The design serves one aim: never cause a replacement that the user did not ask for. On one
 // cluster, replacing a Kubernetes provider deletes its workloads. This package cannot see that
-// provider, so where the outcome rests on how it is wired, the best it can do is to warn.
+// provider, so where the outcome rests on what it was given, the best it can do is to warn.
 package provider
 
 import (

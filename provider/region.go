@@ -24,8 +24,8 @@ func withRegion[T any](in values[T], config values[providerConfig]) (values[T], 
 	if in.unknown("endpoint") {
 		return in, nil
 	}
-	if endpoint, _ := kubeconfig.ParseEndpoint(in.text("endpoint")); endpoint.Region() != "" {
-		return in.withText("region", endpoint.Region(), in.secret("endpoint")), nil
+	if region := kubeconfig.RegionOfHost(in.text("endpoint")); region != "" {
+		return in.withText("region", region, in.secret("endpoint")), nil
 	}
 	if config.given("region") {
 		return in.with("region", config.raw.Get("region")), nil

@@ -32,10 +32,7 @@ func address(c kubeconfig.Cluster) string {
 	return c.Server
 }
 
-func isEKSHost(address string) bool {
-	endpoint, err := kubeconfig.ParseEndpoint(address)
-	return err == nil && endpoint.Region() != ""
-}
+func isEKSHost(address string) bool { return kubeconfig.RegionOfHost(address) != "" }
 
 // sameHost disregards the port, but for an IP address or localhost, where each port can be a tunnel to another cluster.
 func sameHost(a, b string) bool {

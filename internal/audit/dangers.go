@@ -5,7 +5,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/repair"
@@ -31,8 +30,8 @@ func (p *provider) dangers(now time.Time) (findings []Finding, forEKS bool) {
 		return nil, false
 	}
 	findings = p.unguarded(&selected.Cluster.Value)
-	if cause := cannotSignIn(selected.User.Value, now); cause != "" {
-		findings = append(findings, finding(Fail, "cannot-work", "its kubeconfig cannot sign in: "+cause,
+	if fault := signInFault(selected.User.Value, now); fault != nil {
+		findings = append(findings, finding(Fail, "cannot-work", "its kubeconfig cannot sign in: "+fault.Error(),
 			"give the provider an eksauth Kubeconfig with the same endpoint and CA, and run `pulumi up`"))
 	}
 	return append(findings, p.repairs(selected.User.Name, now)...), true
@@ -47,14 +46,7 @@ func findingOf(status Status, id, what string, err error) Finding {
 }
 
 func (p *provider) isForEKS(selected kubeconfig.Selection) bool {
-	user := selected.User.Value
-	if user.Exec != nil {
-		if _, err := authenticator.ParseExec(*user.Exec); !errors.Is(err, authenticator.ErrNotEKS) {
-			return true
-		}
-	}
-	return strings.HasPrefix(user.Token, token.Prefix) || isEKSHost(address(selected.Cluster.Value)) ||
-		strings.HasPrefix(p.Inputs.ClusterIdentifier.text, identifierPrefix())
+	return selected.IsEKS() || strings.HasPrefix(p.Inputs.ClusterIdentifier.text, identifierPrefix())
 }
 
 // identifierPrefix starts each clusterIdentifier that a Kubeconfig makes.
@@ -89,19 +81,15 @@ func madeFromEndpoint(identifier string, cluster kubeconfig.Cluster) bool {
 		isOurs && cluster.TLSServerName != "" && !isEKSHost(cluster.TLSServerName)
 }
 
-// cannotSignIn returns why no machine could sign in as this user, or "".
-func cannotSignIn(user kubeconfig.User, now time.Time) string {
-	if claims, err := token.Read(user.Token); err == nil && now.Sub(claims.SignedAt) > token.Lifetime {
-		return "its EKS token has expired"
+// signInFault returns why no machine could sign in as this user, or nil.
+func signInFault(user kubeconfig.User, now time.Time) error {
+	if claims, err := token.Read(user.Token); err == nil && now.After(claims.Expires()) {
+		return errors.New("its EKS token has expired")
 	}
-	switch exec := user.Exec; {
-	case exec == nil:
-	case exec.APIVersion != token.ExecV1 && exec.APIVersion != token.ExecV1Beta1:
-		return "the apiVersion of its exec block is neither v1 nor v1beta1"
-	case exec.APIVersion == token.ExecV1 && exec.InteractiveMode == "":
-		return "its exec block is v1, and has no interactiveMode"
+	if user.Exec.ProtocolFault() != nil { // Its text quotes a value.
+		return errors.New("client-go refuses its exec block's apiVersion or interactiveMode")
 	}
-	return ""
+	return nil
 }
 
 // repairs returns what `eksauth repair` would say of one user.

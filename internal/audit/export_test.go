@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -38,6 +39,7 @@ func TestWhatEndangersAProvider(t *testing.T) {
 		"a dead token":                  {as(object{"token": dead}), ours, "fail cannot-work, warn repair"},
 		"a dead token, inside a secret": {config(cluster, object{"token": shownSecret(dead), "exec": healthyUser()["exec"]}), ours, "fail cannot-work, warn repair"},
 		"a retired exec version":        {as(exec(token.ExecV1Alpha1, "--region", "eu-west-1", "--output", "json")), ours, "fail cannot-work, warn repair"},
+		"an unknown interactiveMode":    {strings.Replace(healthy, `"command"`, `"interactiveMode": "Sometimes", "command"`, 1), ours, "fail cannot-work, warn repair"},
 		"encoded twice":                 {encode(healthy), ours, "fail cannot-work"},
 		"not YAML":                      {"users: [\ntoken: hunter22", ours, "fail cannot-work"},
 		"a secret that is hidden":       {object{signatureKey: secretSignature, "ciphertext": "hunter22"}, ours, "warn not-read"},

@@ -2,11 +2,13 @@ package authenticator
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/awscreds"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/token"
 )
 
@@ -25,6 +27,34 @@ type Exec struct {
 type EnvVar struct {
 	Name  string `json:"name"`
 	Value string `json:"value"`
+}
+
+// Variables returns the block's env. Of two with one name, the last counts. A nil block has none.
+func (e *Exec) Variables() map[string]string {
+	variables := map[string]string{}
+	if e != nil {
+		for _, variable := range e.Env {
+			variables[variable.Name] = variable.Value
+		}
+	}
+	return variables
+}
+
+// ProtocolFault returns what makes client-go refuse the block before it runs anything. A nil block has no fault.
+func (e *Exec) ProtocolFault() error {
+	const useBeta = "set the exec block's apiVersion to " + token.ExecV1Beta1
+	switch {
+	case e == nil:
+	case e.APIVersion == token.ExecV1Alpha1:
+		return problem.New("the exec block asks for "+e.APIVersion+", which kubectl dropped in 1.24", useBeta)
+	case e.APIVersion != token.ExecV1Beta1 && e.APIVersion != token.ExecV1:
+		return problem.New(fmt.Sprintf("the exec block's apiVersion %q is not one that kubectl knows", e.APIVersion), useBeta)
+	case e.APIVersion == token.ExecV1 && e.InteractiveMode == "":
+		return problem.New("the exec block asks for "+e.APIVersion+", which needs an interactiveMode", "add interactiveMode: "+DefaultInteractiveMode)
+	case e.InteractiveMode != "" && !slices.Contains(InteractiveModes(), e.InteractiveMode):
+		return problem.New(fmt.Sprintf("the exec block's interactiveMode %q is not one that kubectl knows", e.InteractiveMode), "use IfAvailable, Never or Always")
+	}
+	return nil
 }
 
 // DefaultInteractiveMode is what client-go assumes under v1beta1. Under v1 it must be written out.

@@ -51,10 +51,7 @@ func ParseExec(exec Exec) (Invocation, error) {
 	inv := Invocation{Words: words[at+1:]}
 	inv.Authenticator, inv.Command, inv.Wrapper = authenticator, words[at], words[:at:at]
 	inv.ExecAPIVersion, inv.InteractiveMode = exec.APIVersion, exec.InteractiveMode
-	inv.Env = make(map[string]string, len(exec.Env))
-	for _, variable := range exec.Env {
-		inv.Env[variable.Name] = variable.Value
-	}
+	inv.Env = exec.Variables()
 	if err := inv.parseArgs(); err != nil {
 		return Invocation{}, fmt.Errorf("the exec block %w", err)
 	}

@@ -141,8 +141,7 @@ func (s *settings) afterDenial(ctx context.Context, caller aws.Credentials, r ro
 
 func isSessionOf(caller arn.ARN, roleARN string) bool {
 	wanted, err := awsname.ParseRole(roleARN)
-	return err == nil && caller.Partition == wanted.Partition && caller.AccountID == wanted.Account &&
-		strings.HasPrefix(caller.Resource, "assumed-role/"+wanted.Name+"/")
+	return err == nil && caller.Partition == wanted.Partition && caller.AccountID == wanted.Account && awsname.SessionRole(caller) == wanted.Name
 }
 
 func (s *settings) configAs(caller aws.Credentials) (aws.Config, error) {

@@ -76,7 +76,7 @@ type Role struct {
 func ParseRole(text string) (Role, error) {
 	const form = "use the form arn:aws:iam::111122223333:role/deployer"
 	parsed, err := arn.Parse(text)
-	if err == nil && parsed.Service == "sts" && strings.HasPrefix(parsed.Resource, "assumed-role/") {
+	if err == nil && parsed.Service == "sts" && SessionRole(parsed) != "" {
 		return Role{}, problem.New("is the ARN of a role's session, not of the role", form)
 	}
 	name := parsed.Resource[strings.LastIndex(parsed.Resource, "/")+1:]
@@ -86,6 +86,16 @@ func ParseRole(text string) (Role, error) {
 		return Role{}, problem.New("is not the ARN of an IAM role", form)
 	}
 	return Role{Partition: parsed.Partition, Account: parsed.AccountID, Name: name}, nil
+}
+
+// SessionRole returns the name of the role that an STS caller is a session of, or "" for any other caller.
+func SessionRole(caller arn.ARN) string {
+	session, isRole := strings.CutPrefix(caller.Resource, "assumed-role/")
+	if !isRole {
+		return ""
+	}
+	name, _, _ := strings.Cut(session, "/")
+	return name
 }
 
 // isAccount reports whether the partition and account of an ARN are well formed.

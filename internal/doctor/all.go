@@ -2,7 +2,6 @@ package doctor
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -11,10 +10,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/token"
 )
 
 // contextsAtOnce bounds the requests in flight. The token programs have a tighter bound of their own.
@@ -70,15 +67,7 @@ func RunAll(ctx context.Context, options Options) (Survey, error) {
 // isEKS reports whether anything in a context's entries points to EKS. Another cloud's exec block is never run.
 func isEKS(files kubeconfig.List, name string) bool {
 	selection, _ := files.Resolve(name) // A context with a fault is still examined.
-	s, user := newSubject(selection), selection.User.Value
-	if s.statedRegion() != "" || strings.HasPrefix(user.Token, token.Prefix) {
-		return true
-	}
-	if user.Exec == nil {
-		return false
-	}
-	_, err := authenticator.ParseExec(*user.Exec)
-	return !errors.Is(err, authenticator.ErrNotEKS)
+	return selection.IsEKS()
 }
 
 func (e *exam) nothingToSurvey() error {

@@ -88,14 +88,14 @@ func (e *exam) tokenFault() (Check, bool) {
 	expected := e.expectedName()
 	_, err := e.signer()
 	refusal, refused := errors.AsType[*stsRefusal](err)
-	switch age := time.Since(claims.SignedAt); {
+	switch {
 	case e.signing.name != "" && expected != "" && e.signing.name != expected:
 		return found(Fail, "the token is signed for the cluster name %q, but this server is %q", e.signing.name, expected).fix(e.renameFix(expected)), true
 	case !isPublicSTS(claims):
 		return found(Fail, "the token is signed for %s, and a cluster accepts only AWS's public STS hosts", claims.Host).
 			fix(e.orSwitchToEksauth("keep AWS_ENDPOINT_URL, AWS_ENDPOINT_URL_STS and endpoint_url from the token program")), true
-	case age > token.Lifetime:
-		return found(Fail, "the token was signed %s ago, and lasts 15 minutes", age.Round(time.Second)).
+	case time.Now().After(claims.Expires()):
+		return found(Fail, "the token was signed %s ago, and lasts 15 minutes", time.Since(claims.SignedAt).Round(time.Second)).
 			fix("clear the cache of the program that hands it out"), true
 	case len(credential.Token) > token.MaxBytes:
 		return found(Fail, "the token is %d bytes long, and a cluster reads at most %d", len(credential.Token), token.MaxBytes).

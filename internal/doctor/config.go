@@ -117,7 +117,7 @@ func (e *exam) checkConfig() Check {
 
 func (e *exam) checkStatic(seen string) Check {
 	claims, err := token.Read(e.static.Token)
-	ends := claims.SignedAt.Add(token.Lifetime)
+	ends := claims.Expires()
 	switch isEKS := err == nil; {
 	case isEKS && time.Now().After(ends):
 		return e.staticTokenFault(Fail, "%s has a static EKS token that expired at %s", seen, ends.Format(time.RFC3339))

@@ -51,13 +51,13 @@ func (r *stsRefusal) verdict() string {
 
 // exportedKeysWin reports whether keys in this shell decide who signs. By every program's rules, only a flag beats them.
 func (e *exam) exportedKeysWin() bool {
-	_, inBlock := e.blockEnv()["AWS_ACCESS_KEY_ID"]
+	_, inBlock := e.block.Variables()["AWS_ACCESS_KEY_ID"]
 	return !e.signing.opaque() && !e.signing.byFlag() && !inBlock && e.getenv("AWS_ACCESS_KEY_ID") != "" && e.getenv("AWS_SECRET_ACCESS_KEY") != ""
 }
 
 // withOverride adds the news that the exec block's AWS_PROFILE is not the one that signs.
 func (e *exam) withOverride(check Check) Check {
-	profile := e.blockEnv()["AWS_PROFILE"]
+	profile := e.block.Variables()["AWS_PROFILE"]
 	if !e.exportedKeysWin() || profile == "" {
 		return check
 	}
@@ -89,7 +89,7 @@ func (e *exam) credentialSource() string {
 		return "wherever " + e.user.Value.Exec.Command + " gets them"
 	}
 	source, err := awscreds.Describe(e.ctx, e.awsOptions(""))
-	switch env := e.blockEnv(); {
+	switch env := e.block.Variables(); {
 	case err != nil:
 		return "a source that eksauth cannot follow"
 	case e.signing.identity.Profile != "":
@@ -156,7 +156,7 @@ func (e *exam) renewFix() string {
 		return "export valid keys, or clear these to use a profile:\n" + unsetKeys()
 	case e.signing.identity.SSOSession != "":
 		return "check that you still have the role, and sign in again:\n" + e.loginCommand()
-	case !e.signing.byFlag() && e.blockEnv()["AWS_ACCESS_KEY_ID"] != "":
+	case !e.signing.byFlag() && e.block.Variables()["AWS_ACCESS_KEY_ID"] != "":
 		return "put valid keys in the exec block's env, or remove them"
 	default:
 		return "give the profile valid credentials with one of:\n" +

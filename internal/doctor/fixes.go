@@ -42,7 +42,7 @@ func (e *exam) paste(w words, env ...authenticator.EnvVar) string {
 // blockVariables returns those of the named variables that the exec block sets.
 func (s *subject) blockVariables(names ...string) (variables []authenticator.EnvVar) {
 	for _, name := range names {
-		if value := s.blockEnv()[name]; value != "" {
+		if value := s.block.Variables()[name]; value != "" {
 			variables = append(variables, authenticator.EnvVar{Name: name, Value: value})
 		}
 	}
@@ -102,7 +102,7 @@ func (e *exam) blockCommand() string {
 // refreshFix says how to take a cluster's current endpoint and CA without changing who signs.
 func (e *exam) refreshFix() string {
 	if e.source.fromResource {
-		return "give the Kubeconfig the cluster's current endpoint and certificateAuthorityData (or set followCaRotation), with clusterIdentifier wired first"
+		return "give the Kubeconfig the cluster's current endpoint and certificateAuthorityData (or set followCaRotation), after an update that gives the Kubernetes provider clusterIdentifier"
 	}
 	listed, _ := e.listing()
 	id, region := e.signing.identity, cmp.Or(e.clusterRegion(), e.signing.region, "REGION")

@@ -17,7 +17,7 @@ func (e *exam) credential() (apiserver.Credential, error) {
 		if e.block == nil {
 			return e.static, e.userFault
 		}
-		if _, refused := e.protocolFault(); refused || e.policy().enforced {
+		if e.block.ProtocolFault() != nil || e.policy().enforced {
 			return apiserver.Credential{}, errors.New("kubectl would not run this exec block")
 		}
 		ctx, done := e.machine.programTurn(e.ctx)

@@ -58,7 +58,7 @@ func (s signing) byFlag() bool { return s.identity.Profile != "" || s.identity.S
 // awsOptions has doctor find credentials as the exec block's own program does, as far as that can be followed.
 func (s *subject) awsOptions(region string) awscreds.Options {
 	return awscreds.Options{
-		Identity: s.signing.identity, Rules: s.signing.rules, Env: s.blockEnv(), Region: region,
+		Identity: s.signing.identity, Rules: s.signing.rules, Env: s.block.Variables(), Region: region,
 		// eksauth has just used the cache, which is how an MFA session gets here. Another program's user gets none.
 		NoCache: !s.signing.byEksauth(),
 	}

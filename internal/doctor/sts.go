@@ -25,12 +25,7 @@ import (
 type principal struct{ arn.ARN }
 
 // role returns the name of the role that the principal is a session of, or "".
-func (p principal) role() string {
-	if parts := strings.Split(p.Resource, "/"); parts[0] == "assumed-role" && len(parts) > 1 {
-		return parts[1]
-	}
-	return ""
-}
+func (p principal) role() string { return awsname.SessionRole(p.ARN) }
 
 // is reports whether an access entry's principal is this one. A session's ARN drops its role's
 // path, so roles match by account and name, which IAM keeps unique whatever the path and case.

@@ -136,30 +136,16 @@ func resolvePath(kubeconfigPath, path string) string {
 	return filepath.Join(filepath.Dir(kubeconfigPath), path)
 }
 
-// blockEnv returns the exec block's own variables. Of two with one name, the last counts.
-func (s *subject) blockEnv() map[string]string {
-	env := map[string]string{}
-	if s.block != nil {
-		for _, variable := range s.block.Env {
-			env[variable.Name] = variable.Value
-		}
-	}
-	return env
-}
-
 // getenv returns a variable as the exec block's program sees it.
 func (s *subject) getenv(name string) string {
-	if value, set := s.blockEnv()[name]; set {
+	if value, set := s.block.Variables()[name]; set {
 		return value
 	}
 	return os.Getenv(name)
 }
 
 // hostRegion is the region in the server's name, or "" if that is not an EKS host.
-func (s *subject) hostRegion() string {
-	endpoint, _ := kubeconfig.ParseEndpoint(s.cluster.Value.Server)
-	return cmp.Or(endpoint.Region(), kubeconfig.Endpoint{Host: s.cluster.Value.TLSServerName}.Region())
-}
+func (s *subject) hostRegion() string { return s.cluster.Value.HostRegion() }
 
 // statedRegion is the cluster's region, if the cluster entry gives it away.
 func (s *subject) statedRegion() string { return cmp.Or(s.hostRegion(), s.arn.Region) }

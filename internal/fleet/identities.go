@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/arn"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/awscreds"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/awsname"
@@ -143,17 +144,16 @@ func (s *Survey) signIn(ctx context.Context, m *member) (err error) {
 		return err
 	}
 	caller, err := awscreds.Caller(ctx, m.config)
-	m.Account, m.Role = caller.AccountID, roleName(caller.Resource)
+	m.Account, m.Role = caller.AccountID, roleName(caller)
 	return err
 }
 
 // roleName shortens a caller's resource, such as assumed-role/AWSReservedSSO_Admin_0a1b2c/zoe, to the name that people know.
-func roleName(resource string) string {
-	session, isRole := strings.CutPrefix(resource, "assumed-role/")
-	if !isRole {
-		return path.Base(resource)
+func roleName(caller arn.ARN) string {
+	role := awsname.SessionRole(caller)
+	if role == "" {
+		return path.Base(caller.Resource)
 	}
-	role := path.Dir(session)
 	if rest, isSSO := strings.CutPrefix(role, "AWSReservedSSO_"); isSSO && strings.Contains(rest, "_") {
 		return rest[:strings.LastIndex(rest, "_")]
 	}

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/aws/aws-sdk-go-v2/aws/arn"
 	"github.com/stretchr/testify/assert"
 )
 
@@ -21,6 +22,6 @@ func TestRoleName(t *testing.T) {
 	for resource, want := range map[string]string{
 		"assumed-role/deployer/job": "deployer", "assumed-role/AWSReservedSSO_Read_Only_0a1b2c/zoe": "Read_Only", "user/team/zoe": "zoe", "root": "root",
 	} {
-		assert.Equal(t, want, roleName(resource))
+		assert.Equal(t, want, roleName(arn.ARN{Resource: resource}))
 	}
 }

@@ -46,11 +46,15 @@ func (c Connection) Faults() problem.Fields {
 // CheckProxyURL refuses a proxy that client-go cannot use. Its error never quotes the URL.
 func CheckProxyURL(text string) error {
 	parsed, err := url.Parse(text)
-	if err != nil || !isHost(parsed.Hostname()) || !slices.Contains([]string{"http", "https", "socks5"}, parsed.Scheme) {
+	if err != nil || !isHost(parsed.Hostname()) || !isProxyScheme(parsed.Scheme) {
 		return problem.New("is not an http, https or socks5 URL",
 			"use the form http://proxy.example.com:3128, and percent-encode any user and password")
 	}
 	return nil
+}
+
+func isProxyScheme(scheme string) bool {
+	return scheme == "http" || scheme == "https" || scheme == "socks5"
 }
 
 // Faults lists what is wrong with the names.

@@ -72,7 +72,7 @@ func (c Cluster) validate() (key string, err error) {
 	switch {
 	case c.Server == "":
 		return "server", problem.New("has no server", "add the cluster's endpoint as its server, and check the indentation")
-	case c.ProxyURL != "" && (proxyErr != nil || !slices.Contains([]string{"http", "https", "socks5"}, proxy.Scheme)):
+	case c.ProxyURL != "" && (proxyErr != nil || !isProxyScheme(proxy.Scheme)):
 		return "proxy-url", problem.New("has a proxy-url that is not an http, https or socks5 address", "write it as http://HOST:PORT")
 	case c.CertificateAuthority != "" && hasBytes(c.CertificateAuthorityData):
 		return "certificate-authority", problem.New("has both certificate-authority and certificate-authority-data", removeOne)

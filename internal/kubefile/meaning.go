@@ -37,10 +37,7 @@ func SigningOf(user *yamledit.Node) Signing {
 		s.Rules = s.SigningRules()
 		return s
 	}
-	s.Env, s.Rules = map[string]string{}, awscreds.CLIRules
-	for _, variable := range exec.Env {
-		s.Env[variable.Name] = variable.Value
-	}
+	s.Env, s.Rules = exec.Variables(), awscreds.CLIRules
 	// Under a shell, or with a flag that we do not know, the verb still tells whose rules apply.
 	if !errors.Is(err, authenticator.ErrNotEKS) && slices.Contains(strings.Fields(strings.Join(s.words, " ")), "token") {
 		s.Rules = awscreds.SDKRules

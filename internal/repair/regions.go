@@ -43,20 +43,7 @@ func regionsByUser(own kubeconfig.Config, others kubeconfig.List) map[string][]s
 func clusterRegions(config kubeconfig.Config) map[string]string {
 	regions := make(map[string]string, len(config.Clusters))
 	for _, cluster := range config.Clusters {
-		regions[cluster.Name] = clusterRegion(cluster)
+		regions[cluster.Name] = cmp.Or(awsname.ClusterRegion(cluster.Name), cluster.Cluster.HostRegion())
 	}
 	return regions
-}
-
-// clusterRegion returns the region in the entry's ARN or host, or "".
-func clusterRegion(c kubeconfig.NamedCluster) string {
-	if region := awsname.ClusterRegion(c.Name); region != "" {
-		return region
-	}
-	for _, address := range []string{c.Cluster.Server, c.Cluster.TLSServerName} {
-		if endpoint, err := kubeconfig.ParseEndpoint(address); err == nil && endpoint.Region() != "" {
-			return endpoint.Region()
-		}
-	}
-	return ""
 }

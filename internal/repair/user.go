@@ -104,7 +104,7 @@ func (r *userRepair) mendRivals() {
 	case r.user.Token == "":
 	case err != nil:
 		r.warn("its token is used in place of the exec block, and was left since its age cannot be told; remove it if it is not meant")
-	case r.now.Sub(claims.SignedAt) > token.Lifetime:
+	case r.now.After(claims.Expires()):
 		r.body.Delete("token")
 		r.change("removed an expired EKS token, which was used in place of the exec block")
 	default:

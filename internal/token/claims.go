@@ -26,6 +26,9 @@ type Claims struct {
 	SignedAt    time.Time
 }
 
+// Expires is when a cluster stops accepting the token, if its credentials have not ended before.
+func (c Claims) Expires() time.Time { return c.SignedAt.Add(Lifetime) }
+
 var errDamagedToken = errors.New("a damaged EKS token")
 
 // PresignedURL returns the request that an EKS token stands for, which is as secret as the token.
