@@ -20,9 +20,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/awscall"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/consolelogin"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/sso"
 )
 
 // ExpiryMargin is how long before their end credentials count as ended. It allows for a clock that is behind.
@@ -152,9 +150,4 @@ func Caller(ctx context.Context, cfg aws.Config) (arn.ARN, error) {
 		return arn.ARN{}, awscall.Explain(err, "asking STS who signs", "check the credentials")
 	}
 	return arn.Parse(aws.ToString(who.Arn))
-}
-
-// CannotSignIn reports whether err says that there are no credentials or that a login has ended. Waiting mends neither.
-func CannotSignIn(err error) bool {
-	return errors.Is(err, ErrNoCredentials) || errors.Is(err, sso.ErrEnded) || errors.Is(err, consolelogin.ErrEnded)
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/awscreds"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/awstest"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/sso"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/token"
 )
 
@@ -64,7 +65,7 @@ func TestSSO(t *testing.T) {
 			require.NoError(t, os.Remove(path))
 			assert.Contains(t, w.failure(profile("dev")), login)
 			_, err := awscreds.Retrieve(t.Context(), profile("dev"))
-			assert.True(t, awscreds.CannotSignIn(err))
+			assert.ErrorIs(t, err, sso.ErrEnded)
 		})
 	}
 }

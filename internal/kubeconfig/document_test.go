@@ -63,7 +63,7 @@ func TestWhatKubectlCannotLoadFailsAtItsLine(t *testing.T) {
 			require.EqualError(t, err, "config: "+want)
 			assert.NotEmpty(t, problem.Hint(err))
 			if assert.Equal(t, editable, file.Document != nil, text) && editable {
-				assert.Contains(t, file.Document.Notes()[0], "kubectl cannot load this file: "+want)
+				assert.Contains(t, file.Document.Faults()[0].Note(), "kubectl cannot load this file: "+want)
 			}
 		}
 	}
@@ -125,7 +125,7 @@ func FuzzLoad(f *testing.F) {
 			return
 		}
 		_, _ = List{file}.Resolve("")
-		_ = doc.Notes()
+		_ = doc.Warnings()
 		doc.EnsureBody(Users, "added").Set("token", yamledit.NewString("t"))
 		edited, editErr := doc.Bytes()
 		if editErr != nil {

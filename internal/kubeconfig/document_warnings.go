@@ -26,17 +26,6 @@ func (d *Document) Warnings() []error {
 	return warnings
 }
 
-// Notes words the document's first fault and its warnings for a command that edits it.
-func (d *Document) Notes() (notes []string) {
-	if faults := d.Faults(); len(faults) > 0 {
-		notes = append(notes, faults[0].Note())
-	}
-	for _, warning := range d.Warnings() {
-		notes = append(notes, problem.Text(warning))
-	}
-	return notes
-}
-
 // checkEnding looks for a file that was cut off at a point where it is still valid YAML.
 func (d *Document) checkEnding() error {
 	list := lastChild(d.Root)
