@@ -1,11 +1,11 @@
 package awsprofile
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
-	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -41,11 +41,11 @@ func ReadFile(path string) (File, error) {
 	if err != nil {
 		return file.skip(err), nil
 	}
-	text, _, err := transform.String(unicode.BOMOverride(unicode.UTF8.NewDecoder()), string(data))
-	if err != nil || strings.Contains(text, "\x00") {
+	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+	if err != nil || bytes.IndexByte(text, 0) >= 0 {
 		return file, problem.New(path+" is not UTF-8 text, or UTF-16 with a byte order mark", "save it as UTF-8")
 	}
-	file.sections = parse(path, text)
+	file.sections = parse(string(text))
 	return file, nil
 }
 
@@ -81,7 +81,7 @@ func (f File) ownSettings(heading string) (Settings, error) {
 		if own == nil {
 			own = Settings{}
 		}
-		for _, s := range section.settings {
+		for _, s := range section.settings(f.Path) {
 			if earlier, repeated := own[s.name]; repeated && earlier.value != s.value {
 				return nil, problem.New(fmt.Sprintf("%s: lines %d and %d give one setting two values", f.Path, earlier.line, s.line),
 					"remove one of them")
