@@ -4,11 +4,12 @@
 package main
 
 import (
+	"context"
 	"os"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/cli"
 )
 
 func main() {
-	os.Exit(cli.Main(cli.CatchSignals(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+	os.Exit(cli.Main(context.Background(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }

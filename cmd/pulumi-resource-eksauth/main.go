@@ -2,6 +2,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"net"
 	"os"
@@ -13,7 +14,7 @@ import (
 
 func main() {
 	if args := withoutEngineFlags(os.Args[1:]); !fromEngine(args) {
-		os.Exit(cli.Main(cli.CatchSignals(), args, os.Stdin, os.Stdout, os.Stderr))
+		os.Exit(cli.Main(context.Background(), args, os.Stdin, os.Stdout, os.Stderr))
 	}
 	if err := provider.Serve(); err != nil {
 		fmt.Fprintln(os.Stderr, "error:", err)

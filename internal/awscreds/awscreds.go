@@ -57,6 +57,14 @@ type Options struct {
 	Stderr io.Writer
 	// Warn gets each warning. If it is nil, they go to Stderr.
 	Warn func(text string)
+	// BeforeWaiting, if set, is called before a call, a lock or a program. Keys at hand and a cached session need none.
+	BeforeWaiting func()
+}
+
+func (o Options) beforeWaiting() {
+	if o.BeforeWaiting != nil {
+		o.BeforeWaiting()
+	}
 }
 
 // Warnf gives a warning.

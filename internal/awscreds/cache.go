@@ -48,7 +48,9 @@ type cache struct {
 	patient bool
 	// login is the SSO login that what it stores goes back to, if any.
 	login *sso.Portal
-	warn  func(format string, args ...any)
+
+	warn          func(format string, args ...any)
+	beforeWaiting func()
 }
 
 // get returns the credentials cached under key, or else fetches and stores them. Of the processes that miss at once,
@@ -66,6 +68,7 @@ func (c cache) get(ctx context.Context, key cacheKey, fetch func(context.Context
 	if cached.fresh() {
 		return cached.credentials(), nil
 	}
+	c.beforeWaiting()
 	renewal := ctx
 	if cached.usable() && !c.patient {
 		var cancel context.CancelFunc

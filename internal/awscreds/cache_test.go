@@ -215,3 +215,21 @@ func TestOldFilesArePrunedAndClearRemovesTheRest(t *testing.T) {
 	assert.Equal(t, 1, count)
 	assert.Equal(t, []string{foreign}, filesUnder(t, cacheDir(t)))
 }
+
+// The CLI catches signals only from that call on.
+func TestBeforeWaitingIsCalledOnlyWhenThereIsAWait(t *testing.T) {
+	w := newWorld(t)
+	w.env(w.alice.Env()...)
+	waits := func(opts awscreds.Options) (called bool) {
+		opts.Region, opts.BeforeWaiting = awstest.Region, func() { called = true }
+		_, err := awscreds.Retrieve(t.Context(), opts)
+		require.NoError(t, err)
+		return called
+	}
+	uncached := role(deployer)
+	uncached.NoCache = true
+	assert.False(t, waits(awscreds.Options{}), "keys at hand")
+	assert.True(t, waits(role(deployer)), "a miss")
+	assert.False(t, waits(role(deployer)), "a hit")
+	assert.True(t, waits(uncached), "no cache")
+}

@@ -22,6 +22,7 @@ import (
 )
 
 func (s *settings) newClientConfig() (aws.Config, error) {
+	s.beforeWaiting()
 	attempts, err := strconv.Atoi(cmp.Or(s.setting("AWS_MAX_ATTEMPTS", "max_attempts"), "0"))
 	if err != nil || attempts < 0 {
 		return aws.Config{}, problem.New("AWS_MAX_ATTEMPTS, or the profile's max_attempts, is not a count", "correct or remove it")

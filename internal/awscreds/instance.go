@@ -81,6 +81,7 @@ func (s *settings) metadataOff() bool {
 }
 
 func askMetadata[T any](ctx context.Context, s *settings, ask func(context.Context, *imds.Client) (T, error)) (T, error) {
+	s.beforeWaiting()
 	// The client keeps its own transport and three attempts, which give up on a connection within a fraction of a second.
 	options := imds.Options{
 		ClientEnableState: imds.ClientEnabled,

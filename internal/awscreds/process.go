@@ -39,6 +39,7 @@ func findProcess(s *settings, at place) (*source, error) {
 }
 
 func (s *settings) runProcess(ctx context.Context, line string) (aws.Credentials, error) {
+	s.beforeWaiting()
 	ctx, cancel := context.WithTimeout(ctx, personTimeout)
 	defer cancel()
 	words, err := s.processWords(ctx, line)

@@ -41,7 +41,7 @@ func (o Options) namedProfile() string {
 }
 
 func loadSettings(opts Options) (*settings, error) {
-	s := &settings{Options: opts, cache: cache{off: opts.NoCache, warn: opts.Warnf}}
+	s := &settings{Options: opts, cache: cache{off: opts.NoCache, warn: opts.Warnf, beforeWaiting: opts.beforeWaiting}}
 	s.clientConfig = sync.OnceValues(s.newClientConfig)
 	err := s.loadProfile()
 	if err != nil && s.needsProfile() {

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -38,14 +39,17 @@ func usage(err error) error { return usageError{err} }
 // usagef is usage for a new error.
 func usagef(format string, args ...any) error { return usage(fmt.Errorf(format, args...)) }
 
-// Main runs the command that args name, which do not include the program, and returns its exit code.
+// Main runs the command that args name, which do not include the program, and returns its exit code. It stops
+// early when ctx ends, or at a signal.
 func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	root := newRootCommand()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	root := newRootCommand(args, sync.OnceFunc(func() { cancelOnSignal(ctx, cancel) }))
 	root.SetArgs(append([]string{}, args...)) // Given nil, cobra would read os.Args.
 	root.SetIn(stdin)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
-	root.InitDefaultCompletionCmd()
+	root.InitDefaultCompletionCmd() // It takes the output as it is now.
 	if isCompletionRequest(args) {
 		completeValues(root)
 	}

@@ -50,7 +50,7 @@ func spellings(cmd *cobra.Command) []string {
 }
 
 func TestEveryReleasedCommandAndFlagIsStillThere(t *testing.T) {
-	root := newRootCommand()
+	root := newRootCommand(nil, func() {})
 	root.InitDefaultCompletionCmd()
 	current := spellings(root)
 

@@ -11,26 +11,22 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/token"
 )
 
-func newTokenCommand() *cobra.Command {
-	cmd := tokenCommand(awscreds.SDKRules)
+func newTokenCommand(catchSignals func()) *cobra.Command {
+	cmd := tokenCommand(awscreds.SDKRules, catchSignals)
 	cmd.Use = "token"
 	cmd.Example = `  eksauth token --cluster-name orchid --region eu-west-1
   eksauth token --cluster-name orchid --region eu-west-1 --profile ops --role-arn arn:aws:iam::111122223333:role/deployer`
 	return cmd
 }
 
-// newEKSCommand holds the AWS CLI's spellings of token and update-kubeconfig.
-func newEKSCommand() *cobra.Command {
-	getToken := tokenCommand(awscreds.CLIRules)
-	getToken.Use = "get-token"
-	getToken.Example = "  eksauth --region eu-west-1 eks get-token --cluster-name orchid"
-	cmd := &cobra.Command{Use: "eks", Short: "The AWS CLI's spellings of token and update-kubeconfig"}
-	acceptAWSCLISwitches(cmd)
-	cmd.AddCommand(getToken, newUpdateKubeconfigCommand())
+func newGetTokenCommand(catchSignals func()) *cobra.Command {
+	cmd := tokenCommand(awscreds.CLIRules, catchSignals)
+	cmd.Use = "get-token"
+	cmd.Example = "  eksauth --region eu-west-1 eks get-token --cluster-name orchid"
 	return cmd
 }
 
-func tokenCommand(rules awscreds.Rules) *cobra.Command {
+func tokenCommand(rules awscreds.Rules, catchSignals func()) *cobra.Command {
 	rows := authenticator.EKSAuth.Flags()
 	cmd := &cobra.Command{
 		Short: "Print a token for an EKS cluster, as kubectl's credential plugin",
@@ -39,7 +35,10 @@ func tokenCommand(rules awscreds.Rules) *cobra.Command {
 "eks get-token" picks credentials as the AWS CLI does, and "token" as aws-iam-authenticator
 does. Both take either program's arguments, and cache role, MFA and SSO sessions on disk.`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return runToken(cmd, rows, rules) },
+		// Catching signals starts two threads, an eighth of a token's time. So this replaces the root's hook, and
+		// runToken catches them only if there is something to wait for.
+		PersistentPreRun: func(*cobra.Command, []string) {},
+		RunE:             func(cmd *cobra.Command, _ []string) error { return runToken(cmd, rows, rules, catchSignals) },
 	}
 	cmd.Flags().SortFlags = false
 	acceptSpellings(cmd)
@@ -47,12 +46,12 @@ does. Both take either program's arguments, and cache role, MFA and SSO sessions
 	return cmd
 }
 
-func runToken(cmd *cobra.Command, rows []authenticator.Flag, rules awscreds.Rules) error {
+func runToken(cmd *cobra.Command, rows []authenticator.Flag, rules awscreds.Rules, catchSignals func()) error {
 	clusterID, opts, err := readTokenFlags(cmd, rows)
 	if err != nil {
 		return usage(err)
 	}
-	opts.Rules = rules
+	opts.Rules, opts.BeforeWaiting = rules, catchSignals
 	info := os.Getenv(token.ExecInfoVariable)
 	request, err := token.ParseExecRequest(info)
 	if err != nil {

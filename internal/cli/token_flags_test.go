@@ -57,7 +57,7 @@ func TestEveryLineThatTokenAcceptsReadsBack(t *testing.T) {
 		args := randomTokenLine(rand.New(rand.NewPCG(seed, 10)))
 		var clusterID string
 		var opts awscreds.Options
-		root := newRootCommand()
+		root := newRootCommand(nil, func() {})
 		for rules, verb := range map[awscreds.Rules][]string{awscreds.SDKRules: {"token"}, awscreds.CLIRules: {"eks", "get-token"}} {
 			cmd, _, err := root.Find(verb)
 			require.NoError(t, err)
