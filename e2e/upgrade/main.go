@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/pulumieksauth/pulumi-eksauth/e2e/rig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/awstest"
@@ -31,7 +32,7 @@ func main() {
 	stack.SetConfig("certificateAuthorityData="+cluster.CA.Base64(), "tunnel="+cluster.Endpoint)
 	stack.Up()
 	synced := filepath.Join(world.Home, "synced")
-	world.Run("eksauth", syncArgs(synced)...)
+	syncBothWays(world, synced)
 
 	must(scope, os.MkdirAll(folder, 0o755))
 	for name, content := range map[string]string{
@@ -53,11 +54,18 @@ func newWorld(tb rig.TB, aws *rig.AWS, authority string) *rig.World {
 	aws.AddRole(awstest.Role{ARN: awstest.RoleARN("deployer")})
 	world := rig.NewWorld(tb, aws, "eksauth", "aws", "aws-iam-authenticator")
 	world.WriteFile(".aws/credentials", "[ops]\n"+aws.Developer.INI())
+	world.WriteFile(".aws/config", awstest.SSOSessionINI("work"))
+	aws.SetSSORoles(awstest.RoleARN("Admin"))
+	_, err := aws.StoreSSOLogin(world.Home, "work", time.Hour)
+	must(tb, err)
 	return world
 }
 
-func syncArgs(path string, more ...string) []string {
-	return append([]string{"sync", "--profile", "ops", "--region", awstest.Region, "--kubeconfig", path}, more...)
+// syncBothWays runs sync for a profile and for an SSO session, whose markers differ, and returns what it printed.
+func syncBothWays(world *rig.World, path string, flags ...string) string {
+	flags = append([]string{"--region", awstest.Region, "--kubeconfig", path}, flags...)
+	return world.Run("eksauth", append([]string{"sync", "--profile", "ops"}, flags...)...) +
+		world.Run("eksauth", append([]string{"sync", "--sso-session", "work"}, flags...)...)
 }
 
 // withoutLocalPaths drops the parts of a state that name folders of the recording machine.

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -53,10 +54,10 @@ func TestEveryRecordedReleaseUpgradesWithNoChange(t *testing.T) {
 
 			if release.Name() != "0.1.0" { // It had no sync.
 				path := world.WriteFile("synced", recorded("synced-kubeconfig"))
-				assert.Contains(t, world.Run("eksauth", syncArgs(path)...), "1 unchanged")
+				assert.Equal(t, 2, strings.Count(syncBothWays(world, path), "1 unchanged"))
 				assert.Equal(t, recorded("synced-kubeconfig"), read(t, path))
 				aws.DeleteCluster("arn:aws:eks:eu-west-1:111122223333:cluster/orchid")
-				world.Run("eksauth", syncArgs(path, "--prune")...)
+				syncBothWays(world, path, "--prune")
 				assert.NotContains(t, read(t, path), "orchid", "sync's marker must still be recognised")
 			}
 
