@@ -4,7 +4,9 @@ import (
 	"encoding/json"
 	"os"
 	"os/exec"
+	"os/signal"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -21,6 +23,7 @@ func TestMain(m *testing.M) {
 // TestScripts runs the command as a user would. Each script starts with alice's keys exported and no region; bob's
 // are in $BOB_ID and $BOB_SECRET. The role $ROLE trusts anyone, and $MFA_ROLE wants the code 123456.
 func TestScripts(t *testing.T) {
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP) // Under nohup, children would otherwise inherit an ignored SIGHUP.
 	testscript.Run(t, testscript.Params{
 		Dir:                 "testdata",
 		RequireExplicitExec: true,

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -153,7 +154,8 @@ func TestKillsLeaveTheOldFileOrTheNew(t *testing.T) {
 
 func TestASignalReleasesTheLock(t *testing.T) {
 	t.Parallel()
-	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP) // Under nohup, children would otherwise inherit an ignored SIGHUP.
+	for _, sent := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
 		// With the link's lock taken, the writer waits for the target's, which kubectl holds.
 		l := newLaptop(t)
 		l.save("")
@@ -164,10 +166,10 @@ func TestASignalReleasesTheLock(t *testing.T) {
 
 		command := l.Command("eksauth", updateArgs()...)
 		ended := startAndAwait(t, command, l.config+".lock")
-		require.NoError(t, command.Process.Signal(signal))
+		require.NoError(t, command.Process.Signal(sent))
 		<-ended
-		assert.Equal(t, 1, command.ProcessState.ExitCode(), signal)
-		assert.Equal(t, []string{"config"}, l.filesBesideConfig(), signal)
+		assert.Equal(t, 1, command.ProcessState.ExitCode(), sent)
+		assert.Equal(t, []string{"config"}, l.filesBesideConfig(), sent)
 		assert.Equal(t, handWritten, read(t, target))
 	}
 }

@@ -62,9 +62,9 @@ func TestTheVerifierAcceptsOurTokensInEveryPartition(t *testing.T) {
 	}
 }
 
-func presigned(t *testing.T, token string) *url.URL {
+func presigned(t *testing.T, signed string) *url.URL {
 	t.Helper()
-	text, err := base64.RawURLEncoding.DecodeString(strings.TrimPrefix(token, token.Prefix))
+	text, err := base64.RawURLEncoding.DecodeString(strings.TrimPrefix(signed, "k8s-aws-v1."))
 	require.NoError(t, err)
 	address, err := url.Parse(string(text))
 	require.NoError(t, err)
