@@ -121,7 +121,7 @@ func FuzzProfiles(f *testing.F) {
 	}
 	const name = "k7q2x9"
 	f.Fuzz(func(t *testing.T, rest string) {
-		files := Files{Config: File{Path: "config", sections: parse("[profile "+name+"]\nregion = here\n[next]\n"+rest)}}
+		files := Files{Config: File{Path: "config", sections: parse("[profile " + name + "]\nregion = here\n[next]\n" + rest)}}
 		for _, other := range files.ProfileNames() {
 			if p, err := files.Profile(other); err == nil {
 				_, _ = p.Check("region"), p.Word("region")+p.Nested("sts", "endpoint_url")
