@@ -73,14 +73,15 @@ func (e *endless) Read(p []byte) (int, error) {
 }
 
 func TestOnlyOneItemHasALimit(t *testing.T) {
-	filler := strings.Repeat("x", 1<<20)
-	_, err := Run(io.MultiReader(strings.NewReader(`{"steps": [{"op": "`), &endless{text: filler}), now)
-	assert.ErrorContains(t, err, "limit of 64 MiB")
+	read := func(parts ...io.Reader) error {
+		_, err := newStream(io.MultiReader(parts...), 1<<20).read(newPreview(), newExport())
+		return err
+	}
+	filler := strings.Repeat("x", 1<<18)
+	assert.ErrorContains(t, read(strings.NewReader(`{"steps": [{"op": "`), &endless{text: filler}), "limit of 1 MiB")
 
-	item := `{"other": "` + filler + `"},`
-	many := io.LimitReader(&endless{text: item}, int64(len(item))*(maxItemBytes>>20+1))
-	_, err = Run(io.MultiReader(strings.NewReader(`{"steps": [`), many, strings.NewReader(`{}]}`)), now)
-	assert.NoError(t, err)
+	many := strings.Repeat(`{"other": "`+filler+`"},`, 8)
+	assert.NoError(t, read(strings.NewReader(`{"steps": [`+many+`{}]}`)))
 }
 
 func FuzzRun(f *testing.F) {
