@@ -88,7 +88,9 @@ func TestTheRecipeForCI(t *testing.T) {
 	assert.Contains(t, output.Stdout, "on the same cluster")
 	assert.Equal(t, uid, n.cluster.UID(t, "greeting"))
 
-	for _, broken := range []string{n.program + "  mistake: {type: 'eksauth:Kubeconfig'}\n", "not: [a program"} {
+	for _, broken := range []string{
+		n.program + "  mistake: {type: 'eksauth:Kubeconfig'}\n", n.program + "  mistake: {type: 'eksauth:Mistyped'}\n", "not: [a program",
+	} {
 		n.save(broken)
 		output = n.sh(recipe)
 		assert.Equal(t, 1, output.ExitCode)

@@ -37,6 +37,8 @@ type preview struct {
 
 	failed, protected bool
 	firstFailure      urn
+	// wroteToStderr and reachedResource are set if the program or a plugin did.
+	wroteToStderr, reachedResource bool
 }
 
 // workloadPlan is a workload's provider before and after. It has none after if it is deleted.
@@ -53,6 +55,7 @@ func newPreview() *preview {
 }
 
 func (p *preview) addDiagnostic(d diagnostic) {
+	p.wroteToStderr = p.wroteToStderr || d.Severity == "info#err"
 	if d.Severity != "error" {
 		return
 	}
@@ -66,6 +69,9 @@ func (p *preview) addDiagnostic(d diagnostic) {
 func (p *preview) addStep(s step) {
 	if s.Op == "same" {
 		p.sames++
+	}
+	if kind, _ := s.URN.split(); kind != stackType && s.Op != "refresh" {
+		p.reachedResource = true
 	}
 	switch {
 	case s.URN.isProvider():
@@ -135,7 +141,7 @@ func (p *preview) report() Report {
 		c.deleteFirst = deleteFirst[h]
 		return c.judgeReplacement()
 	})...)
-	if p.failed {
+	if p.failed || p.neverStarted() {
 		findings = append(findings, p.failure())
 	}
 	return newReport(Preview, nil, findings)
@@ -146,6 +152,12 @@ func (p *preview) change(h handover) change {
 	c := change{handover: h, before: p.stored[h.from], after: p.planned[h.to.urn()], reasons: replacement.ReplaceReasons}
 	c.halfDone = c.sameProvider() && replacement.OldState != nil && replacement.OldState.reference() != h.from
 	return c
+}
+
+// neverStarted reports whether the language host refused the program, as YAML's does for a wrong type. It prints why
+// by itself, so the JSON has no error. The one resource that is the same is then the stack.
+func (p *preview) neverStarted() bool {
+	return p.wroteToStderr && !p.reachedResource && p.summary["same"] <= 1
 }
 
 // failure does not quote the error, which can hold whatever a program or a plugin printed.

@@ -97,6 +97,9 @@ func TestWhichStepsCount(t *testing.T) {
 func TestAFailedPreviewFailsAndIsNotQuoted(t *testing.T) {
 	diagnostics := []object{{"severity": "warning", "message": "a warning"}}
 	assert.False(t, run(t, object{"diagnostics": diagnostics, "changeSummary": object{"same": 1}}).Failed())
+	printed := []object{{"severity": "info#err", "message": "Error: hunter22"}}
+	assert.False(t, run(t, object{"diagnostics": printed, "changeSummary": object{"same": 2}}).Failed())
+	assert.True(t, run(t, object{"diagnostics": printed, "changeSummary": object{"same": 1}}).Failed())
 
 	report := run(t, object{"diagnostics": append(diagnostics, object{"severity": "error", "urn": web, "message": "error: hunter22"})})
 	assert.Equal(t, "fail preview-failed", summary(report))

@@ -5,7 +5,10 @@ import (
 	"strings"
 )
 
-const providerType = "pulumi:providers:kubernetes"
+const (
+	providerType = "pulumi:providers:kubernetes"
+	stackType    = "pulumi:pulumi:Stack"
+)
 
 // urn is urn:pulumi:STACK::PROJECT::PARENT_TYPE$TYPE::NAME. The name may hold "::" too.
 type urn string
