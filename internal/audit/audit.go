@@ -16,7 +16,7 @@ const PreviewCommand = "pulumi preview --json --show-sames --show-replacement-st
 // Run audits a preview or a stack export. The age of a static token is measured against now.
 func Run(input io.Reader, now time.Time) (Report, error) {
 	planned, stored := newPreview(), newExport()
-	kind, err := newStream(input, maxItemBytes).read(planned, stored)
+	kind, err := read(input, planned, stored)
 	switch {
 	case err != nil:
 		return Report{}, err

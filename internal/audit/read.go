@@ -19,12 +19,14 @@ const maxItemBytes = 64 << 20
 const rightInput = "give it the standard output of `" + PreviewCommand + "` or of `pulumi stack export`"
 
 var (
+	errTooLarge   = problem.New(fmt.Sprintf("one item of the JSON is over the limit of %d MiB", maxItemBytes>>20), rightInput)
 	errWrongShape = problem.New("the JSON is neither a preview nor a stack export", rightInput)
 	errEvents     = problem.New("the JSON is a stream of engine events, not a preview", "unset PULUMI_ENABLE_STREAMING_JSON_PREVIEW, and "+rightInput)
 )
 
 // read hands each item of a preview to planned, or each of an export to stored, and says which it was.
-func (s *stream) read(planned *preview, stored *export) (Input, error) {
+func read(input io.Reader, planned *preview, stored *export) (Input, error) {
+	s := newStream(input)
 	var isPreview, isExport bool
 	err := s.object(func(key string) error {
 		switch key {
@@ -65,23 +67,22 @@ func (s *stream) read(planned *preview, stored *export) (Input, error) {
 }
 
 // stream walks a JSON document, holding one item of it at a time. It uses the module that mirrors encoding/json/v2, which
-// passes over the bulk of a resource once where encoding/json does so twice, and is nearly three times as fast here.
+// passes over the bulk of a resource once where encoding/json does so twice.
 type stream struct {
-	decoder   *jsontext.Decoder
-	itemLimit int64
+	decoder *jsontext.Decoder
 	// allowance is what the current item may still take.
 	allowance *io.LimitedReader
 }
 
-func newStream(input io.Reader, itemLimit int64) *stream {
+func newStream(input io.Reader) *stream {
 	// Windows PowerShell's > writes UTF-16.
-	text := &io.LimitedReader{R: transform.NewReader(input, unicode.BOMOverride(transform.Nop)), N: itemLimit}
+	text := &io.LimitedReader{R: transform.NewReader(input, unicode.BOMOverride(transform.Nop)), N: maxItemBytes}
 	decoder := jsontext.NewDecoder(text, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	return &stream{decoder: decoder, itemLimit: itemLimit, allowance: text}
+	return &stream{decoder: decoder, allowance: text}
 }
 
 func (s *stream) decode(into any) error {
-	s.allowance.N = s.itemLimit
+	s.allowance.N = maxItemBytes
 	return json.UnmarshalDecode(s.decoder, into)
 }
 
@@ -134,7 +135,7 @@ func (s *stream) explain(err error) error {
 	at := s.decoder.InputOffset()
 	switch {
 	case s.allowance.N == 0:
-		return problem.New(fmt.Sprintf("one item of the JSON is over the limit of %d MiB", s.itemLimit>>20), rightInput)
+		return errTooLarge
 	case errors.Is(err, io.EOF) && at == 0:
 		return problem.New("the input is empty", failed+rightInput)
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):

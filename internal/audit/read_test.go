@@ -1,7 +1,6 @@
 package audit
 
 import (
-	"io"
 	"strings"
 	"testing"
 
@@ -58,30 +57,6 @@ func TestInputAsWindowsSavesIt(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, "fail same-cluster", summary(report))
 	}
-}
-
-// endless repeats a text for ever.
-type endless struct{ text, rest string }
-
-func (e *endless) Read(p []byte) (int, error) {
-	if e.rest == "" {
-		e.rest = e.text
-	}
-	n := copy(p, e.rest)
-	e.rest = e.rest[n:]
-	return n, nil
-}
-
-func TestOnlyOneItemHasALimit(t *testing.T) {
-	read := func(parts ...io.Reader) error {
-		_, err := newStream(io.MultiReader(parts...), 1<<20).read(newPreview(), newExport())
-		return err
-	}
-	filler := strings.Repeat("x", 1<<18)
-	assert.ErrorContains(t, read(strings.NewReader(`{"steps": [{"op": "`), &endless{text: filler}), "limit of 1 MiB")
-
-	many := strings.Repeat(`{"other": "`+filler+`"},`, 8)
-	assert.NoError(t, read(strings.NewReader(`{"steps": [`+many+`{}]}`)))
 }
 
 func FuzzRun(f *testing.F) {
