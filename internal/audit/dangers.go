@@ -1,7 +1,6 @@
 package audit
 
 import (
-	"errors"
 	"strings"
 	"time"
 
@@ -30,8 +29,8 @@ func (p *provider) dangers(now time.Time) (findings []Finding, forEKS bool) {
 		return nil, false
 	}
 	findings = p.unguarded(&selected.Cluster.Value)
-	if fault := signInFault(selected.User.Value, now); fault != nil {
-		findings = append(findings, finding(Fail, "cannot-work", "its kubeconfig cannot sign in: "+fault.Error(),
+	if cause := cannotSignIn(selected.User.Value, now); cause != "" {
+		findings = append(findings, finding(Fail, "cannot-work", "its kubeconfig cannot sign in: "+cause,
 			"give the provider an eksauth Kubeconfig with the same endpoint and CA, and run `pulumi up`"))
 	}
 	return append(findings, p.repairs(selected.User.Name, now)...), true
@@ -81,15 +80,15 @@ func madeFromEndpoint(identifier string, cluster kubeconfig.Cluster) bool {
 		isOurs && cluster.TLSServerName != "" && !isEKSHost(cluster.TLSServerName)
 }
 
-// signInFault returns why no machine could sign in as this user, or nil.
-func signInFault(user kubeconfig.User, now time.Time) error {
+// cannotSignIn returns why no machine could sign in as this user, or "".
+func cannotSignIn(user kubeconfig.User, now time.Time) string {
 	if claims, err := token.Read(user.Token); err == nil && now.After(claims.Expires()) {
-		return errors.New("its EKS token has expired")
+		return "its EKS token has expired"
 	}
 	if user.Exec.ProtocolFault() != nil { // Its text quotes a value.
-		return errors.New("client-go refuses its exec block's apiVersion or interactiveMode")
+		return "client-go refuses its exec block's apiVersion or interactiveMode"
 	}
-	return nil
+	return ""
 }
 
 // repairs returns what `eksauth repair` would say of one user.

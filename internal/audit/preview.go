@@ -32,12 +32,14 @@ type preview struct {
 	// oldCopies are the workloads that are deleted at the end of a replacement, be it this update's or an earlier one's.
 	oldCopies []oldCopy
 
-	summary map[string]int
-	sames   int
+	summary struct {
+		Same int `json:"same"`
+	}
+	sames int
 
 	failed, protected bool
 	firstFailure      urn
-	// wroteToStderr and reachedResource are set if the program or a plugin did.
+	// wroteToStderr and reachedResource are for neverStarted.
 	wroteToStderr, reachedResource bool
 }
 
@@ -157,7 +159,7 @@ func (p *preview) change(h handover) change {
 // neverStarted reports whether the language host refused the program, as YAML's does for a wrong type. It prints why
 // by itself, so the JSON has no error. The one resource that is the same is then the stack.
 func (p *preview) neverStarted() bool {
-	return p.wroteToStderr && !p.reachedResource && p.summary["same"] <= 1
+	return p.wroteToStderr && !p.reachedResource && p.summary.Same <= 1
 }
 
 // failure does not quote the error, which can hold whatever a program or a plugin printed.
@@ -178,7 +180,7 @@ func (p *preview) judgeHalfDone() []Finding {
 	leftOver := map[handover][]urn{}
 	for _, old := range p.oldCopies {
 		live, shown := p.workloads[old.workload]
-		if !shown && p.sames < p.summary["same"] {
+		if !shown && p.sames < p.summary.Same {
 			live.to = old.provider.urn().unseen()
 		}
 		if h := (handover{old.provider, live.to}); live.to != "" && live.from != old.provider {
