@@ -21,7 +21,7 @@ func TestTheCommandsInTheReadmeRun(t *testing.T) {
 			line, _, _ = strings.Cut(line, "#")
 			switch words := strings.Fields(line); {
 			case len(words) == 0:
-			case words[0] == "pulumi": // `package add` needs a language host, which the rig lacks.
+			case strings.HasPrefix(line, "pulumi package add "): // It needs a language host, which the rig lacks.
 			case words[0] == "make":
 				makefiles := rig.Capture(t, world.Command("/usr/bin/env", "PATH="+os.Getenv("PATH"), "make", "--dry-run", "--directory", rig.Root(), words[1]))
 				assert.Zero(t, makefiles.ExitCode, "%s", makefiles)
