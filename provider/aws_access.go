@@ -8,8 +8,8 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/awscreds"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/eksapi"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/eksapi"
 )
 
 // awsAccess is how one provider reaches AWS. It lives for one preview or update.

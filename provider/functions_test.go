@@ -7,8 +7,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/awstest"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/token"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awstest"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token"
 )
 
 func TestGetKubeconfigRefusesWhatOnlyTheResourceCanDo(t *testing.T) {

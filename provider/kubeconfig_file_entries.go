@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/kubefile"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/yamledit"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/kubefile"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/yamledit"
 )
 
 // fileEntries is what a KubeconfigFile's inputs ask to have in the file.

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/pulumieksauth/pulumi-eksauth/e2e/rig"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/awstest"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awstest"
 )
 
 // benchMerge times update-kubeconfig, look-up and synced write included, and its refusal of input past the limits.

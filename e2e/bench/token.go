@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/pulumieksauth/pulumi-eksauth/e2e/rig"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/awstest"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awstest"
 )
 
 // tokenProgram is a way to get a token for the cluster orchid, with the arguments that a kubeconfig gives it.

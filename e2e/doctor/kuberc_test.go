@@ -13,8 +13,8 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd/api"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/kuberc"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/token"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/kuberc"
 )
 
 // The rig's kubectl is older than the policy, so the judge is client-go, to which newer ones hand it.

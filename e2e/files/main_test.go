@@ -14,7 +14,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/pulumieksauth/pulumi-eksauth/e2e/rig"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/awstest"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awstest"
 )
 
 var (

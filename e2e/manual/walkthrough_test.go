@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pulumieksauth/pulumi-eksauth/e2e/rig"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/awstest"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awstest"
 )
 
 // newcomer is a machine with Pulumi and eksauth, and an empty folder.

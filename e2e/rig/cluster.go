@@ -16,7 +16,7 @@ import (
 
 	authentication "k8s.io/api/authentication/v1"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/awstest"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awstest"
 )
 
 // Cluster is a real kube-apiserver and etcd that accept EKS tokens. It has no nodes.

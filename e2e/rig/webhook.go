@@ -9,7 +9,7 @@ import (
 	authentication "k8s.io/api/authentication/v1"
 	"sigs.k8s.io/aws-iam-authenticator/pkg/token"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/awstest"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awstest"
 )
 
 // verifierTransport stands in for http.DefaultTransport, the only one that the verifier will use.

@@ -12,7 +12,7 @@ import (
 
 	schema "github.com/pulumieksauth/pulumi-eksauth"
 	"github.com/pulumieksauth/pulumi-eksauth/e2e/rig"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/awstest"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awstest"
 )
 
 const eksEndpoint = "https://0A1B2C.gr7.eu-west-1.eks.amazonaws.com"

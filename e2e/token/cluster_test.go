@@ -13,7 +13,7 @@ import (
 	clientcmd "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/pulumieksauth/pulumi-eksauth/e2e/rig"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/awstest"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awstest"
 )
 
 func TestAgainstARealAPIServer(t *testing.T) {

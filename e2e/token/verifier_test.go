@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/aws-iam-authenticator/pkg/endpoints"
 
 	"github.com/pulumieksauth/pulumi-eksauth/e2e/rig"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/awstest"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awstest"
 )
 
 // bearer returns the token in an ExecCredential.

@@ -4,11 +4,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/repair"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/secret"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/token"
 )
 
 // dangers returns what endangers a stored provider's workloads. forEKS is false only if the provider is plainly for another cluster.

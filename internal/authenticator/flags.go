@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/awscreds"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
 )
 
 // Flag is one flag of a token program. Writing an exec block, reading one, what a program can express and our own

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/ascii"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/awscreds"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
 )
 
 // Flag returns the last use of the flag that sets an option.

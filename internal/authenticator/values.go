@@ -10,7 +10,7 @@ import (
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/option"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/shell"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/system/shell"
 )
 
 // An option's type says how its value is spelled: text as it is, a number as a duration, a map as one KEY=VALUE for

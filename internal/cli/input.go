@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/kubefile"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/yamledit"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/kubefile"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/yamledit"
 )
 
 const standardInput = "-"

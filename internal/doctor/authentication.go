@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/apiserver"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/eksapi"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/token"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/eksapi"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor/apiserver"
 )
 
 // kubernetesUser signs in to the API server.

@@ -6,10 +6,10 @@ import (
 	"os/exec"
 	"strings"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/apiserver"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/kubefile"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/kuberc"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor/apiserver"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/kubefile"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/kuberc"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 

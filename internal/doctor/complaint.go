@@ -4,7 +4,7 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/apiserver"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor/apiserver"
 )
 
 // complaint is why a token program gave up. Its exit code says nothing, so this goes by the words that the AWS CLI,

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/token"
 )
 
 // open resolves the context. It fails where client-go would not get as far as making a client.

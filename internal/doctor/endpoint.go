@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/apiserver"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/eksapi"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/eksapi"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor/apiserver"
 )
 
 // greeting makes a request with no token, which shows whether the server can be reached and trusted.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/shell"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/system/shell"
 )
 
 // words is a command that a fix offers, before it is redacted and quoted.

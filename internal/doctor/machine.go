@@ -15,8 +15,8 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/apiserver"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/child"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor/apiserver"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/system/child"
 )
 
 // machine is what the exams of one run share. It is safe for concurrent use.

@@ -1,8 +1,8 @@
 package doctor
 
 import (
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/token"
 )
 
 func (e *exam) checkAPIVersion() Check {

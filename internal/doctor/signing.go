@@ -5,7 +5,7 @@ import (
 	"maps"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/awscreds"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
 )
 
 // signing is what an exec block's words ask for. The zero value is a block that cannot be read, such as a script.

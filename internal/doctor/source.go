@@ -5,7 +5,7 @@ import (
 	"io/fs"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/kubefile"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/kubefile"
 )
 
 // pipedPath stands for a file's path when the kubeconfig came from standard input.

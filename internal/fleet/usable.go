@@ -3,8 +3,8 @@ package fleet
 import (
 	"fmt"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/awsname"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/eksapi"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awsname"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/eksapi"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 

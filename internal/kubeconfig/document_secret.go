@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/yamledit"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/secret"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/yamledit"
 )
 
 // HoldsCredential reports whether a token, key or password is anywhere in the document, even in a comment. It errs toward

@@ -3,8 +3,8 @@ package kubeconfig
 import (
 	"slices"
 
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/yamledit"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/yamledit"
 )
 
 // Warnings lists what kubectl loads, though it is seldom meant.

@@ -8,7 +8,7 @@ import (
 	"unicode"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/ascii"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/awsname"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awsname"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 

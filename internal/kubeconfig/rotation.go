@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/eksapi"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/eksapi"
 )
 
 // Rotation is how a kubeconfig's CA stands to the one that EKS has now. It goes by certificates, so their order and

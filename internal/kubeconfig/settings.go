@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/awsname"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awsname"
 )
 
 // Settings is everything that goes into a kubeconfig. An empty field is one that was not given.

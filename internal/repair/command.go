@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/awsname"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awsname"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/yamledit"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/option"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/yamledit"
 )
 
 // mendCommand mends the program and its arguments, and leaves the wrapper's words as they are.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/ascii"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/token"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/yamledit"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/yamledit"
 )
 
 // meantVersion returns the live version of the exec protocol for one that may be dead, misspelt or missing. It returns

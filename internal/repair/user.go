@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/yamledit"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/secret"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/token"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/yamledit"
 )
 
 // userRepair mends one user entry.

@@ -1,0 +1,161 @@
+// Package awscreds finds the AWS credentials of whoever signs.
+//
+// It reads the environment and the profile as the AWS CLI does, and picks a source from the table in order.go. The SDK
+// talks to each source, but its own chain is not used: that reads the files by other rules, cannot be cached link by
+// link, and passes over half-set keys or an unreadable file to sign as someone else.
+//
+// Everything here is safe for concurrent use.
+package awscreds
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/arn"
+	"github.com/aws/aws-sdk-go-v2/service/sts"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscall"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
+)
+
+// ExpiryMargin is how long before their end credentials count as ended. It allows for a clock that is behind.
+const ExpiryMargin = time.Minute
+
+// Rules says whose rules pick the source of credentials where the AWS CLI's and the Go SDK's differ.
+type Rules int
+
+const (
+	// SDKRules are those of aws-iam-authenticator and of `eksauth token`.
+	SDKRules Rules = iota
+	// CLIRules are those of the AWS CLI and of `eksauth eks get-token`.
+	CLIRules
+)
+
+// Options says who signs, and what may be done to get their credentials.
+type Options struct {
+	Identity
+	// Region defaults to the environment's, then the profile's.
+	Region string
+	// Keys are used in place of the environment's credentials, unless Profile is set.
+	Keys  *aws.Credentials
+	Rules Rules
+	// FallbackSessionName replaces DefaultSessionName for RoleARN. Unlike SessionName it is not something that the
+	// user asked for, so a caller that already is the role may still sign as itself.
+	FallbackSessionName string
+	// Env is laid over the process's environment, as client-go does with an exec block's env.
+	Env map[string]string
+	// NoCache keeps the cache on disk from being read or written.
+	NoCache bool
+	// Stdin is where a person answers prompts. If it is nil, nothing is asked.
+	Stdin io.Reader
+	// Stderr gets prompts and what a credential_process prints there. If it is nil, they are dropped.
+	Stderr io.Writer
+	// Warn gets each warning. If it is nil, they go to Stderr.
+	Warn func(text string)
+	// BeforeWaiting, if set, is called before a call, a lock or a program. Keys at hand and a cached session need none.
+	BeforeWaiting func()
+}
+
+func (o Options) beforeWaiting() {
+	if o.BeforeWaiting != nil {
+		o.BeforeWaiting()
+	}
+}
+
+// Warnf gives a warning.
+func (o Options) Warnf(format string, args ...any) {
+	if o.Warn != nil {
+		o.Warn(fmt.Sprintf(format, args...))
+	} else if o.Stderr != nil {
+		_, _ = fmt.Fprintf(o.Stderr, "warning: "+format+"\n", args...)
+	}
+}
+
+// LoadConfig returns a configuration for AWS clients that signs as Retrieve would, and calls as awscall says.
+// Credentials are fetched at their first use, and their Source is what Describe returns.
+func LoadConfig(_ context.Context, opts Options) (aws.Config, error) {
+	s, src, err := prepareToSign(opts)
+	if err != nil {
+		return aws.Config{}, err
+	}
+	cfg, err := s.clientConfig()
+	if err != nil {
+		return aws.Config{}, err
+	}
+	inMemory := aws.NewCredentialsCache(src, func(o *aws.CredentialsCacheOptions) { o.ExpiryWindow = ExpiryMargin })
+	cfg.Credentials = aws.CredentialsProviderFunc(func(ctx context.Context) (aws.Credentials, error) {
+		creds, err := inMemory.Retrieve(ctx)
+		// The SDK puts "failed to refresh cached credentials" before our error, even when there never were any.
+		return creds, cmp.Or(errors.Unwrap(err), err)
+	})
+	return cfg, nil
+}
+
+// chooseSource reads the settings and picks the source of credentials.
+func chooseSource(opts Options) (*settings, *source, error) {
+	if faults := opts.Faults(); len(faults) > 0 {
+		return nil, nil, problem.New(faults[0].Path+" "+faults[0].Cause, faults[0].Fix)
+	}
+	s, err := loadSettings(opts)
+	if err != nil {
+		return nil, nil, err
+	}
+	src, err := s.source()
+	return s, src, err
+}
+
+// prepareToSign is chooseSource for settings that must give a region.
+func prepareToSign(opts Options) (*settings, *source, error) {
+	s, src, err := chooseSource(opts)
+	if s != nil {
+		err = cmp.Or(s.requireRegion(), err)
+	}
+	return s, src, err
+}
+
+// Describe says in words where the credentials would come from, such as
+// `role arn:aws:iam::111122223333:role/deployer, assumed with the keys in profile "ops"`. It makes no call.
+func Describe(_ context.Context, opts Options) (string, error) {
+	_, src, err := chooseSource(opts)
+	if err != nil {
+		return "", err
+	}
+	return src.name, nil
+}
+
+// Signer is all that signing a request takes.
+type Signer struct {
+	aws.Credentials
+	Region string
+	// FIPS and DualStack choose among a service's public hosts.
+	FIPS, DualStack bool
+}
+
+// Retrieve gets the credentials of whoever signs. Under the SDK's rules it warns if the AWS CLI would pick others.
+func Retrieve(ctx context.Context, opts Options) (Signer, error) {
+	s, src, err := prepareToSign(opts)
+	if err != nil {
+		return Signer{}, err
+	}
+	s.warnIfTheCLIDiffers()
+	creds, err := src.Retrieve(ctx)
+	return Signer{Credentials: creds, Region: s.region, FIPS: s.useFIPS(), DualStack: s.useDualStack()}, err
+}
+
+// Caller asks STS who cfg signs as.
+func Caller(ctx context.Context, cfg aws.Config) (arn.ARN, error) {
+	// Credentials come first: getting them may wait for a person, which no call's deadline allows for.
+	if _, err := cfg.Credentials.Retrieve(ctx); err != nil {
+		return arn.ARN{}, err
+	}
+	who, err := sts.NewFromConfig(cfg).GetCallerIdentity(ctx, nil)
+	if err != nil {
+		return arn.ARN{}, awscall.Explain(err, "asking STS who signs", "check the credentials")
+	}
+	return arn.Parse(aws.ToString(who.Arn))
+}

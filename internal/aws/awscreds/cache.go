@@ -1,0 +1,112 @@
+package awscreds
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscall"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/sso"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/system/privatefile"
+)
+
+const (
+	// renewBefore is how long before their end cached credentials are replaced.
+	renewBefore = 5 * time.Minute
+	// renewalPatience is how long a renewal may take while the old credentials would still do.
+	renewalPatience = 1500 * time.Millisecond
+)
+
+// cacheKey is a digest of all that decides whose credentials an entry holds, and the name of its file.
+type cacheKey string
+
+// cacheKey digests parts with the settings that choose the service's endpoint, so that what an emulator issued is
+// never used for AWS, and with the profile's region. Their order is part of the cache's format.
+func (s *settings) cacheKey(service string, parts ...string) cacheKey {
+	e := s.endpoints(service)
+	return cacheKey(digest(append([]string{service, e[1], e[0], e[3], e[2], s.profile.Word("region")}, parts...)...))
+}
+
+// digest hashes each part with its length, so that no two lists give the same input.
+func digest(parts ...string) string {
+	hash := sha256.New()
+	for _, part := range parts {
+		_, _ = fmt.Fprintf(hash, "%d:%s", len(part), part)
+	}
+	return hex.EncodeToString(hash.Sum(nil))
+}
+
+// cache keeps temporary credentials on disk, for all of a user's processes. No fault in it is fatal.
+type cache struct {
+	off bool
+	// patient makes it outwait another process that is asking for an MFA code, rather than ask for a second one.
+	patient bool
+	// login is the SSO login that what it stores goes back to, if any.
+	login *sso.Portal
+
+	warn          func(format string, args ...any)
+	beforeWaiting func()
+}
+
+// get returns the credentials cached under key, or else fetches and stores them. Of the processes that miss at once,
+// one fetches and the rest wait for its result.
+func (c cache) get(ctx context.Context, key cacheKey, fetch func(context.Context) (aws.Credentials, error)) (aws.Credentials, error) {
+	if c.off {
+		return fetch(ctx)
+	}
+	dir, err := openCacheDir()
+	if err != nil {
+		c.warn("not caching credentials: %v", err)
+		return fetch(ctx)
+	}
+	cached := dir.read(key)
+	if cached.fresh() {
+		return cached.credentials(), nil
+	}
+	c.beforeWaiting()
+	renewal := ctx
+	if cached.usable() && !c.patient {
+		var cancel context.CancelFunc
+		renewal, cancel = context.WithTimeout(ctx, renewalPatience)
+		defer cancel()
+	}
+	defer c.lock(renewal, filepath.Join(string(dir), string(key)+".lock"))()
+	if cached = dir.read(key); cached.fresh() {
+		return cached.credentials(), nil
+	}
+	creds, err := fetch(renewal)
+	if err != nil {
+		if ctx.Err() == nil && cached.usable() {
+			c.warn("the cached session ends at %s and could not be renewed", cached.Expires.Format(time.RFC3339))
+			return cached.credentials(), nil
+		}
+		return creds, err
+	}
+	if creds.HasKeys() && creds.SessionToken != "" && creds.CanExpire {
+		if err := dir.write(key, creds, c.login); err != nil {
+			c.warn("not caching credentials: %v", err)
+		}
+	}
+	return creds, nil
+}
+
+// lock keeps the user's other processes from the same work. It only saves calls and prompts, so work goes on without
+// it when it cannot be had.
+func (c cache) lock(ctx context.Context, path string) (unlock func()) {
+	if !c.patient {
+		unlock, _ = privatefile.Lock(ctx, path, awscall.Deadline)
+		return unlock
+	}
+	unlock, heldByAnother := privatefile.Lock(ctx, path, time.Second)
+	if heldByAnother {
+		unlock()
+		c.warn("waiting for another eksauth, which may be asking for the MFA code in its own terminal")
+		unlock, _ = privatefile.Lock(ctx, path, personTimeout)
+	}
+	return unlock
+}

@@ -1,0 +1,180 @@
+package awscreds
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/sso"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/system/privatefile"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/system/shell"
+)
+
+const (
+	// cacheFormat is the version of an entry. One of another version is a miss.
+	cacheFormat = 1
+	// keepFiles is longer than any session lasts.
+	keepFiles     = 24 * time.Hour
+	maxEntryBytes = 64 << 10
+)
+
+// entry is one file of the cache. Its zero value is a miss.
+type entry struct {
+	Version         int       `json:"version"`
+	AccessKeyID     string    `json:"accessKeyId"`
+	SecretAccessKey string    `json:"secretAccessKey"`
+	SessionToken    string    `json:"sessionToken"`
+	Issued          time.Time `json:"issued"`
+	Expires         time.Time `json:"expires"`
+	// Checksum covers the key too, so an entry that is damaged, or is under another's name, is a miss.
+	Checksum string `json:"checksum"`
+	// Login is a digest of the name of the SSO login that the session goes back to, so that a logout can remove it.
+	Login string `json:"login,omitempty"`
+}
+
+func (e entry) checksum(key cacheKey) string {
+	return digest(string(key), e.AccessKeyID, e.SecretAccessKey, e.SessionToken,
+		e.Issued.UTC().Format(time.RFC3339), e.Expires.UTC().Format(time.RFC3339))
+}
+
+// fresh reports whether the entry is not yet due for renewal. A very short session is used for half its life.
+func (e entry) fresh() bool {
+	return time.Until(e.Expires) > min(renewBefore, e.Expires.Sub(e.Issued).Abs()/2)
+}
+
+// usable reports whether the entry would still do if it could not be renewed.
+func (e entry) usable() bool { return time.Until(e.Expires) > ExpiryMargin }
+
+func (e entry) credentials() aws.Credentials {
+	return aws.Credentials{
+		AccessKeyID: e.AccessKeyID, SecretAccessKey: e.SecretAccessKey, SessionToken: e.SessionToken,
+		CanExpire: true, Expires: e.Expires,
+	}
+}
+
+// CacheDir returns the folder of the cache, which need not exist.
+func CacheDir() (string, error) {
+	base, err := os.UserCacheDir()
+	return filepath.Join(base, "eksauth", "credentials"), err
+}
+
+// cacheDir is the path of a folder that only this user can enter.
+type cacheDir string
+
+func openCacheDir() (cacheDir, error) {
+	path, err := CacheDir()
+	if err != nil {
+		return "", err
+	}
+	info, err := os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		if err = os.MkdirAll(path, 0o700); err == nil {
+			info, err = os.Stat(path)
+		}
+	}
+	if err != nil {
+		return "", err
+	}
+	if !info.IsDir() || !isPrivate(info) {
+		return "", fmt.Errorf("%s is not a folder that only you can use; remove it, or run `%s`", path, shell.Command("chmod", "700", path))
+	}
+	return cacheDir(path), nil
+}
+
+func (dir cacheDir) path(key cacheKey) string { return filepath.Join(string(dir), string(key)+".json") }
+
+func (dir cacheDir) read(key cacheKey) entry {
+	info, err := os.Lstat(dir.path(key))
+	if err != nil || !info.Mode().IsRegular() || !isPrivate(info) || info.Size() > maxEntryBytes {
+		return entry{}
+	}
+	var e entry
+	data, err := os.ReadFile(dir.path(key))
+	if err != nil || json.Unmarshal(data, &e) != nil || e.Version != cacheFormat || e.Checksum != e.checksum(key) {
+		return entry{}
+	}
+	return e
+}
+
+// write replaces the entry. What a crash damages fails its checksum.
+func (dir cacheDir) write(key cacheKey, creds aws.Credentials, login *sso.Portal) error {
+	dir.prune()
+	e := entry{
+		Version: cacheFormat, AccessKeyID: creds.AccessKeyID, SecretAccessKey: creds.SecretAccessKey, SessionToken: creds.SessionToken,
+		Issued: time.Now().UTC().Truncate(time.Second), Expires: creds.Expires.UTC().Truncate(time.Second),
+	}
+	e.Checksum = e.checksum(key)
+	if login != nil {
+		e.Login = digest(login.Name())
+	}
+	data, err := json.Marshal(e)
+	if err != nil {
+		return err
+	}
+	return privatefile.Write(dir.path(key), data)
+}
+
+// prune removes files too old to be of use. Whatever it cannot remove is tried again at the next write.
+func (dir cacheDir) prune() {
+	files, _ := dir.files()
+	for _, file := range files {
+		if info, err := file.Info(); err == nil && time.Since(info.ModTime()) > keepFiles {
+			_ = os.Remove(filepath.Join(string(dir), file.Name()))
+		}
+	}
+}
+
+// files lists the cache's own files: those named by a key.
+func (dir cacheDir) files() ([]fs.DirEntry, error) {
+	files, err := os.ReadDir(string(dir))
+	return slices.DeleteFunc(files, func(file fs.DirEntry) bool {
+		key, _, _ := strings.Cut(file.Name(), ".")
+		return len(key) != hex.EncodedLen(sha256.Size)
+	}), err
+}
+
+// ClearCache removes every cached session, and returns how many there were.
+func ClearCache() (int, error) {
+	return removeFromCache(func(cacheDir, cacheKey) bool { return true })
+}
+
+// ForgetLogin removes the cached sessions that go back to an SSO login, and returns how many there were.
+func ForgetLogin(login sso.Portal) (int, error) {
+	return removeFromCache(func(dir cacheDir, key cacheKey) bool { return dir.read(key).Login == digest(login.Name()) })
+}
+
+func removeFromCache(unwanted func(cacheDir, cacheKey) bool) (sessions int, err error) {
+	path, err := CacheDir()
+	if err != nil {
+		return 0, problem.WithHint(fmt.Errorf("finding the cache: %w", err), "set HOME")
+	}
+	files, err := cacheDir(path).files()
+	if errors.Is(err, fs.ErrNotExist) {
+		return 0, nil
+	}
+	for _, file := range files {
+		if key, _, _ := strings.Cut(file.Name(), "."); !unwanted(cacheDir(path), cacheKey(key)) {
+			continue
+		}
+		if failure := os.Remove(filepath.Join(path, file.Name())); failure != nil && !errors.Is(failure, fs.ErrNotExist) {
+			err = failure
+		} else if filepath.Ext(file.Name()) == ".json" {
+			sessions++
+		}
+	}
+	if err != nil {
+		return sessions, problem.WithHint(fmt.Errorf("clearing the cache: %w", err), "remove %s by hand", path)
+	}
+	return sessions, nil
+}

@@ -1,0 +1,43 @@
+package awscreds
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/credentials/logincreds"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/consolelogin"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/system/shell"
+)
+
+// findConsoleLogin uses the session that `aws login` left.
+func findConsoleLogin(s *settings, at place) (*source, error) {
+	if !s.counts(at.Settings, "login_session") {
+		return nil, nil
+	}
+	path, err := logincreds.StandardCachedTokenFilepath(at.Word("login_session"),
+		s.expandPath(cmp.Or(s.getenv("AWS_LOGIN_CACHE_DIRECTORY"), "~/.aws/login/cache")))
+	if err = cmp.Or(at.CheckFilled("login_session"), err); err != nil {
+		return nil, err
+	}
+	config := func(context.Context) (aws.Config, error) {
+		cfg, err := s.clientConfig()
+		// A session is renewed in the region that it was made in, which need not be the cluster's.
+		cfg.Region = cmp.Or(at.Word("region"), cfg.Region)
+		return cfg, err
+	}
+	return &source{name: fmt.Sprintf("the console login of profile %q", at.Name), fetch: func(ctx context.Context) (aws.Credentials, error) {
+		creds, err := consolelogin.Credentials(ctx, path, config)
+		if errors.Is(err, consolelogin.ErrEnded) {
+			err = problem.WithHint(err, "run `%s`", shell.Command("aws", "login").Flag("--profile", at.Name))
+		}
+		if err != nil {
+			return creds, fmt.Errorf("profile %q: %w", at.Name, err)
+		}
+		return creds, nil
+	}}, nil
+}

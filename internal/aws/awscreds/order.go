@@ -1,0 +1,132 @@
+package awscreds
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awsprofile"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
+)
+
+// A finder returns the source that its settings describe, or nil if they are not there.
+type finder func(*settings, place) (*source, error)
+
+// order lists where each set of rules looks. The first source found signs; if it then fails, no other is tried.
+func order(rules Rules) []finder {
+	if rules == CLIRules {
+		return []finder{
+			findExportedKeys,
+			findRoleAsCLI,
+			findWebIdentityAsCLI,
+			findSSO,
+			findCredentialsFileKeys,
+			findConsoleLogin,
+			findProcess,
+			findConfigFileKeys,
+			stopBeforeTheMachine,
+			findEC2ToolsKeys,
+			findBotoKeys,
+			findContainer,
+			findInstance,
+		}
+	}
+	return []finder{
+		findExportedKeys,
+		findExportedWebIdentity,
+		findRoleAsSDK,
+		findCredentialsFileKeys,
+		findConfigFileKeys,
+		findProfileWebIdentity,
+		findSSO,
+		findConsoleLogin,
+		findProcess,
+		stopBeforeTheMachine,
+		findContainer,
+		findInstance,
+	}
+}
+
+// place is a profile in which a source is being looked for.
+type place struct {
+	awsprofile.Profile
+	// via lists the profiles whose source_profile led here.
+	via []string
+	// belowRole means that the source is for the profile's own role, which is therefore passed over.
+	belowRole bool
+}
+
+func (s *settings) find(at place) (*source, error) {
+	for _, find := range order(s.Rules) {
+		if src, err := find(s, at); src != nil || err != nil {
+			return src, err
+		}
+	}
+	panic("findInstance always gives a source")
+}
+
+// heedsEnvironment reports whether exported credentials count: not under --profile, and not for a source profile.
+func (s *settings) heedsEnvironment(at place) bool { return s.Profile == "" && len(at.via) == 0 }
+
+// counts reports whether a setting is there. To the AWS CLI an empty one is; to the SDK it is not.
+func (s *settings) counts(section awsprofile.Settings, name string) bool {
+	return section.Text(name) != "" || section.Has(name) && s.Rules == CLIRules
+}
+
+// source returns the source of the credentials that sign.
+func (s *settings) source() (*source, error) {
+	base, err := s.baseSource()
+	if err != nil || s.RoleARN == "" {
+		return base, err
+	}
+	return s.assume(base, role{Identity: s.Identity, fallbackSessionName: s.FallbackSessionName}), nil
+}
+
+func (s *settings) baseSource() (*source, error) {
+	switch {
+	case s.SSOSession != "":
+		portal, err := s.sessionPortal(s.SSOSession, nil)
+		return s.ssoRole(portal, fmt.Sprintf("sso-session %q", s.SSOSession), s.SSOAccount, s.SSORole), err
+	case s.Keys != nil && s.Profile == "":
+		return fixedKeys("the keys in the provider's configuration", *s.Keys), nil
+	}
+	return s.find(place{Profile: s.profile})
+}
+
+// stopBeforeTheMachine fails where going on would sign as the machine though the user meant someone else. Under the
+// AWS CLI's rules that is only where the AWS CLI fails too.
+func stopBeforeTheMachine(s *settings, at place) (*source, error) {
+	sourceSettings := []string{
+		accessKeySetting, secretKeySetting, "credential_process", "credential_source", "login_session",
+		"source_profile", "sso_region", "sso_session", "sso_start_url", "web_identity_token_file",
+	}
+	doubt := cmp.Or(s.files.Overlooked(at.Name), at.CheckFilled(append(sourceSettings, "role_arn")...))
+	if len(at.via) > 0 || at.Has(sourceSettings...) {
+		doubt = cmp.Or(doubt, problem.New(fmt.Sprintf("profile %q has no credentials", at.Name),
+			"give it both keys, a role_arn with its source, sso_account_id with sso_role_name, or a credential_process"))
+	}
+	if err := s.files.BrokenOutline(); err != nil || doubt == nil {
+		return nil, err
+	}
+	if s.Rules == SDKRules || len(at.via) > 0 || at.Misspelt {
+		return nil, doubt
+	}
+	s.Warnf("going on to this machine's credentials, as the AWS CLI does: %s", problem.Text(doubt))
+	return nil, nil
+}
+
+// warnIfTheCLIDiffers tells a user of the SDK's rules when the AWS CLI would sign as someone else. It makes no call.
+func (s *settings) warnIfTheCLIDiffers() {
+	if s.Rules == CLIRules {
+		return
+	}
+	asCLI := *s
+	asCLI.Rules, asCLI.Warn = CLIRules, func(string) {}
+	ours, ourErr := s.baseSource()
+	theirs, theirErr := asCLI.baseSource()
+	if errors.Join(ourErr, theirErr) != nil || ours.name == theirs.name || theirs.unproven && s.metadataOff() {
+		return
+	}
+	s.Warnf("signing with %s, where the AWS CLI would use %s; remove the one that you do not mean, "+
+		"or use `eksauth eks get-token`, which takes the same flags and signs as the AWS CLI does", ours.name, theirs.name)
+}

@@ -1,0 +1,89 @@
+package awscreds
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os/exec"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/credentials/processcreds"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awstime"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/system/child"
+)
+
+// findProcess runs a profile's credential_process. Its result is never cached: the program may answer with long-lived
+// keys, or as someone else next time.
+func findProcess(s *settings, at place) (*source, error) {
+	if !s.counts(at.Settings, "credential_process") {
+		return nil, nil
+	}
+	line := at.Text("credential_process")
+	if line == "" {
+		return nil, at.CheckFilled("credential_process")
+	}
+	name := fmt.Sprintf("the credential_process of profile %q", at.Name)
+	return &source{name: name, fetch: func(ctx context.Context) (aws.Credentials, error) {
+		creds, err := s.runProcess(ctx, line)
+		if err != nil {
+			return creds, problem.WithHint(fmt.Errorf("%s failed: %w", name, err), "%s",
+				cmp.Or(problem.Hint(err), "run that command in a terminal to see why"))
+		}
+		return creds, nil
+	}}, nil
+}
+
+func (s *settings) runProcess(ctx context.Context, line string) (aws.Credentials, error) {
+	s.beforeWaiting()
+	ctx, cancel := context.WithTimeout(ctx, personTimeout)
+	defer cancel()
+	words, err := s.processWords(ctx, line)
+	if err != nil {
+		return aws.Credentials{}, err
+	}
+	output, err := child.RunAttached(ctx, words, s.environ(), s.Stdin, s.Stderr)
+	// The error would quote the first word, which may be a variable's assignment.
+	if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
+		return aws.Credentials{}, problem.New("its program was not found, or may not be run",
+			"give the program's full path; as with the AWS CLI, no shell expands ~ or $VAR in the line")
+	} else if err != nil {
+		return aws.Credentials{}, err
+	}
+	return readProcessOutput(output)
+}
+
+// processWords gives the line to a shell under the SDK's rules. The AWS CLI splits it, and runs no shell.
+func (s *settings) processWords(ctx context.Context, line string) ([]string, error) {
+	if s.Rules == CLIRules {
+		return splitCommand(line)
+	}
+	inShell, err := processcreds.DefaultNewCommandBuilder{Args: []string{line}}.NewCommand(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return inShell.Args, nil
+}
+
+// readProcessOutput stands in for the SDK's reader, which takes one spelling of a time and quotes the keys in its errors.
+func readProcessOutput(output []byte) (aws.Credentials, error) {
+	var answer struct {
+		Version                                                float64
+		AccessKeyID, SecretAccessKey, SessionToken, Expiration string
+	}
+	if json.Unmarshal(output, &answer) != nil || answer.Version != 1 || answer.AccessKeyID == "" || answer.SecretAccessKey == "" {
+		return aws.Credentials{}, errors.New("its output is not JSON with Version 1, AccessKeyId and SecretAccessKey")
+	}
+	creds := aws.Credentials{AccessKeyID: answer.AccessKeyID, SecretAccessKey: answer.SecretAccessKey, SessionToken: answer.SessionToken}
+	if creds.CanExpire = answer.Expiration != ""; creds.CanExpire {
+		var err error
+		if creds.Expires, err = awstime.Parse(answer.Expiration); err != nil {
+			return aws.Credentials{}, fmt.Errorf("its Expiration %w", err)
+		}
+	}
+	return creds, nil
+}

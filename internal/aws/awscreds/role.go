@@ -1,0 +1,166 @@
+package awscreds
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/arn"
+	awsmiddleware "github.com/aws/aws-sdk-go-v2/aws/middleware"
+	"github.com/aws/aws-sdk-go-v2/credentials"
+	"github.com/aws/aws-sdk-go-v2/service/sts"
+	"github.com/aws/aws-sdk-go-v2/service/sts/types"
+	"github.com/aws/smithy-go/middleware"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscall"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awsname"
+)
+
+// role is a role to assume, from the options or from a profile.
+type role struct {
+	Identity
+	mfaSerial           string
+	fallbackSessionName string
+}
+
+// input is the request for the role. With no duration in it, STS gives an hour.
+func (r role) input() *sts.AssumeRoleInput {
+	in := &sts.AssumeRoleInput{
+		RoleArn: &r.RoleARN, RoleSessionName: new(cmp.Or(r.SessionName, r.fallbackSessionName, DefaultSessionName)),
+		ExternalId: optional(r.ExternalID), SourceIdentity: optional(r.SourceIdentity), SerialNumber: optional(r.mfaSerial),
+		DurationSeconds: optional(int32(min(r.DurationSeconds, math.MaxInt32))),
+	}
+	for _, key := range slices.Sorted(maps.Keys(r.SessionTags)) {
+		in.Tags = append(in.Tags, types.Tag{Key: &key, Value: new(r.SessionTags[key])})
+	}
+	return in
+}
+
+func optional[T comparable](value T) *T {
+	var zero T
+	if value == zero {
+		return nil
+	}
+	return &value
+}
+
+// roleKey is the cache key for the role: all that is asked of STS, which STS is asked, and the proof of who asks.
+func (s *settings) roleKey(r role, proof ...string) cacheKey {
+	parts := []string{
+		r.RoleARN, r.ExternalID, cmp.Or(r.SessionName, r.fallbackSessionName), r.SourceIdentity, strconv.Itoa(r.DurationSeconds), r.mfaSerial,
+		strconv.FormatBool(r.ForwardSessionName), strconv.Itoa(len(r.SessionTags)),
+	}
+	for _, key := range slices.Sorted(maps.Keys(r.SessionTags)) {
+		parts = append(parts, key, r.SessionTags[key])
+	}
+	return s.cacheKey("sts", append(parts, proof...)...)
+}
+
+// assume returns the source that assumes a role with base's credentials. Those are fetched even when the role is
+// cached, as they are the only proof of who is asking.
+func (s *settings) assume(base *source, r role) *source {
+	cache := s.cache
+	cache.login, cache.patient = base.login, r.mfaSerial != "" && s.Stdin != nil
+	name := fmt.Sprintf("role %s, assumed with %s", r.RoleARN, base.name)
+	return &source{name: name, login: base.login, fetch: func(ctx context.Context) (aws.Credentials, error) {
+		caller, err := base.Retrieve(ctx)
+		if err != nil {
+			return aws.Credentials{}, err
+		}
+		key := s.roleKey(r, caller.AccessKeyID, caller.SecretAccessKey, caller.SessionToken)
+		creds, err := cache.get(ctx, key, func(ctx context.Context) (aws.Credentials, error) { return s.callAssumeRole(ctx, caller, r) })
+		if awscall.Code(err) == "AccessDenied" {
+			return s.afterDenial(ctx, caller, r, err)
+		}
+		return creds, awscall.Explain(err, fmt.Sprintf("assuming %s with %s", r.RoleARN, base.name),
+			"check the role's ARN and options; a session can last no longer than the role's maximum, or an hour if another role assumes it")
+	}}
+}
+
+func (s *settings) callAssumeRole(ctx context.Context, caller aws.Credentials, r role) (aws.Credentials, error) {
+	cfg, err := s.configAs(caller)
+	if err != nil {
+		return aws.Credentials{}, err
+	}
+	client, in := sts.NewFromConfig(cfg), r.input()
+	if r.ForwardSessionName {
+		who, err := client.GetCallerIdentity(ctx, nil)
+		if err != nil {
+			return aws.Credentials{}, err
+		}
+		// A session's user id is "<role id>:<session name>". An IAM user has no session name to forward.
+		if _, name, ok := strings.Cut(aws.ToString(who.UserId), ":"); ok {
+			in.RoleSessionName = &name
+		}
+	}
+	if r.mfaSerial != "" {
+		code, err := s.askMFACode(ctx, r)
+		if err != nil {
+			return aws.Credentials{}, err
+		}
+		in.TokenCode = &code
+	}
+	out, err := client.AssumeRole(ctx, in)
+	if err != nil {
+		return aws.Credentials{}, err
+	}
+	return s.newSession(out.Credentials, out.ResultMetadata), nil
+}
+
+// afterDenial lets a caller that already is the role sign as itself, as CI often is: few roles trust themselves.
+// Any option would be lost that way, so with one it fails like any other denial.
+func (s *settings) afterDenial(ctx context.Context, caller aws.Credentials, r role, denial error) (aws.Credentials, error) {
+	hint := "the role's trust policy and the caller's own policies must allow sts:AssumeRole"
+	if len(r.SessionTags) > 0 {
+		hint += " and sts:TagSession"
+	}
+	if r.SourceIdentity != "" {
+		hint += " and sts:SetSourceIdentity"
+	}
+	hint += "; check too any external id or MFA code that the role asks for"
+	name := caller.Source
+	cfg, _ := s.configAs(caller) // The denied call was made with it.
+	if who, err := Caller(ctx, cfg); err == nil {
+		name = fmt.Sprintf("%s (%s)", who, caller.Source)
+		if isSessionOf(who, r.RoleARN) {
+			r.ForwardSessionName = false // The session keeps its name either way.
+			if len(r.RoleOptions()) == 0 && r.mfaSerial == "" {
+				return caller, nil
+			}
+			hint = "the caller already is that role; drop the other role options to sign as it is, or let the role trust itself"
+		}
+	}
+	return aws.Credentials{}, awscall.Explain(denial, fmt.Sprintf("%s may not assume %s", name, r.RoleARN), hint)
+}
+
+func isSessionOf(caller arn.ARN, roleARN string) bool {
+	wanted, err := awsname.ParseRole(roleARN)
+	return err == nil && caller.Partition == wanted.Partition && caller.AccountID == wanted.Account && awsname.SessionRole(caller) == wanted.Name
+}
+
+func (s *settings) configAs(caller aws.Credentials) (aws.Config, error) {
+	cfg, err := s.clientConfig()
+	cfg.Credentials = credentials.StaticCredentialsProvider{Value: caller}
+	return cfg, err
+}
+
+// newSession reads STS's answer. The SDK corrects a wrong clock for its own calls, but a token cannot be helped so.
+func (s *settings) newSession(c *types.Credentials, answer middleware.Metadata) aws.Credentials {
+	atAWS, _ := awsmiddleware.GetServerTime(answer)
+	if gap := awscall.ClockGap(atAWS); gap != "" {
+		s.Warnf("%s, and a cluster refuses a token that is 15 minutes out; correct the clock", gap)
+	}
+	if c == nil {
+		return aws.Credentials{}
+	}
+	return aws.Credentials{
+		AccessKeyID: aws.ToString(c.AccessKeyId), SecretAccessKey: aws.ToString(c.SecretAccessKey),
+		SessionToken: aws.ToString(c.SessionToken), CanExpire: true, Expires: aws.ToTime(c.Expiration),
+	}
+}

@@ -1,0 +1,114 @@
+package awscreds
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awsname"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awsprofile"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
+)
+
+// ErrNoRegion is the cause when neither the options, the environment nor the profile has a region.
+var ErrNoRegion = errors.New("no AWS region is set")
+
+// settings is the options together with the two files, read once.
+type settings struct {
+	Options
+	files awsprofile.Files
+	// profile has only a name if the files lack it, and that is no fault.
+	profile awsprofile.Profile
+	region  string
+	cache   cache
+	// clientConfig is the SDK's configuration, with no credentials. Only a call needs it, and it can cost
+	// milliseconds (a CA bundle is parsed), so signing with keys at hand never makes it.
+	clientConfig func() (aws.Config, error)
+}
+
+func (o Options) readFiles() (awsprofile.Files, error) {
+	return awsprofile.Read(o.expandPath(o.getenvOr("AWS_CONFIG_FILE", "~/.aws/config")),
+		o.expandPath(o.getenvOr("AWS_SHARED_CREDENTIALS_FILE", "~/.aws/credentials")))
+}
+
+// namedProfile is the profile that the options or the environment ask for, or "".
+func (o Options) namedProfile() string {
+	return cmp.Or(o.Profile, o.getenv("AWS_PROFILE"), o.getenv("AWS_DEFAULT_PROFILE"))
+}
+
+func loadSettings(opts Options) (*settings, error) {
+	s := &settings{Options: opts, cache: cache{off: opts.NoCache, warn: opts.Warnf, beforeWaiting: opts.beforeWaiting}}
+	s.clientConfig = sync.OnceValues(s.newClientConfig)
+	err := s.loadProfile()
+	if err != nil && s.needsProfile() {
+		return nil, err
+	}
+	if err != nil && !errors.Is(err, awsprofile.ErrNoProfile) {
+		s.Warnf("going on without AWS profile %q: %s", s.profile.Name, problem.Text(err))
+	}
+	s.region = cmp.Or(opts.Region, s.getenv("AWS_REGION"), s.setting("AWS_DEFAULT_REGION", "region"))
+	return s, nil
+}
+
+func (s *settings) loadProfile() (err error) {
+	s.profile.Name = cmp.Or(s.namedProfile(), awsprofile.Default)
+	if s.files, err = s.readFiles(); err != nil {
+		return err
+	}
+	if skipped := s.files.Skipped(); skipped != nil && s.Rules == SDKRules {
+		return skipped
+	} else if skipped != nil {
+		s.Warnf("going on without a file, as the AWS CLI does: %s", problem.Text(skipped))
+	}
+	s.profile, err = s.files.Profile(s.profile.Name)
+	if errors.Is(err, awsprofile.ErrNoProfile) && s.namedProfile() == "" {
+		return nil
+	}
+	return err
+}
+
+// needsProfile reports whether the profile has a say in who signs. If it has none, a fault in it stops nothing.
+func (s *settings) needsProfile() bool {
+	switch {
+	case s.Profile != "":
+		return true
+	case s.Keys != nil || s.SSOSession != "":
+		return false
+	}
+	return s.namedProfile() != "" || !s.hasExportedKeys()
+}
+
+// setting returns what a variable says, or else the profile.
+func (s *settings) setting(variable, name string) string {
+	return cmp.Or(s.getenv(variable), s.profile.Word(name))
+}
+
+func (s *settings) isOn(variable, name string) bool {
+	return strings.EqualFold(s.setting(variable, name), "true")
+}
+
+func (s *settings) requireRegion() error {
+	if s.region == "" {
+		return problem.WithHint(ErrNoRegion, "pass the cluster's region as --region; `eksauth repair` adds it to a kubeconfig")
+	}
+	if err := awsname.CheckRegion(s.region); err != nil {
+		return fmt.Errorf("the region %q %w", s.region, err)
+	}
+	return nil
+}
+
+// ProfileNames lists the profiles in the two files, sorted.
+func ProfileNames(opts Options) ([]string, error) {
+	files, err := opts.readFiles()
+	return files.ProfileNames(), cmp.Or(err, files.Skipped())
+}
+
+// SSOSessionNames lists the config file's [sso-session] sections, sorted.
+func SSOSessionNames(opts Options) ([]string, error) {
+	files, err := opts.readFiles()
+	return files.SSOSessionNames(), cmp.Or(err, files.Config.Skipped)
+}

@@ -1,0 +1,45 @@
+package awscreds
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/ascii"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/sso"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
+)
+
+// source is one place that credentials come from. Making one has no effect until it is asked for them.
+type source struct {
+	// name reads well after "assumed with". Two sources of one name sign as the same identity.
+	name  string
+	fetch func(context.Context) (aws.Credentials, error)
+	// login is the SSO login that the credentials go back to, if any.
+	login *sso.Portal
+	// unproven marks a source that no setting names, so that it may not be there at all.
+	unproven bool
+}
+
+// Retrieve returns credentials that have not ended.
+func (src *source) Retrieve(ctx context.Context) (aws.Credentials, error) {
+	creds, err := src.fetch(ctx)
+	switch {
+	case err != nil:
+		return aws.Credentials{}, err
+	case !creds.HasKeys():
+		return aws.Credentials{}, problem.New("got no access key or no secret key from "+src.name, "both are needed")
+	case !ascii.IsVisible(creds.AccessKeyID + creds.SecretAccessKey + creds.SessionToken):
+		return aws.Credentials{}, problem.New("there is a space, a line end or a character outside ASCII in the credentials from "+src.name,
+			"copy them again; a file of variables with Windows line ends is a common cause")
+	case creds.Expired():
+		return aws.Credentials{}, problem.New(
+			fmt.Sprintf("the credentials from %s ended at %s, %s ago by this machine's clock", src.name,
+				creds.Expires.UTC().Format(time.RFC3339), time.Since(creds.Expires).Round(time.Second)),
+			"get new ones, or correct this machine's clock")
+	}
+	creds.Source = src.name
+	return creds, nil
+}

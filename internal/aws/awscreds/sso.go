@@ -1,0 +1,67 @@
+package awscreds
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/sso"
+)
+
+// findSSO goes by the account and the role. Helpers leave a start URL alone beside their credential_process.
+func findSSO(s *settings, at place) (*source, error) {
+	if !at.Has("sso_account_id", "sso_role_name") {
+		return nil, nil
+	}
+	where := fmt.Sprintf("profile %q", at.Name)
+	portal, err := s.profilePortal(at.Profile)
+	if err != nil {
+		return nil, err
+	}
+	settings := at.Settings
+	if at.Has("sso_session") {
+		session, _ := s.files.SSOSession(portal.Session) // The portal was made from it.
+		settings = settings.With(session)
+	}
+	if err := requireSSOSettings(settings, where, "sso_account_id", "sso_role_name"); err != nil {
+		return nil, err
+	}
+	return s.ssoRole(portal, where, settings.Word("sso_account_id"), settings.Word("sso_role_name")), nil
+}
+
+// ssoRole returns the source that trades a login for a role. The login's token is part of the cache key, so a session
+// outlives the login's expiry, but not a logout or a login as someone else.
+func (s *settings) ssoRole(portal sso.Portal, where, account, roleName string) *source {
+	cache := s.cache
+	cache.login = &portal
+	key := func(token string) cacheKey {
+		return s.cacheKey("sso", portal.StartURL, portal.Region, account, roleName, token)
+	}
+	fetch := func(ctx context.Context) (aws.Credentials, error) {
+		stored, err := portal.StoredToken()
+		if err != nil {
+			return aws.Credentials{}, err
+		}
+		return cache.get(ctx, key(stored), func(hurried context.Context) (aws.Credentials, error) {
+			live, err := portal.Token(ctx) // Hurrying a renewal could lose the login.
+			if err != nil {
+				return aws.Credentials{}, err
+			}
+			trade := func(ctx context.Context) (aws.Credentials, error) {
+				return portal.RoleCredentials(ctx, live, account, roleName)
+			}
+			if live == stored {
+				return trade(hurried)
+			}
+			return cache.get(hurried, key(live), trade)
+		})
+	}
+	return &source{name: "the SSO login of " + where, login: &portal, fetch: func(ctx context.Context) (aws.Credentials, error) {
+		creds, err := fetch(ctx)
+		if err != nil {
+			return creds, fmt.Errorf("%s: %w", where, err)
+		}
+		return creds, nil
+	}}
+}

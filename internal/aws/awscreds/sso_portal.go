@@ -1,0 +1,109 @@
+package awscreds
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awsprofile"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/sso"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/system/shell"
+)
+
+// SSOPortal returns the login that opts name: by its session, or by a profile, following a role to its source. With
+// neither, it is the default profile's or else the only session.
+func SSOPortal(opts Options) (sso.Portal, error) {
+	s, err := loadSettings(opts)
+	if err != nil {
+		return sso.Portal{}, err
+	}
+	if opts.SSOSession != "" {
+		return s.sessionPortal(opts.SSOSession, nil)
+	}
+	profile := s.profile
+	for seen := map[string]bool{}; !seen[profile.Name]; {
+		seen[profile.Name] = true
+		if profile.Has("role_arn") && profile.Has("source_profile") && profile.Word("source_profile") != profile.Name {
+			if profile, err = s.files.Profile(profile.Reference("source_profile", s.files.HasProfile)); err != nil {
+				return sso.Portal{}, err
+			}
+		} else if profile.Has("sso_session", "sso_start_url") {
+			return s.profilePortal(profile)
+		}
+	}
+	return s.onlyPortal(profile)
+}
+
+// onlyPortal is what is left when the profile leads to no login.
+func (s *settings) onlyPortal(profile awsprofile.Profile) (sso.Portal, error) {
+	sessions := s.files.SSOSessionNames()
+	switch {
+	case s.namedProfile() != "":
+		return sso.Portal{}, problem.New(fmt.Sprintf("profile %q does not use IAM Identity Center", profile.Name),
+			"name a profile that has an sso_session, or pass --sso-session")
+	case len(sessions) == 0:
+		return sso.Portal{}, problem.New("there is no [sso-session] section in "+s.files.Config.Path,
+			"add one with sso_start_url and sso_region, or pass --profile")
+	case len(sessions) > 1:
+		return sso.Portal{}, problem.New("there are several sso-sessions: "+strings.Join(sessions, ", "), "name one with --sso-session")
+	}
+	return s.sessionPortal(sessions[0], nil)
+}
+
+// profilePortal reads a profile's portal from its sso-session or, in the older form, from the profile itself.
+func (s *settings) profilePortal(p awsprofile.Profile) (portal sso.Portal, err error) {
+	if p.Has("sso_session") {
+		portal, err = s.sessionPortal(p.Reference("sso_session", s.files.HasSSOSession), p.Settings)
+	} else {
+		portal, err = s.portal("", p.Settings, fmt.Sprintf("profile %q", p.Name))
+	}
+	if errors.Is(err, errSSOConflict) {
+		err = problem.WithHint(fmt.Errorf("profile %q %w", p.Name, err), "remove them from the profile")
+	}
+	portal.LoginCommand = shell.Command("eksauth", "login").Flag("--profile", p.Name).String()
+	return portal, cmp.Or(p.CheckFilled("sso_session"), err)
+}
+
+var errSSOConflict = errors.New("and its sso-session disagree on sso_start_url or sso_region")
+
+// sessionPortal reads the portal of an [sso-session] section. A profile that uses it may supply or repeat its settings.
+func (s *settings) sessionPortal(name string, ofProfile awsprofile.Settings) (sso.Portal, error) {
+	session, err := s.files.SSOSession(name)
+	if err != nil {
+		return sso.Portal{}, err
+	}
+	settings := ofProfile.With(session)
+	for _, shared := range []string{"sso_start_url", "sso_region"} {
+		if ofProfile.Has(shared) && ofProfile.Word(shared) != settings.Word(shared) {
+			return sso.Portal{}, errSSOConflict
+		}
+	}
+	return s.portal(name, settings, fmt.Sprintf("sso-session %q", name))
+}
+
+func (s *settings) portal(session string, settings awsprofile.Settings, where string) (sso.Portal, error) {
+	return sso.Portal{
+		Session: session, StartURL: settings.Word("sso_start_url"), Region: settings.Word("sso_region"),
+		Scopes:       strings.Fields(strings.ReplaceAll(settings.Word("sso_registration_scopes"), ",", " ")),
+		Home:         s.home(""),
+		LoginCommand: shell.Command("eksauth", "login").Flag("--sso-session", session).String(),
+		Config:       func(context.Context) (aws.Config, error) { return s.clientConfig() },
+	}, requireSSOSettings(settings, where, "sso_start_url", "sso_region")
+}
+
+func requireSSOSettings(settings awsprofile.Settings, where string, names ...string) error {
+	if err := settings.CheckFilled(names...); err != nil {
+		return err
+	}
+	for _, name := range names {
+		if !settings.Has(name) {
+			return problem.New(where+" uses SSO but lacks "+name, "add it in the AWS config file")
+		}
+	}
+	return nil
+}

@@ -1,0 +1,136 @@
+package sso_test
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awstest"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/sso"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
+)
+
+func (w *world) browse(approval sso.Approval) {
+	_, err := w.Browse(w.t.Context(), approval.Address)
+	assert.NoError(w.t, err)
+}
+
+func eachFlow(t *testing.T, test func(t *testing.T, w *world, device bool)) {
+	t.Parallel()
+	for _, device := range []bool{false, true} {
+		t.Run(fmt.Sprint("device=", device), func(t *testing.T) { test(t, newWorld(t), device) })
+	}
+}
+
+func TestALoginCanBeUsedAndRenewedAgainAndAgain(t *testing.T) {
+	eachFlow(t, func(t *testing.T, w *world, device bool) {
+		require.NoError(t, w.portal.Login(t.Context(), device, func(approval sso.Approval) {
+			assert.Equal(t, device, approval.Code != "")
+			w.browse(approval)
+		}))
+		assert.NoError(t, w.use(w.token()))
+		for range 2 {
+			old := w.change(map[string]any{"expiresAt": "2020-01-01T00:00:00Z"})
+			assert.NotEqual(t, old, w.token())
+		}
+		assert.NoError(t, w.use(w.token()))
+	})
+}
+
+func TestALoginThatFailsLeavesTheOldOne(t *testing.T) {
+	eachFlow(t, func(t *testing.T, w *world, device bool) {
+		old := w.store(time.Hour, nil)
+		answers := map[awstest.Answer]string{awstest.Deny: "was denied", awstest.Expire: "was not approved in time"}
+		if !device {
+			answers[awstest.WrongState] = "its state differs"
+		}
+		for answer, cause := range answers {
+			w.SetAnswer(answer)
+			err := w.portal.Login(t.Context(), device, w.browse)
+			require.ErrorContains(t, err, cause)
+			assert.Contains(t, problem.Hint(err), "eksauth login --sso-session work")
+			w.assertNoSecret(err)
+		}
+		ctx, cancel := context.WithCancel(t.Context())
+		assert.ErrorIs(t, w.portal.Login(ctx, device, func(sso.Approval) { cancel() }), context.Canceled)
+		assert.Equal(t, old, w.token())
+	})
+}
+
+func TestTheDeviceFlowSlowsDown(t *testing.T) {
+	w := newWorld(t)
+	w.SetAnswer(awstest.SlowDown)
+	require.NoError(t, w.portal.Login(t.Context(), true, w.browse))
+	assert.Equal(t, 2, w.Count("CreateToken"), "a poll that came too soon would be refused again")
+}
+
+func TestStrayRequestsDoNotEndALogin(t *testing.T) {
+	w := newWorld(t)
+	require.NoError(t, w.portal.Login(t.Context(), false, func(approval sso.Approval) {
+		page, err := url.Parse(approval.Address)
+		require.NoError(t, err)
+		for _, suffix := range []string{"", "/favicon.ico?code=1"} {
+			answer, err := http.Get(page.Query().Get("redirect_uri") + suffix)
+			require.NoError(t, err)
+			require.NoError(t, answer.Body.Close())
+			assert.Equal(t, http.StatusNotFound, answer.StatusCode)
+		}
+		w.browse(approval)
+	}))
+}
+
+func TestTheStandInVerifiesTheChallenge(t *testing.T) {
+	w := newWorld(t)
+	err := w.portal.Login(t.Context(), false, func(approval sso.Approval) {
+		page, err := url.Parse(approval.Address)
+		require.NoError(t, err)
+		query := page.Query()
+		query.Set("code_challenge", "another")
+		page.RawQuery = query.Encode()
+		w.browse(sso.Approval{Address: page.String()})
+	})
+	assert.ErrorContains(t, err, "InvalidGrantException")
+	assert.NoFileExists(t, w.path)
+}
+
+func TestLogout(t *testing.T) {
+	w := newWorld(t)
+	cache := filepath.Join(w.portal.Home, ".aws", "cli", "cache")
+	require.NoError(t, os.MkdirAll(cache, 0o700))
+	for name, content := range map[string]string{"sso": `{"ProviderType": "sso"}`, "role": `{"Credentials": {}}`, "junk": "{"} {
+		require.NoError(t, os.WriteFile(filepath.Join(cache, name), []byte(content), 0o600))
+	}
+	for _, left := range []time.Duration{time.Hour, -time.Hour} {
+		token := w.store(left, nil)
+		found, err := w.portal.Logout(t.Context())
+		require.NoError(t, err)
+		assert.True(t, found)
+		assert.NoFileExists(t, w.path)
+		w.assertEnded(w.use(token))
+	}
+	kept, _ := filepath.Glob(filepath.Join(cache, "*"))
+	assert.Equal(t, []string{filepath.Join(cache, "junk"), filepath.Join(cache, "role")}, kept)
+
+	found, err := w.portal.Logout(t.Context())
+	assert.NoError(t, err)
+	assert.False(t, found)
+
+	w.store(time.Hour, nil)
+	w.EndSSOLogins()
+	_, err = w.portal.Logout(t.Context())
+	assert.NoError(t, err, "AWS had ended it already")
+
+	w.store(time.Hour, nil)
+	w.Inject("Logout", awstest.ServerError, awstest.Always)
+	_, err = w.portal.Logout(t.Context())
+	assert.ErrorContains(t, err, "still holds at AWS")
+	assert.NoFileExists(t, w.path)
+}

@@ -1,0 +1,151 @@
+package sso_test
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awstest"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/sso"
+)
+
+func TestALiveTokenNeedsNoConfigHoweverItsTimeIsSpelled(t *testing.T) {
+	w := newWorld(t)
+	w.portal.Config = nil
+	for _, end := range []string{"2099-01-02T03:04:05Z", "2099-01-02T03:04:05UTC", "2099-01-02T03:04:05.678+0000", "2099-01-02 03:04:05+00:00"} {
+		assert.Equal(t, w.store(0, map[string]any{"expiresAt": end}), w.token(), end)
+	}
+	expired := w.store(-time.Hour, nil)
+	token, err := w.portal.StoredToken()
+	require.NoError(t, err)
+	assert.Equal(t, expired, token)
+}
+
+func TestATokenIsRenewedInItsLastQuarterHour(t *testing.T) {
+	w := newWorld(t)
+	assert.Equal(t, w.store(17*time.Minute, nil), w.token())
+	old := w.store(14*time.Minute, nil)
+	renewed := w.token()
+	assert.NotEqual(t, old, renewed)
+	assert.Equal(t, renewed, w.stored()["accessToken"])
+	assert.NoError(t, w.use(renewed))
+}
+
+func TestManyCallersRenewOnce(t *testing.T) {
+	w := newWorld(t)
+	w.store(-time.Hour, nil)
+	w.SetLatency(50 * time.Millisecond)
+	var callers sync.WaitGroup
+	for range 50 {
+		callers.Go(func() {
+			token, err := w.portal.Token(t.Context())
+			assert.NoError(t, err)
+			assert.NoError(t, w.use(token))
+		})
+	}
+	callers.Wait()
+	assert.Equal(t, 1, w.Count("CreateToken"))
+}
+
+func TestAFailedEarlyRenewalLeavesTheValidToken(t *testing.T) {
+	w := newWorld(t)
+	old := w.store(10*time.Minute, nil)
+	for _, fault := range []awstest.Fault{awstest.Throttle, awstest.ServerError, awstest.Hang} {
+		w.Inject("CreateToken", fault, awstest.Always)
+		assert.Equal(t, old, w.token())
+	}
+	w.ClearFaults()
+	assert.Equal(t, w.store(10*time.Minute, map[string]any{"refreshToken": "revoked"}), w.token())
+}
+
+func TestAnEndedLogin(t *testing.T) {
+	w := newWorld(t)
+	_, err := w.portal.StoredToken()
+	w.assertEnded(err)
+	for _, changes := range []map[string]any{
+		{"refreshToken": nil}, {"refreshToken": "revoked"}, {"clientSecret": nil}, {"registrationExpiresAt": "2020-01-01T00:00:00UTC"},
+		{"accessToken": nil}, {"expiresAt": "soon"}, {"expiresAt": 7},
+	} {
+		w.store(-time.Second, changes)
+		_, err = w.portal.Token(t.Context())
+		w.assertEnded(err)
+	}
+	token := w.store(time.Hour, nil)
+	w.EndSSOLogins()
+	w.assertEnded(w.use(token))
+
+	require.NoError(t, os.WriteFile(w.path, []byte(`{"accessToken": "`+token), 0o600))
+	_, err = w.portal.Token(t.Context())
+	w.assertEnded(err)
+}
+
+func TestAFaultAtAWSIsNoEndedLogin(t *testing.T) {
+	w := newWorld(t)
+	token := w.store(-time.Hour, nil)
+	for _, fault := range []awstest.Fault{awstest.Throttle, awstest.ServerError, awstest.CutShort} {
+		w.Inject("CreateToken", fault, awstest.Always)
+		w.Inject("GetRoleCredentials", fault, awstest.Always)
+		_, err := w.portal.Token(t.Context())
+		w.assertNotEnded(err)
+		w.assertNotEnded(w.use(token))
+	}
+	w.ClearFaults()
+	_, err := w.portal.RoleCredentials(t.Context(), token, awstest.Account, "admin")
+	w.assertNotEnded(err)
+	assert.ErrorContains(t, err, "may not use role admin in account 111122223333")
+}
+
+func TestRoles(t *testing.T) {
+	w := newWorld(t)
+	w.store(time.Hour, nil)
+	var arns []string
+	var all []sso.Role
+	for i := range 25 {
+		account := fmt.Sprintf("%012d", i)
+		w.SetAccountName(account, fmt.Sprint("team ", i))
+		for _, name := range []string{"admin", "billing", "reader"} {
+			arns = append([]string{"arn:aws:iam::" + account + ":role/" + name}, arns...)
+			all = append(all, sso.Role{Account: account, AccountName: fmt.Sprint("team ", i), Name: name})
+		}
+	}
+	w.SetSSORoles(arns...)
+	roles, failures := w.portal.Roles(t.Context(), nil)
+	assert.Empty(t, failures)
+	assert.Equal(t, all, roles)
+
+	roles, failures = w.portal.Roles(t.Context(), []string{"000000000001", "999999999999", "000000000000", "000000000001"})
+	assert.Equal(t, all[:6], roles)
+	require.Len(t, failures, 1)
+	assert.ErrorContains(t, failures[0], `has no account "999999999999"`)
+
+	w.Inject("ListAccountRoles", awstest.ServerError, 1)
+	roles, failures = w.portal.Roles(t.Context(), nil)
+	assert.Len(t, roles, len(all)-3)
+	require.Len(t, failures, 1)
+	w.assertNotEnded(failures[0])
+
+	w.EndSSOLogins()
+	roles, failures = w.portal.Roles(t.Context(), nil)
+	assert.Empty(t, roles)
+	require.Len(t, failures, 1)
+	w.assertEnded(failures[0])
+}
+
+func TestARenewalLostToAnotherProgramUsesItsResult(t *testing.T) {
+	w := newWorld(t)
+	w.store(-time.Hour, map[string]any{"refreshToken": "spent"})
+	config, theirs := w.portal.Config, ""
+	w.portal.Config = func(ctx context.Context) (aws.Config, error) {
+		theirs = w.store(time.Hour, nil)
+		return config(ctx)
+	}
+	token := w.token()
+	assert.Equal(t, theirs, token)
+}

@@ -1,0 +1,52 @@
+package kubefile
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/yamledit"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
+)
+
+// Read returns a file's bytes, within the size limit. For a missing file its error matches fs.ErrNotExist.
+func Read(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, cannot("read", path, err, "check the path and the file's permissions")
+	}
+	defer file.Close()
+	data, err := yamledit.ReadAll(file)
+	if errors.Is(err, yamledit.ErrLimit) {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return data, cannot("read", path, err, "give the path of a file")
+}
+
+// Load parses a file. A missing file is an empty kubeconfig, as it is to kubectl.
+func Load(path string) (*kubeconfig.Document, error) {
+	data, err := Read(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	doc, err := kubeconfig.ParseDocument(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return doc, nil
+}
+
+// cannot words an error from the file system around the path that the user knows.
+func cannot(verb, path string, err error, hint string) error {
+	if err == nil {
+		return nil
+	}
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	} else if linkErr, ok := errors.AsType[*os.LinkError](err); ok {
+		err = linkErr.Err
+	}
+	return problem.WithHint(fmt.Errorf("cannot %s %s: %w", verb, path, err), "%s", hint)
+}
