@@ -10,6 +10,7 @@ import (
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/eksapi"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 )
 
 // awsAccess is how one provider reaches AWS. It lives for one preview or update.
@@ -24,8 +25,8 @@ type awsAccess struct {
 // question says which cluster to ask EKS about, and who asks.
 type question struct {
 	cluster, region string
-	identity        awscreds.Identity
-	rules           awscreds.Rules
+	who             identity.Identity
+	rules           identity.Rules
 }
 
 func (q question) key() string {
@@ -48,13 +49,13 @@ func (a *awsAccess) config() values[providerConfig] {
 
 // options says whose credentials a call starts from: the given profile, else the provider's keys,
 // its profile, or the machine's. Warnings go to the engine.
-func (a *awsAccess) options(ctx context.Context, region string, identity awscreds.Identity) (awscreds.Options, error) {
-	options := awscreds.Options{Identity: identity, Region: region, Warn: func(text string) { warn(ctx, "%s", text) }}
+func (a *awsAccess) options(ctx context.Context, region string, who identity.Identity) (awscreds.Options, error) {
+	options := awscreds.Options{Identity: who, Region: region, Warn: func(text string) { warn(ctx, "%s", text) }}
 	config, faults := checkConfig(a.config())
 	switch {
 	case region == "": // It would default to the machine's.
 		return options, errNotKnownYet
-	case identity.Profile != "":
+	case who.Profile != "":
 	case len(faults) > 0:
 		// Not wrapped: these are not faults in the caller's own inputs.
 		return options, fmt.Errorf("in the provider's configuration, %s", invalid(faults).Error())
@@ -69,7 +70,7 @@ func (a *awsAccess) options(ctx context.Context, region string, identity awscred
 }
 
 func (a *awsAccess) client(ctx context.Context, asked question) (*eksapi.EKS, error) {
-	options, err := a.options(ctx, asked.region, asked.identity)
+	options, err := a.options(ctx, asked.region, asked.who)
 	if err != nil {
 		return nil, err
 	}

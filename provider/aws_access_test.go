@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awstest"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token/bearer"
 )
 
 // With keys and a process in one profile of the config file, the AWS CLI runs the process and the Go SDK takes the keys.
@@ -63,7 +63,7 @@ func TestProviderKeysWorkWhateverTheEnvironmentNames(t *testing.T) {
 		for _, call := range aws.Calls("DescribeCluster") {
 			assert.Equal(t, keys.ARN, call.Caller)
 		}
-		claims, err := token.Read(newEngine(t, "getToken", config).invoke(lookedUp()).text("token"))
+		claims, err := bearer.Read(newEngine(t, "getToken", config).invoke(lookedUp()).text("token"))
 		require.NoError(t, err)
 		assert.Equal(t, keys.AccessKeyID, claims.AccessKeyID)
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awstest"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token/bearer"
 )
 
 func TestGetKubeconfigRefusesWhatOnlyTheResourceCanDo(t *testing.T) {
@@ -28,12 +28,12 @@ func TestGetToken(t *testing.T) {
 	result := e.invoke(props{"clusterName": orchidARN})
 	require.NoError(t, result.err)
 	assert.True(t, result.outputs.Get("token").Secret())
-	claims, err := token.Read(result.text("token"))
+	claims, err := bearer.Read(result.text("token"))
 	require.NoError(t, err)
 	assert.Equal(t, []string{keys.AccessKeyID, "eu-west-1"}, []string{claims.AccessKeyID, claims.Region})
 	expires, err := time.Parse(time.RFC3339, result.text("expiresAt"))
 	require.NoError(t, err)
-	assert.WithinRange(t, expires, claims.SignedAt.Add(10*time.Minute), claims.SignedAt.Add(token.Lifetime))
+	assert.WithinRange(t, expires, claims.SignedAt.Add(10*time.Minute), claims.SignedAt.Add(bearer.Lifetime))
 
 	require.NoError(t, e.invoke(props{"clusterName": orchidARN, "roleArn": aws.AddRole(awstest.Role{ARN: deployerRole, ExternalID: "abc"}), "externalId": "abc"}).err)
 	assert.Equal(t, keys.ARN, aws.Calls("AssumeRole")[0].Caller)

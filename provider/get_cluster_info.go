@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor/apiserver"
 )
 
@@ -30,12 +30,12 @@ type clusterInfoResult struct {
 func (a *awsAccess) getClusterInfo(ctx context.Context, args values[clusterInfoArgs]) (result values[clusterInfoResult], err error) {
 	args, faults := withRegion(args, a.config())
 	target := authenticator.Target{ClusterName: args.V.ClusterName, Region: args.V.Region}
-	identity := awscreds.Identity{Profile: args.V.Profile, RoleARN: args.V.RoleARN}
-	if faults = args.faults(slices.Concat(faults, target.Faults(), identity.Faults())); len(faults) > 0 {
+	who := identity.Identity{Profile: args.V.Profile, RoleARN: args.V.RoleARN}
+	if faults = args.faults(slices.Concat(faults, target.Faults(), who.Faults())); len(faults) > 0 {
 		return result, invalid(faults)
 	}
 	a.forgetFailures()
-	info, err := a.describe(ctx, question{cluster: target.Name(), region: target.Region, identity: identity})
+	info, err := a.describe(ctx, question{cluster: target.Name(), region: target.Region, who: who})
 	if err != nil {
 		return result, err
 	}

@@ -25,5 +25,5 @@ func (a *awsAccess) getKubeconfig(ctx context.Context, args values[kubeconfigArg
 	if !in.given("region") || in.unknown("region") {
 		return result, errNotKnownYet
 	}
-	return render(in)
+	return renderOutputs(in)
 }

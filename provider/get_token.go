@@ -6,13 +6,13 @@ import (
 	"time"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token"
 )
 
 type tokenArgs struct {
 	authenticator.Target
-	awscreds.Identity
+	identity.Identity
 }
 
 type tokenResult struct {

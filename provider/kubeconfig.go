@@ -71,7 +71,7 @@ func (r *kubeconfigResource) apply(ctx context.Context, req applyRequest[kubecon
 		return state, err
 	}
 	in := withFacts(settled, found.clusterFacts)
-	outputs, err := render(in)
+	outputs, err := renderOutputs(in)
 	if err != nil {
 		return state, err
 	}

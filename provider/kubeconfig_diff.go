@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/audit"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/render"
 )
 
 // Diff replaces only for another name or endpoint. It makes no call, and does not count on a Check
@@ -37,7 +37,7 @@ func (r *kubeconfigResource) Diff(ctx context.Context, old storedKubeconfig, new
 	if in.V.ClusterName != "" && in.V.Name() != last.V.Name() {
 		found["clusterName"] = change{replace: true}
 	}
-	if !kubeconfig.SameEndpoint(in.V.Endpoint, last.V.Endpoint) { // An unknown one is never the same.
+	if !render.SameEndpoint(in.V.Endpoint, last.V.Endpoint) { // An unknown one is never the same.
 		found["endpoint"] = change{replace: true}
 		warnOfSameCluster(ctx, in, last)
 	} else {
@@ -58,7 +58,7 @@ func (r *kubeconfigResource) Diff(ctx context.Context, old storedKubeconfig, new
 // outputChanges finds what this release renders differently from the one that wrote the state.
 // Secretness is left out, as additionalSecretOutputs adds to it.
 func outputChanges(ctx context.Context, state values[kubeconfigState], in values[kubeconfigInputs]) (changes, error) {
-	outputs, err := render(in)
+	outputs, err := renderOutputs(in)
 	last, found := decode[kubeconfigOutputs](state.raw), changes{}
 	for _, name := range fieldNames[kubeconfigOutputs]() {
 		if !sameValue(last, outputs, name) {
@@ -81,8 +81,8 @@ func warnOfSameCluster(ctx context.Context, in, last values[kubeconfigInputs]) {
 	if in.V.Endpoint == "" {
 		return
 	}
-	before, _ := kubeconfig.ParseAuthority(last.V.CertificateAuthorityData)
-	now, _ := kubeconfig.ParseAuthority(in.V.CertificateAuthorityData)
+	before, _ := render.ParseAuthority(last.V.CertificateAuthorityData)
+	now, _ := render.ParseAuthority(in.V.CertificateAuthorityData)
 	const consequence = " Replacing a Kubernetes provider on the same cluster means that its objects would be deleted, even with " +
 		"clusterIdentifier" + sinceUpsertsEnded + ". To reach one cluster at another address, keep endpoint as it was and set connectVia. " +
 		askAudit
@@ -100,7 +100,7 @@ func warnOfEntryChange(ctx context.Context, in values[kubeconfigInputs], outputs
 		return
 	}
 	verb := "changes"
-	if withPendingUnknown(in).unknown(fieldNames[kubeconfig.Connection]()...) {
+	if withPendingUnknown(in).unknown(fieldNames[render.Connection]()...) {
 		verb = "may change"
 	} else if reflect.DeepEqual(old.Clusters[0].Cluster, in.V.Entry()) {
 		return

@@ -9,7 +9,9 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/claim"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/kubefile"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/merge"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
@@ -49,7 +51,7 @@ func (r kubeconfigFileResource) Check(ctx context.Context, req checkRequest[kube
 		inputs = inputs.withSecret("path") // it may be a kubeconfig, given in the wrong place
 	}
 	if inputs.V.Namespace != "" {
-		faults.AddError("namespace", kubefile.CheckNamespace(inputs.V.Namespace))
+		faults.AddError("namespace", merge.CheckNamespace(inputs.V.Namespace))
 	}
 	if !inputs.given("kubeconfig") {
 		faults.Add("kubeconfig", "is required", "give the kubeconfig output of a Kubeconfig resource")
@@ -79,7 +81,7 @@ func (kubeconfigFileResource) Diff(_ context.Context, old storedFile, news fileI
 
 func (kubeconfigFileResource) Create(ctx context.Context, req applyRequest[kubeconfigFileInputs]) (string, fileState, error) {
 	id := rand.Text()
-	state, _, err := writeFileEntries(ctx, kubefile.Claim{Owner: fileOwner(ctx, id)}, req)
+	state, _, err := writeFileEntries(ctx, claim.Claim{Owner: fileOwner(ctx, id)}, req)
 	if req.preview {
 		id = ""
 	}
@@ -88,7 +90,7 @@ func (kubeconfigFileResource) Create(ctx context.Context, req applyRequest[kubec
 
 func (kubeconfigFileResource) Update(ctx context.Context, old storedFile, req applyRequest[kubeconfigFileInputs]) (fileState, error) {
 	owner := fileOwner(ctx, old.id)
-	state, path, err := writeFileEntries(ctx, kubefile.Claim{Owner: owner, Repeat: true}, req)
+	state, path, err := writeFileEntries(ctx, claim.Claim{Owner: owner, Repeat: true}, req)
 	if err != nil || req.preview {
 		return state, err
 	}
@@ -98,7 +100,7 @@ func (kubeconfigFileResource) Update(ctx context.Context, old storedFile, req ap
 
 func (kubeconfigFileResource) Read(ctx context.Context, old storedFile) (storedFile, error) {
 	old.state = old.state.without(driftKey)
-	merge, err := planFileMerge(ctx, kubefile.Claim{Owner: fileOwner(ctx, old.id), Repeat: true}, old.inputs)
+	merge, err := planFileMerge(ctx, claim.Claim{Owner: fileOwner(ctx, old.id), Repeat: true}, old.inputs)
 	if err == nil {
 		_, err = merge.claim.List.Preview(merge.path, func(doc *kubeconfig.Document) error {
 			// Which context is current is the user's to change, so it is not compared.
@@ -120,17 +122,17 @@ func (kubeconfigFileResource) Delete(ctx context.Context, old storedFile) error 
 	return releaseFiles(ctx, fileOwner(ctx, old.id), old.inputs, "")
 }
 
-func fileOwner(ctx context.Context, id string) kubefile.Owner {
-	return kubefile.Owner{ID: id, Stack: stackName(ctx)}
+func fileOwner(ctx context.Context, id string) claim.Owner {
+	return claim.Owner{ID: id, Stack: stackName(ctx)}
 }
 
 // writeFileEntries merges the entries into their file and returns its path. In a preview it only
 // warns of what would stop that, since the same update may yet clear the way.
-func writeFileEntries(ctx context.Context, claim kubefile.Claim, req applyRequest[kubeconfigFileInputs]) (state fileState, path string, err error) {
+func writeFileEntries(ctx context.Context, wanted claim.Claim, req applyRequest[kubeconfigFileInputs]) (state fileState, path string, err error) {
 	inputs := req.inputs
 	var merge fileMerge
 	if !inputs.unknown("kubeconfig") {
-		merge, err = planFileMerge(ctx, claim, inputs)
+		merge, err = planFileMerge(ctx, wanted, inputs)
 	}
 	state = derive(kubeconfigFileState{ContextName: merge.context}, inputs, map[string][]string{"contextName": {"kubeconfig"}})
 	if err != nil || req.preview && inputs.unknown(fieldNames[kubeconfigFileInputs]()...) {
@@ -147,7 +149,7 @@ func writeFileEntries(ctx context.Context, claim kubefile.Claim, req applyReques
 	var notes []string
 	edit := func(doc *kubeconfig.Document) (err error) {
 		if notes, err = merge.claim.Apply(doc, merge.context); err == nil && current != "" {
-			kubefile.SetCurrentContext(doc, current)
+			kubeconfig.SetCurrentContext(doc, current)
 		}
 		return err
 	}
@@ -170,7 +172,7 @@ func writeFileEntries(ctx context.Context, claim kubefile.Claim, req applyReques
 }
 
 // releaseFiles removes the owner's entries from every file that the inputs' path stands for, but for except.
-func releaseFiles(ctx context.Context, owner kubefile.Owner, inputs fileInputs, except string) error {
+func releaseFiles(ctx context.Context, owner claim.Owner, inputs fileInputs, except string) error {
 	hideSecretPath(ctx, inputs)
 	paths, err := kubefile.Paths(inputs.V.Path)
 	if err != nil {

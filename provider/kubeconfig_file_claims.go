@@ -9,6 +9,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/urn"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/claim"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/kubefile"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/yamledit"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
@@ -68,5 +69,5 @@ func (f *fileClaims) add(resource, path string, doc *kubeconfig.Document) error 
 	if len(reasons) == 0 {
 		return nil
 	}
-	return problem.New(strings.Join(reasons, "; "), kubefile.RenameAdvice(sections)+", or give one of the two files another path")
+	return problem.New(strings.Join(reasons, "; "), claim.RenameAdvice(sections)+", or give one of the two files another path")
 }

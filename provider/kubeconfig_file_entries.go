@@ -4,7 +4,9 @@ import (
 	"context"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/claim"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/kubefile"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/merge"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/yamledit"
 )
 
@@ -26,7 +28,7 @@ func parseFileEntries(ctx context.Context, inputs fileInputs) (fileEntries, erro
 			}
 		}
 	}
-	name, err := kubefile.CheckEntries(doc)
+	name, err := claim.CheckEntries(doc)
 	if err != nil {
 		return fileEntries{}, err
 	}
@@ -46,23 +48,23 @@ func hideSecretPath(ctx context.Context, inputs fileInputs) {
 
 // fileMerge is a KubeconfigFile's inputs, resolved on this machine.
 type fileMerge struct {
-	claim   kubefile.Claim
+	claim   claim.Claim
 	context string
 	path    string
 }
 
-func planFileMerge(ctx context.Context, claim kubefile.Claim, inputs fileInputs) (fileMerge, error) {
+func planFileMerge(ctx context.Context, wanted claim.Claim, inputs fileInputs) (fileMerge, error) {
 	entries, err := parseFileEntries(ctx, inputs)
 	if err != nil {
 		return fileMerge{}, err
 	}
 	hideSecretPath(ctx, inputs)
-	list, err := kubefile.OpenList(inputs.V.Path)
+	list, err := merge.OpenList(inputs.V.Path)
 	if err != nil {
 		return fileMerge{}, err
 	}
-	claim.Entries, claim.List, claim.Overwrite = entries.doc, list, inputs.V.Overwrite
+	wanted.Entries, wanted.List, wanted.Overwrite = entries.doc, list, inputs.V.Overwrite
 	cluster := entries.doc.Body(kubeconfig.Contexts, entries.context).Get("cluster").Text()
-	path := list.Choose(claim.Holds, kubefile.Has(kubeconfig.Contexts, entries.context), kubefile.Has(kubeconfig.Clusters, cluster))
-	return fileMerge{claim: claim, context: entries.context, path: path}, nil
+	path := list.Choose(wanted.Holds, merge.Has(kubeconfig.Contexts, entries.context), merge.Has(kubeconfig.Clusters, cluster))
+	return fileMerge{claim: wanted, context: entries.context, path: path}, nil
 }

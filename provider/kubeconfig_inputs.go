@@ -4,13 +4,13 @@ import (
 	"context"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awsname"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/render"
 )
 
 // kubeconfigArgs is what the Kubeconfig resource and getKubeconfig both take.
 type kubeconfigArgs struct {
-	kubeconfig.Settings
+	render.Settings
 	LookupRoleARN string `json:"lookupRoleArn"`
 }
 
@@ -53,7 +53,7 @@ func warnOfRegion(ctx context.Context, in values[kubeconfigInputs]) {
 	if in.V.Region == "" {
 		return
 	}
-	if inHost := kubeconfig.RegionOfHost(in.V.Endpoint); inHost != "" && inHost != in.V.Region {
+	if inHost := render.RegionOfHost(in.V.Endpoint); inHost != "" && inHost != in.V.Region {
 		if in.secret("endpoint") {
 			inHost = "another region"
 		}

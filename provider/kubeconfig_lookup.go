@@ -5,11 +5,12 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awsname"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/eksapi"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor/rotation"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/render"
 )
 
 var errNotKnownYet = errors.New("an input that the look-up needs is not known yet")
@@ -53,11 +54,11 @@ func (a *awsAccess) lookUpOrKeep(ctx context.Context, in values[kubeconfigInputs
 
 // lookUp asks EKS and resolves its answer. An error that is not resolve's means that there was no answer.
 func (a *awsAccess) lookUp(ctx context.Context, in values[kubeconfigInputs], last lastCluster) (resolution, error) {
-	identity, known := lookupIdentity(in)
+	who, known := lookupIdentity(in)
 	if !known || in.V.ClusterName == "" || in.V.Region == "" || in.unknown("endpoint") {
 		return resolution{}, errNotKnownYet
 	}
-	asked := question{cluster: in.V.Name(), region: in.V.Region, identity: identity, rules: in.V.SigningRules()}
+	asked := question{cluster: in.V.Name(), region: in.V.Region, who: who, rules: in.V.SigningRules()}
 	info, err := a.describe(ctx, asked)
 	if err != nil {
 		return resolution{}, err
@@ -71,7 +72,7 @@ func (a *awsAccess) lookUp(ctx context.Context, in values[kubeconfigInputs], las
 	if err := checkAnswer(info); err != nil {
 		return resolution{}, err
 	}
-	if kubeconfig.RegionOfHost(in.V.Endpoint) != "" && !kubeconfig.SameEndpoint(in.V.Endpoint, info.Endpoint) {
+	if render.RegionOfHost(in.V.Endpoint) != "" && !render.SameEndpoint(in.V.Endpoint, info.Endpoint) {
 		warn(ctx, "EKS reports another endpoint for this cluster than the one given, so the CA that was looked up may not fit it. "+
 			"If the cluster was re-created, correct endpoint or leave it out")
 	}
@@ -86,7 +87,7 @@ func checkAnswer(info eksapi.Info) error {
 	if err := info.Reachable(); err != nil {
 		return err
 	}
-	connection := kubeconfig.Connection{Endpoint: info.Endpoint, CertificateAuthorityData: info.CertificateAuthorityData}
+	connection := render.Connection{Endpoint: info.Endpoint, CertificateAuthorityData: info.CertificateAuthorityData}
 	if faults := connection.Faults(); len(faults) > 0 {
 		return fmt.Errorf("in the answer from EKS, %s %s", faults[0].Path, faults[0].Cause)
 	}
@@ -94,20 +95,20 @@ func checkAnswer(info eksapi.Info) error {
 }
 
 // lookupIdentity returns who makes the look-up, and whether that is known yet.
-func lookupIdentity(in values[kubeconfigInputs]) (identity awscreds.Identity, known bool) {
+func lookupIdentity(in values[kubeconfigInputs]) (who identity.Identity, known bool) {
 	needed := []string{"authenticator", "profile", "lookupRoleArn"} // The authenticator's rules pick the credentials.
 	if ref, _ := awsname.ParseClusterRef(in.V.ClusterName); ref.ARN == "" {
 		needed = append(needed, "wrapper", "env") // They may yet turn out to choose the account.
 	}
 	if role := in.V.LookupRoleARN; role != "" && role != in.V.RoleARN {
 		// The external id, tags and the rest belong to roleArn.
-		return awscreds.Identity{Profile: in.V.Profile, RoleARN: role}, !in.unknown(needed...)
+		return identity.Identity{Profile: in.V.Profile, RoleARN: role}, !in.unknown(needed...)
 	}
-	return in.V.Identity, !in.unknown(append(needed, fieldNames[awscreds.Identity]()...)...)
+	return in.V.Identity, !in.unknown(append(needed, fieldNames[identity.Identity]()...)...)
 }
 
-func warnOfRotation(ctx context.Context, rotation kubeconfig.Rotation, listed []eksapi.CertificateAuthority) {
-	cause, _ := rotation.Explain(listed)
+func warnOfRotation(ctx context.Context, standing rotation.Rotation, listed []eksapi.CertificateAuthority) {
+	cause, _ := standing.Explain(listed)
 	warn(ctx, "%s. To take EKS's CA, set followCaRotation. If the Kubernetes provider has no clusterIdentifier, "+
 		"first give it that in an update of its own, or the new CA replaces its workloads", cause)
 }

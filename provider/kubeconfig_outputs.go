@@ -6,6 +6,7 @@ import (
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/render"
 )
 
 type kubeconfigOutputs struct {
@@ -43,13 +44,13 @@ func execInputs() []string {
 	return slices.Concat(fieldNames[authenticator.Target](), fieldNames[authenticator.Login]())
 }
 
-// render makes the outputs from inputs that have no faults. Each output is unknown, or secret,
+// renderOutputs makes the outputs from inputs that have no faults. Each output is unknown, or secret,
 // exactly when something that it is made from is.
-func render(in values[kubeconfigInputs]) (values[kubeconfigOutputs], error) {
+func renderOutputs(in values[kubeconfigInputs]) (values[kubeconfigOutputs], error) {
 	in = withPendingUnknown(in)
 	config := in.V.Config()
 	exec := config.Users[0].User.Exec
-	endpoint, _ := kubeconfig.ParseEndpoint(in.V.Endpoint)
+	endpoint, _ := render.ParseEndpoint(in.V.Endpoint)
 	outputs := kubeconfigOutputs{
 		ClusterIdentifier:        endpoint.Identifier(),
 		Exec:                     execOutput{APIVersion: exec.APIVersion, Command: exec.Command, Args: exec.Args, Env: exec.Variables()},
@@ -74,8 +75,8 @@ func render(in values[kubeconfigInputs]) (values[kubeconfigOutputs], error) {
 		}
 	}
 	return derive(outputs, in, map[string][]string{
-		"kubeconfig":        fieldNames[kubeconfig.Settings](),
-		"kubeconfigJson":    fieldNames[kubeconfig.Settings](),
+		"kubeconfig":        fieldNames[render.Settings](),
+		"kubeconfigJson":    fieldNames[render.Settings](),
 		"exec":              execInputs(),
 		"clusterIdentifier": {"endpoint"},
 		"endpoint":          {"endpoint"},

@@ -4,8 +4,9 @@ import (
 	"fmt"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awsname"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor/rotation"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/render"
 )
 
 // clusterFacts is what a look-up can tell of a cluster. An empty field is one that is not known.
@@ -26,7 +27,7 @@ type lastCluster struct {
 type resolution struct {
 	clusterFacts
 	// rotation is how a CA that was held back stands to EKS's.
-	rotation kubeconfig.Rotation
+	rotation rotation.Rotation
 }
 
 // resolve makes every decision of a look-up, from the inputs, the last update and EKS's answer, which is zero if there
@@ -52,13 +53,13 @@ func resolve(in values[kubeconfigInputs], last lastCluster, answer clusterFacts)
 	if in.given("endpoint") {
 		found.Endpoint = in.V.Endpoint
 	}
-	sameServer := kubeconfig.SameEndpoint(found.Endpoint, last.Endpoint)
+	sameServer := render.SameEndpoint(found.Endpoint, last.Endpoint)
 	if sameServer && !in.given("endpoint") {
 		found.Endpoint = last.Endpoint // Another spelling would change the cluster entry.
 	}
 
-	held, _ := kubeconfig.ParseAuthority(last.CA)
-	current, _ := kubeconfig.ParseAuthority(found.CA)
+	held, _ := render.ParseAuthority(last.CA)
+	current, _ := render.ParseAuthority(found.CA)
 	mayFollow := in.V.FollowCARotation || in.unknown("followCaRotation")
 	_, lookerKnown := lookupIdentity(in)
 	switch {
@@ -67,12 +68,12 @@ func resolve(in values[kubeconfigInputs], last lastCluster, answer clusterFacts)
 	case mayFollow && !lookerKnown:
 		found.CA = "" // The update will look, and a saved plan must allow for what it finds.
 	case !sameServer || last.CA == "" || found.CA == "":
-	case !held.Against(current).Behind() && !current.Against(held).Behind():
+	case !rotation.Compare(held, current).Behind() && !rotation.Compare(current, held).Behind():
 		found.CA = last.CA // The same certificates, so the cluster entry need not change.
 	case in.unknown("followCaRotation"):
 		found.CA = ""
 	case !in.V.FollowCARotation:
-		found.CA, found.rotation = last.CA, held.Against(current)
+		found.CA, found.rotation = last.CA, rotation.Compare(held, current)
 	}
 	return found, nil
 }
@@ -82,7 +83,7 @@ func (last lastCluster) isNamedBy(in values[kubeconfigInputs]) bool {
 	ref, _ := awsname.ParseClusterRef(in.V.ClusterName)
 	return ref.Name != "" && ref.Name == last.name && in.V.Region != "" && in.V.Region == last.region &&
 		(ref.ARN == "" || last.ARN == "" || ref.ARN == last.ARN) &&
-		(!in.given("endpoint") || kubeconfig.SameEndpoint(in.V.Endpoint, last.Endpoint))
+		(!in.given("endpoint") || render.SameEndpoint(in.V.Endpoint, last.Endpoint))
 }
 
 // checkFound refuses a cluster of the right name in the wrong account, which is what the wrong credentials find.

@@ -8,8 +8,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awsname"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/render"
 )
 
 // withRegion fills in a missing region from the cluster's ARN, the endpoint's host or the provider's
@@ -24,7 +24,7 @@ func withRegion[T any](in values[T], config values[providerConfig]) (values[T], 
 	if in.unknown("endpoint") {
 		return in, nil
 	}
-	if region := kubeconfig.RegionOfHost(in.text("endpoint")); region != "" {
+	if region := render.RegionOfHost(in.text("endpoint")); region != "" {
 		return in.withText("region", region, in.secret("endpoint")), nil
 	}
 	if config.given("region") {

@@ -21,9 +21,9 @@ import (
 
 	"github.com/pulumieksauth/pulumi-eksauth/e2e/rig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awstest"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token/bearer"
 )
 
 const closedPort = "127.0.0.1:1"
@@ -63,10 +63,10 @@ func (p *patient) shiftDate(by time.Duration) {
 
 // oldToken is a real token, but for a date of signing that is long past.
 func (p *patient) oldToken() string {
-	presigned, err := base64.RawURLEncoding.DecodeString(strings.TrimPrefix(p.token(), token.Prefix))
+	presigned, err := base64.RawURLEncoding.DecodeString(strings.TrimPrefix(p.token(), bearer.Prefix))
 	require.NoError(p.t, err)
 	presigned = regexp.MustCompile(`X-Amz-Date=\d{4}`).ReplaceAll(presigned, []byte("X-Amz-Date=2020"))
-	return token.Prefix + base64.RawURLEncoding.EncodeToString(presigned)
+	return bearer.Prefix + base64.RawURLEncoding.EncodeToString(presigned)
 }
 
 func (p *patient) dropRegion() {
@@ -117,7 +117,7 @@ var faults = map[string]fault{
 		first: `fail command: .* gave no token within 7.5s`,
 	},
 	"v1alpha1": {
-		plant: func(p *patient) { p.user.Exec.APIVersion = token.ExecV1Alpha1 },
+		plant: func(p *patient) { p.user.Exec.APIVersion = authenticator.ExecV1Alpha1 },
 		first: `fail api-version: .* eksauth repair`, mends: true, stopsKubectl: true,
 	},
 	"an answer in another version": {
@@ -152,14 +152,14 @@ var faults = map[string]fault{
 		first: `fail credentials: .* aws configure`,
 	},
 	"a role that cannot be assumed": {
-		plant: func(p *patient) { p.use(authenticator.Login{Identity: awscreds.Identity{RoleARN: p.role("closed")}}) },
+		plant: func(p *patient) { p.use(authenticator.Login{Identity: identity.Identity{RoleARN: p.role("closed")}}) },
 		first: `fail credentials: .* => allow sts:AssumeRole on \S+role/closed`,
 	},
 	"no SSO login": {
 		plant: func(p *patient) {
 			p.WriteFile(".aws/config", "[profile ops]\nsso_start_url = https://example.test/start\nsso_region = eu-west-1\n"+
 				"sso_account_id = 111122223333\nsso_role_name = Ops\n")
-			p.use(authenticator.Login{Identity: awscreds.Identity{Profile: "ops"}})
+			p.use(authenticator.Login{Identity: identity.Identity{Profile: "ops"}})
 		},
 		first: `fail credentials: .* => sign in again: eksauth login --profile ops`,
 	},
@@ -282,7 +282,7 @@ func TestPastingAFixChangesNobodysIdentity(t *testing.T) {
 	p.admit(role, role)
 	orchid.Allow(role, "deployer")
 	p.use(authenticator.Login{
-		Authenticator: authenticator.IAMAuthenticator, Identity: awscreds.Identity{RoleARN: role}, Env: map[string]string{"AWS_PROFILE": "ops"},
+		Authenticator: authenticator.IAMAuthenticator, Identity: identity.Identity{RoleARN: role}, Env: map[string]string{"AWS_PROFILE": "ops"},
 	})
 	p.entry.CertificateAuthorityData = rig.NewAuthority(t).Base64()
 	p.settle()

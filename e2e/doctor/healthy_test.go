@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awstest"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor"
 )
 
@@ -33,7 +33,7 @@ func TestEveryAuthenticatorPasses(t *testing.T) {
 			p.InstallPulumi()
 			role := aws.AddRole(awstest.Role{ARN: p.role("team/deployer")})
 			p.admit(role, p.role("deployer"))
-			p.use(authenticator.Login{Authenticator: program, Identity: awscreds.Identity{RoleARN: role}})
+			p.use(authenticator.Login{Authenticator: program, Identity: identity.Identity{RoleARN: role}})
 			p.settle()
 
 			r := p.examine()

@@ -16,8 +16,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awstest"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token"
 )
 
 // typedFile is a working kubeconfig as a person would keep it. Its last entry is the user in use.
@@ -85,7 +85,7 @@ func TestDoctorAgreesWithKubectlOnAFile(t *testing.T) {
 		first string
 	}{
 		"as it is":                      {add(""), ""},
-		"an exec version at the top":    {replace("apiVersion: v1", "apiVersion: "+token.ExecV1Beta1), `fail config: .*config: line 1: `},
+		"an exec version at the top":    {replace("apiVersion: v1", "apiVersion: "+authenticator.ExecV1Beta1), `fail config: .*config: line 1: `},
 		"a number for a namespace":      {replace("contexts:\n", "contexts:\n- name: old\n  context: {namespace: 2031}\n"), `fail config: .*line 11: `},
 		"a boolean for a variable":      {add("      env: [{name: A, value: yes}]\n"), `fail config: .*line 21: `},
 		"another cluster's bad CA":      {replace("clusters:\n", "clusters:\n- name: old\n  cluster: {certificate-authority-data: <CA>}\n"), `fail config: .*line 6: `},
@@ -175,7 +175,7 @@ func TestDoctorAgreesWithKubectlOnAPluginsAnswer(t *testing.T) {
 		{"EXPIRY", "2031-01-01 00:00:00"}, {"EXPIRY", "2031-01-01T00:00:00UTC"}, {"EXPIRY", "2031-01-01T00:00:00.5+02:00"}, {"EXPIRY", "2031-01-01"},
 		{"EXPIRY", "2020-01-01T00:00:00Z"}, {"EXPIRY", ""}, {"EXPIRY", "1924992000"}, {"TOKEN", `TOKEN\n`}, {"TOKEN", "12"},
 		{"token", "Token"}, {"status", "Status"}, {"kind", "sort"}, {"apiVersion", "version"}, {"ExecCredential", "Config"},
-		{"VERSION", token.ExecV1}, {"VERSION", "v1"},
+		{"VERSION", authenticator.ExecV1}, {"VERSION", "v1"},
 	} {
 		answers = append(answers, strings.Replace(asJSON, change[0], change[1], 1), strings.Replace(asYAML, change[0], change[1], 1))
 	}
@@ -183,7 +183,7 @@ func TestDoctorAgreesWithKubectlOnAPluginsAnswer(t *testing.T) {
 		t.Run(strings.ReplaceAll(answer, "/", " "), func(t *testing.T) {
 			t.Parallel()
 			p := newPatient(t)
-			path := p.WriteFile("answer", strings.NewReplacer("VERSION", token.ExecV1Beta1, "TOKEN", p.token(),
+			path := p.WriteFile("answer", strings.NewReplacer("VERSION", authenticator.ExecV1Beta1, "TOKEN", p.token(),
 				"EXPIRY", time.Now().Add(time.Hour).UTC().Format(time.RFC3339)).Replace(answer))
 			p.user.Exec.Command, p.user.Exec.Args = "/bin/cat", []string{path}
 			p.settle()

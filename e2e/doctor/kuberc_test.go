@@ -13,7 +13,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd/api"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/kuberc"
 )
 
@@ -22,7 +22,7 @@ func TestThePluginPolicyIsJudgedAsClientGoDoes(t *testing.T) {
 	bin := t.TempDir()
 	program, link := filepath.Join(bin, "signer"), filepath.Join(bin, "link")
 	require.NoError(t, os.WriteFile(program,
-		fmt.Appendf(nil, "#!/bin/sh\necho '{\"apiVersion\": %q, \"status\": {\"token\": \"t\"}}'", token.ExecV1), 0o700))
+		fmt.Appendf(nil, "#!/bin/sh\necho '{\"apiVersion\": %q, \"status\": {\"token\": \"t\"}}'", authenticator.ExecV1), 0o700))
 	require.NoError(t, os.Symlink(program, link))
 	t.Setenv("PATH", bin)
 	t.Setenv("KUBECTL_KUBERC", "")
@@ -35,7 +35,7 @@ func TestThePluginPolicyIsJudgedAsClientGoDoes(t *testing.T) {
 		for _, allowed := range [][]string{nil, {}, {""}, {"signer"}, {program}, {"other", "signer"}, {"other"}, {link}, {bin + "//signer"}, {"sign*"}} {
 			for i, command := range []string{"signer", program, bin + "/./signer", "link"} {
 				text := fmt.Sprintf("apiVersion: kubectl.config.k8s.io/v1beta1\nkind: Preference\ncredentialPluginPolicy: %q\n", policy)
-				block := &api.ExecConfig{APIVersion: token.ExecV1, Command: command, InteractiveMode: api.NeverExecInteractiveMode}
+				block := &api.ExecConfig{APIVersion: authenticator.ExecV1, Command: command, InteractiveMode: api.NeverExecInteractiveMode}
 				block.PluginPolicy.PolicyType = api.PolicyType(policy)
 				if allowed != nil {
 					block.PluginPolicy.Allowlist, text = []api.AllowlistEntry{}, text+"credentialPluginAllowlist: ["

@@ -16,9 +16,10 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/e2e/rig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awstest"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token/bearer"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/render"
 )
 
 const viewPolicy = "arn:aws:eks::aws:cluster-access-policy/AmazonEKSViewPolicy"
@@ -89,9 +90,9 @@ func (p *patient) role(name string) string {
 
 // use renders the kubeconfig that the Kubeconfig resource would.
 func (p *patient) use(login authenticator.Login) {
-	p.config = kubeconfig.Settings{
+	p.config = render.Settings{
 		Target:     authenticator.Target{ClusterName: orchid.Name, Region: awstest.Region},
-		Connection: kubeconfig.Connection{Endpoint: orchid.Endpoint, CertificateAuthorityData: orchid.CA.Base64()},
+		Connection: render.Connection{Endpoint: orchid.Endpoint, CertificateAuthorityData: orchid.CA.Base64()},
 		Login:      login,
 	}.Config()
 	p.entry, p.user = &p.config.Clusters[0].Cluster, &p.config.Users[0].User
@@ -151,7 +152,7 @@ func (p *patient) examine() report {
 	require.NoError(p.t, json.Unmarshal([]byte(output.Stdout), &parsed), output)
 	assert.Empty(p.t, output.Stderr)
 	assert.Equal(p.t, map[bool]int{true: 1, false: 0}[parsed.Failed()], output.ExitCode)
-	for _, secret := range []string{token.Prefix, p.keys.AccessKeyID, p.keys.SecretAccessKey, "hunter2"} {
+	for _, secret := range []string{bearer.Prefix, p.keys.AccessKeyID, p.keys.SecretAccessKey, "hunter2"} {
 		assert.NotContains(p.t, output.Stdout, secret)
 	}
 	return report{parsed.Checks}

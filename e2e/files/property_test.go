@@ -15,9 +15,9 @@ import (
 	"k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/kubefile"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/claim"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/render"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/repair"
 )
 
@@ -38,8 +38,8 @@ func randomFile(t *testing.T, r *rand.Rand) string {
 		config.Contexts[name] = &api.Context{Cluster: name, AuthInfo: name, Namespace: pick(r, "", "apps")}
 		config.AuthInfos[name] = pick(r,
 			&api.AuthInfo{}, &api.AuthInfo{Token: "line\nbreak"},
-			&api.AuthInfo{Exec: &api.ExecConfig{APIVersion: token.ExecV1Beta1, Command: "gke-gcloud-auth-plugin", InstallHint: "one\ntwo\n"}},
-			&api.AuthInfo{Exec: &api.ExecConfig{APIVersion: token.ExecV1Alpha1, Command: "aws", Args: []string{"eks", "get-token", "--cluster-name", "orchid"}}})
+			&api.AuthInfo{Exec: &api.ExecConfig{APIVersion: authenticator.ExecV1Beta1, Command: "gke-gcloud-auth-plugin", InstallHint: "one\ntwo\n"}},
+			&api.AuthInfo{Exec: &api.ExecConfig{APIVersion: authenticator.ExecV1Alpha1, Command: "aws", Args: []string{"eks", "get-token", "--cluster-name", "orchid"}}})
 		config.CurrentContext = name
 	}
 	data, err := clientcmd.Write(*config)
@@ -81,17 +81,17 @@ func TestMergeChangesNoOtherEntryAndRemoveGivesBackTheBytes(t *testing.T) {
 		if before.Contexts[name] != nil {
 			name += " too"
 		}
-		text, err := kubeconfig.Settings{
+		text, err := render.Settings{
 			Target:     authenticator.Target{ClusterName: "123", Region: "eu-west-1"},
-			Connection: kubeconfig.Connection{Endpoint: orchidHost, CertificateAuthorityData: orchid.CA.PEM},
+			Connection: render.Connection{Endpoint: orchidHost, CertificateAuthorityData: orchid.CA.PEM},
 			Login:      authenticator.Login{Authenticator: pick(r, authenticator.Authenticators()...)},
-			Names:      kubeconfig.Names{ContextName: name, ClusterEntryName: name, UserName: name},
+			Names:      render.Names{ContextName: name, ClusterEntryName: name, UserName: name},
 		}.Config().YAML()
 		require.NoError(t, err)
-		claim := kubefile.Claim{Owner: kubefile.Owner{Stack: "p/s", ID: fmt.Sprint(seed)}, Entries: parseDocument(t, text)}
+		wanted := claim.Claim{Owner: claim.Owner{Stack: "p/s", ID: fmt.Sprint(seed)}, Entries: parseDocument(t, text)}
 
 		doc := parseDocument(t, original)
-		_, err = claim.Apply(doc, name)
+		_, err = wanted.Apply(doc, name)
 		require.NoError(t, err)
 		merged := saved(t, doc)
 
@@ -105,7 +105,7 @@ func TestMergeChangesNoOtherEntryAndRemoveGivesBackTheBytes(t *testing.T) {
 		require.Equal(t, before, after, "seed %d", seed)
 
 		doc = parseDocument(t, merged)
-		claim.Release(doc)
+		wanted.Release(doc)
 		require.Equal(t, original, saved(t, doc), "seed %d", seed)
 	}
 }
@@ -124,7 +124,7 @@ func TestRepairChangesOnlyEKSUsersAndOnlyOnce(t *testing.T) {
 		want := load(t, original)
 		for _, user := range want.AuthInfos {
 			if user.Exec != nil && user.Exec.Command == "aws" {
-				user.Exec.APIVersion, user.Exec.InteractiveMode = token.ExecV1Beta1, api.IfAvailableExecInteractiveMode
+				user.Exec.APIVersion, user.Exec.InteractiveMode = authenticator.ExecV1Beta1, api.IfAvailableExecInteractiveMode
 				user.Exec.Args = strings.Fields("--region eu-west-1 eks get-token --cluster-name orchid --output json")
 			}
 		}

@@ -10,8 +10,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pulumieksauth/pulumi-eksauth/e2e/rig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awstest"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token/bearer"
 )
 
 // kubeconfigWith returns a kubeconfig for orchid, whose TLS name is the only sign of its region.
@@ -36,7 +37,7 @@ func execBlock(version, command, args, more string) string {
 }
 
 // The token of a URL that has only X-Amz-Date=20200101T000000Z.
-const expiredToken = token.Prefix + "aHR0cHM6Ly9zdHMuYW1hem9uYXdzLmNvbS8_WC1BbXotRGF0ZT0yMDIwMDEwMVQwMDAwMDBa"
+const expiredToken = bearer.Prefix + "aHR0cHM6Ly9zdHMuYW1hem9uYXdzLmNvbS8_WC1BbXotRGF0ZT0yMDIwMDEwMVQwMDAwMDBa"
 
 func TestKubectlSignsInWithRepairedKubeconfigs(t *testing.T) {
 	const getToken = "eks, get-token, --cluster-name, orchid"
@@ -91,7 +92,7 @@ func TestKubectlSignsInOnceTheSlipsInAListAreMended(t *testing.T) {
 	sound := kubeconfigWith(execBlock("v1beta1", "eksauth", signIn+", --region, eu-west-1", ""))
 	rest, users, _ := strings.Cut(kubeconfigWith(execBlock("v1beta1", "eksauth", signIn, "")), "users:")
 	for name, texts := range map[string][]string{
-		"the exec version at the top": {strings.Replace(sound, "v1\n", token.ExecV1Beta1+"\n", 1)},
+		"the exec version at the top": {strings.Replace(sound, "v1\n", authenticator.ExecV1Beta1+"\n", 1)},
 		"a number in another file":    {sound, "contexts:\n- name: other\n  context: {namespace: 2031}\n"},
 		"a misspelt version":          {strings.Replace(sound, "v1beta1", "v1beta", 1)},
 		"a dead version in a shell":   {kubeconfigWith(execBlock("v1alpha1", "/bin/sh", `-c, "eksauth token -i orchid --region eu-west-1"`, ""))},

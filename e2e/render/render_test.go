@@ -12,7 +12,7 @@ import (
 
 	"github.com/pulumieksauth/pulumi-eksauth/e2e/rig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/render"
 )
 
 // awkward is text that YAML or JSON could take for something else.
@@ -33,7 +33,7 @@ func TestClientGoReadsBackEveryValueAsGiven(t *testing.T) {
 
 	accepted := 0
 	for range 4000 {
-		var s kubeconfig.Settings
+		var s render.Settings
 		s.ClusterName, s.Region = pick("orchid", "123", "no", "1e3", "0x1F", "1_000"), "eu-west-1"
 		s.Endpoint, s.CertificateAuthorityData = "https://0A1B2C.gr7.eu-west-1.eks.amazonaws.com", pick(authority.PEM, authority.Base64())
 		s.TLSServerName, s.ProxyURL = sometimes(pick("no", "127.0.0.1", "::1")), sometimes("socks5://me:a%20b@[::1]:1080")

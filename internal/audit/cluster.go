@@ -6,13 +6,14 @@ import (
 	"strings"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/render"
 )
 
 // sameCluster reports whether two entries are for one cluster, by its host or a shared CA certificate, or why that cannot be told.
 func sameCluster(a, b kubeconfig.Cluster) (bool, *doubt) {
 	addressA, addressB := address(a), address(b)
-	caA, _ := kubeconfig.ParseAuthority(a.CertificateAuthorityData)
-	caB, _ := kubeconfig.ParseAuthority(b.CertificateAuthorityData)
+	caA, _ := render.ParseAuthority(a.CertificateAuthorityData)
+	caB, _ := render.ParseAuthority(b.CertificateAuthorityData)
 	switch {
 	case sameHost(addressA, addressB), caA.Overlaps(caB):
 		return true, nil
@@ -32,16 +33,16 @@ func address(c kubeconfig.Cluster) string {
 	return c.Server
 }
 
-func isEKSHost(address string) bool { return kubeconfig.RegionOfHost(address) != "" }
+func isEKSHost(address string) bool { return render.RegionOfHost(address) != "" }
 
 // sameHost disregards the port, but for an IP address or localhost, where each port can be a tunnel to another cluster.
 func sameHost(a, b string) bool {
-	if a == b || kubeconfig.SameEndpoint(a, b) {
+	if a == b || render.SameEndpoint(a, b) {
 		return true
 	}
-	first, errFirst := kubeconfig.ParseEndpoint(a)
-	second, errSecond := kubeconfig.ParseEndpoint(b)
-	return errFirst == nil && errSecond == nil && kubeconfig.SameEndpoint(first.Host, second.Host) &&
+	first, errFirst := render.ParseEndpoint(a)
+	second, errSecond := render.ParseEndpoint(b)
+	return errFirst == nil && errSecond == nil && render.SameEndpoint(first.Host, second.Host) &&
 		net.ParseIP(first.Host) == nil && !strings.EqualFold(first.Host, "localhost")
 }
 

@@ -4,9 +4,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token/bearer"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/render"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/repair"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/secret"
 )
@@ -49,7 +50,7 @@ func (p *provider) isForEKS(selected kubeconfig.Selection) bool {
 }
 
 // identifierPrefix starts each clusterIdentifier that a Kubeconfig makes.
-func identifierPrefix() string { return kubeconfig.Endpoint{}.Identifier() }
+func identifierPrefix() string { return render.Endpoint{}.Identifier() }
 
 // unguarded returns the guards that the provider lacks. Its cluster entry is nil if that cannot be read.
 func (p *provider) unguarded(cluster *kubeconfig.Cluster) (findings []Finding) {
@@ -76,13 +77,13 @@ func (p *provider) unguarded(cluster *kubeconfig.Cluster) (findings []Finding) {
 func madeFromEndpoint(identifier string, cluster kubeconfig.Cluster) bool {
 	endpoint, isOurs := strings.CutPrefix(identifier, identifierPrefix())
 	// Behind a tunnel, the entry need not hold the endpoint at all.
-	return kubeconfig.SameEndpoint(endpoint, cluster.Server) || kubeconfig.SameEndpoint(endpoint, cluster.TLSServerName) ||
+	return render.SameEndpoint(endpoint, cluster.Server) || render.SameEndpoint(endpoint, cluster.TLSServerName) ||
 		isOurs && cluster.TLSServerName != "" && !isEKSHost(cluster.TLSServerName)
 }
 
 // cannotSignIn returns why no machine could sign in as this user, or "".
 func cannotSignIn(user kubeconfig.User, now time.Time) string {
-	if claims, err := token.Read(user.Token); err == nil && now.After(claims.Expires()) {
+	if claims, err := bearer.Read(user.Token); err == nil && now.After(claims.Expires()) {
 		return "its EKS token has expired"
 	}
 	if user.Exec.ProtocolFault() != nil { // Its text quotes a value.

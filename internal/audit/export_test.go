@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 )
 
 func exportOf(resources ...object) object {
@@ -34,11 +34,11 @@ func TestWhatEndangersAProvider(t *testing.T) {
 		"no identifier":                 {healthy, nil, "warn no-identifier"},
 		"a name as identifier":          {healthy, "hunter22", "warn other-identifier"},
 		"another cluster's identifier":  {healthy, "eksauth:9z8y7x.gr7.eu-west-1.eks.amazonaws.com", "warn other-identifier"},
-		"no region":                     {as(exec(token.ExecV1Beta1, "--output", "json")), ours, "warn repair"},
+		"no region":                     {as(exec(authenticator.ExecV1Beta1, "--output", "json")), ours, "warn repair"},
 		"a token that still works":      {as(object{"token": tokenOfAge(time.Minute)}), ours, "warn repair"},
 		"a dead token":                  {as(object{"token": dead}), ours, "fail cannot-work, warn repair"},
 		"a dead token, inside a secret": {config(cluster, object{"token": shownSecret(dead), "exec": healthyUser()["exec"]}), ours, "fail cannot-work, warn repair"},
-		"a retired exec version":        {as(exec(token.ExecV1Alpha1, "--region", "eu-west-1", "--output", "json")), ours, "fail cannot-work, warn repair"},
+		"a retired exec version":        {as(exec(authenticator.ExecV1Alpha1, "--region", "eu-west-1", "--output", "json")), ours, "fail cannot-work, warn repair"},
 		"an unknown interactiveMode":    {strings.Replace(healthy, `"command"`, `"interactiveMode": "Sometimes", "command"`, 1), ours, "fail cannot-work, warn repair"},
 		"encoded twice":                 {encode(healthy), ours, "fail cannot-work"},
 		"not YAML":                      {"users: [\ntoken: hunter22", ours, "fail cannot-work"},

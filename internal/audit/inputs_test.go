@@ -10,7 +10,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token/bearer"
 )
 
 // These build input in the shape that Pulumi prints. e2e/stack audits the real engine's.
@@ -45,12 +46,12 @@ func exec(version string, args ...string) object {
 }
 
 func healthyUser() object {
-	return exec(token.ExecV1Beta1, "--region", "eu-west-1", "--output", "json")
+	return exec(authenticator.ExecV1Beta1, "--region", "eu-west-1", "--output", "json")
 }
 
 func tokenOfAge(age time.Duration) string {
 	url := "https://sts.amazonaws.com/?X-Amz-Date=" + now.Add(-age).Format("20060102T150405Z")
-	return token.Prefix + base64.RawURLEncoding.EncodeToString([]byte(url))
+	return bearer.Prefix + base64.RawURLEncoding.EncodeToString([]byte(url))
 }
 
 func config(cluster, user object) object {

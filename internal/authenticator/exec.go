@@ -7,8 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
@@ -42,14 +41,14 @@ func (e *Exec) Variables() map[string]string {
 
 // ProtocolFault returns what makes client-go refuse the block before it runs anything. A nil block has no fault.
 func (e *Exec) ProtocolFault() error {
-	const useBeta = "set the exec block's apiVersion to " + token.ExecV1Beta1
+	const useBeta = "set the exec block's apiVersion to " + ExecV1Beta1
 	switch {
 	case e == nil:
-	case e.APIVersion == token.ExecV1Alpha1:
+	case e.APIVersion == ExecV1Alpha1:
 		return problem.New("the exec block asks for "+e.APIVersion+", which kubectl dropped in 1.24", useBeta)
-	case e.APIVersion != token.ExecV1Beta1 && e.APIVersion != token.ExecV1:
+	case e.APIVersion != ExecV1Beta1 && e.APIVersion != ExecV1:
 		return problem.New(fmt.Sprintf("the exec block's apiVersion %q is not one that kubectl knows", e.APIVersion), useBeta)
-	case e.APIVersion == token.ExecV1 && e.InteractiveMode == "":
+	case e.APIVersion == ExecV1 && e.InteractiveMode == "":
 		return problem.New("the exec block asks for "+e.APIVersion+", which needs an interactiveMode", "add interactiveMode: "+DefaultInteractiveMode)
 	case e.InteractiveMode != "" && !slices.Contains(InteractiveModes(), e.InteractiveMode):
 		return problem.New(fmt.Sprintf("the exec block's interactiveMode %q is not one that kubectl knows", e.InteractiveMode), "use IfAvailable, Never or Always")
@@ -137,7 +136,7 @@ func (l Login) Exec(target Target) Exec {
 	if len(l.Wrapper) == 0 { // With a wrapper, client-go would show the hint when the wrapper is missing.
 		exec.InstallHint = l.Authenticator.InstallHint()
 	}
-	if exec.APIVersion == token.ExecV1 {
+	if exec.APIVersion == ExecV1 {
 		exec.InteractiveMode = cmp.Or(exec.InteractiveMode, DefaultInteractiveMode)
 	}
 	env := l.Authenticator.environment()
@@ -149,7 +148,7 @@ func (l Login) Exec(target Target) Exec {
 }
 
 func (l Login) apiVersion() string {
-	return token.ExecAPIGroup + strings.TrimPrefix(cmp.Or(l.ExecAPIVersion, token.ExecV1Beta1), token.ExecAPIGroup)
+	return ExecAPIGroup + strings.TrimPrefix(cmp.Or(l.ExecAPIVersion, ExecV1Beta1), ExecAPIGroup)
 }
 
 // Args returns the arguments of the authenticator's program.
@@ -173,8 +172,8 @@ func (l Login) Args(target Target) []string {
 }
 
 // verb returns the words that ask a program for a token. For our own, they also say whose rules apply.
-func verb(rules awscreds.Rules) []string {
-	if rules == awscreds.CLIRules {
+func verb(rules identity.Rules) []string {
+	if rules == identity.CLIRules {
 		return []string{"eks", "get-token"}
 	}
 	return []string{"token"}

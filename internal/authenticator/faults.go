@@ -7,7 +7,6 @@ import (
 	"unicode"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awsname"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/option"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
@@ -63,7 +62,7 @@ func (l Login) Faults() problem.Fields {
 	if inEnv := l.Env["AWS_PROFILE"]; inEnv != "" && l.Profile != "" && inEnv != l.Profile {
 		faults.Add("profile", "would override the other profile that AWS_PROFILE in env names", "remove one of the two")
 	}
-	if version := l.apiVersion(); version != token.ExecV1Beta1 && version != token.ExecV1 {
+	if version := l.apiVersion(); version != ExecV1Beta1 && version != ExecV1 {
 		faults.Add("execApiVersion", "is not a version that current clients speak", `use "v1beta1" or "v1"`)
 	}
 	if modes := InteractiveModes(); l.InteractiveMode != "" && !slices.Contains(modes, l.InteractiveMode) {

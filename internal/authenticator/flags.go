@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 )
 
 // Flag is one flag of a token program. Writing an exec block, reading one, what a program can express and our own
@@ -74,7 +74,7 @@ func (a Authenticator) Flags() []Flag {
 			{Spellings: "--sso-role", Option: "ssoRole", Help: "the `name` of the SSO role, with --sso-session"},
 			{Spellings: "--role-arn --role -r", Option: "roleArn", Help: "the `ARN` of a role to assume first (also --role)"},
 			{Spellings: "--external-id -e", Option: "externalId", Help: "the external `id` that the role asks for"},
-			{Spellings: "--session-name -s", Option: "sessionName", Help: "the `name` of the role's session (default " + awscreds.DefaultSessionName + ")"},
+			{Spellings: "--session-name -s", Option: "sessionName", Help: "the `name` of the role's session (default " + identity.DefaultSessionName + ")"},
 			{Spellings: "--forward-session-name", Option: "forwardSessionName", Switch: true, Help: "name the role's session after the caller's own"},
 			{Spellings: "--session-tag", Option: "sessionTags", Help: "a `KEY=VALUE` tag for the role's session; repeat for more"},
 			{Spellings: "--source-identity", Option: "sourceIdentity", Help: "the source `identity` of the role's session"},

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awsname"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 )
 
 // Target says which cluster tokens are for.
@@ -34,7 +34,7 @@ func (t Target) SignedName() string {
 
 // Login feeds the exec block, along with Target.
 type Login struct {
-	awscreds.Identity
+	identity.Identity
 	Authenticator   Authenticator     `json:"authenticator"`
 	Command         string            `json:"command"`
 	Wrapper         []string          `json:"wrapper"`
@@ -42,18 +42,18 @@ type Login struct {
 	ExecAPIVersion  string            `json:"execApiVersion"`
 	InteractiveMode string            `json:"interactiveMode"`
 	// Rules chooses between the two spellings of our own program. The peers have rules of their own: see SigningRules.
-	Rules awscreds.Rules
+	Rules identity.Rules
 }
 
 // SigningRules returns the rules by which the exec block's program picks its credentials.
-func (l Login) SigningRules() awscreds.Rules {
+func (l Login) SigningRules() identity.Rules {
 	switch l.Authenticator {
 	case EKSAuth, PulumiPlugin:
 		return l.Rules
 	case IAMAuthenticator:
-		return awscreds.SDKRules
+		return identity.SDKRules
 	default:
-		return awscreds.CLIRules
+		return identity.CLIRules
 	}
 }
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/ascii"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 )
 
 // Flag returns the last use of the flag that sets an option.
@@ -46,8 +46,8 @@ func (inv *Invocation) parseArgs() error {
 			i = use.At
 		}
 	}
-	if slices.Equal(verbs, verb(awscreds.CLIRules)) {
-		inv.Rules = awscreds.CLIRules
+	if slices.Equal(verbs, verb(identity.CLIRules)) {
+		inv.Rules = identity.CLIRules
 	}
 	switch {
 	case !slices.Equal(verbs, verb(inv.SigningRules())):

@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 )
 
 const deployerARN = "arn:aws:iam::111122223333:role/deployer"
@@ -18,20 +18,20 @@ func execOfLine(line string) Exec {
 }
 
 func TestParseExecReadsThePeersBlocks(t *testing.T) {
-	role := awscreds.Identity{RoleARN: deployerARN}
+	role := identity.Identity{RoleARN: deployerARN}
 	for line, want := range map[string]struct {
 		authenticator   Authenticator
 		region, wrapper string
-		identity        awscreds.Identity
+		identity        identity.Identity
 	}{
-		"aws eks get-token --cluster-name orchid":                                         {AWSCLI, "", "", awscreds.Identity{}},
+		"aws eks get-token --cluster-name orchid":                                         {AWSCLI, "", "", identity.Identity{}},
 		"aws --region eu-west-1 eks get-token --cluster-id orchid --role " + deployerARN:  {AWSCLI, "eu-west-1", "", role},
-		`C:\AWS\AWS.EXE eks --reg=eu-west-1 get-token --cluster-name=orchid --prof token`: {AWSCLI, "eu-west-1", "", awscreds.Identity{Profile: "token"}},
+		`C:\AWS\AWS.EXE eks --reg=eu-west-1 get-token --cluster-name=orchid --prof token`: {AWSCLI, "eu-west-1", "", identity.Identity{Profile: "token"}},
 		"/opt/heptio-authenticator-aws token -iorchid -r=" + deployerARN:                  {IAMAuthenticator, "", "", role},
-		"aws-iam-authenticator_0.7.2_linux_amd64 token --cache --cluster-id orchid":       {IAMAuthenticator, "", "", awscreds.Identity{}},
-		"aws-vault exec aws --region us-east-1 -- aws-iam-authenticator token -i orchid":  {IAMAuthenticator, "", "aws-vault exec aws --region us-east-1 --", awscreds.Identity{}},
-		"env A=b aws eks get-token --cluster-name orchid":                                 {AWSCLI, "", "env A=b", awscreds.Identity{}},
-		"eksauth --region eu-west-1 eks get-token --cluster-name orchid --duration 900":   {EKSAuth, "eu-west-1", "", awscreds.Identity{DurationSeconds: 900}},
+		"aws-iam-authenticator_0.7.2_linux_amd64 token --cache --cluster-id orchid":       {IAMAuthenticator, "", "", identity.Identity{}},
+		"aws-vault exec aws --region us-east-1 -- aws-iam-authenticator token -i orchid":  {IAMAuthenticator, "", "aws-vault exec aws --region us-east-1 --", identity.Identity{}},
+		"env A=b aws eks get-token --cluster-name orchid":                                 {AWSCLI, "", "env A=b", identity.Identity{}},
+		"eksauth --region eu-west-1 eks get-token --cluster-name orchid --duration 900":   {EKSAuth, "eu-west-1", "", identity.Identity{DurationSeconds: 900}},
 	} {
 		inv, err := ParseExec(execOfLine(line))
 		require.NoError(t, err, line)

@@ -9,13 +9,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/option"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
 // setOption gives an option a value by its type, so that a new option needs no edit here.
-func setOption(identity *awscreds.Identity, name string, random *rand.Rand) {
+func setOption(identity *identity.Identity, name string, random *rand.Rand) {
 	text := func() string {
 		texts := []string{"plain", "-x", "--region", "a=b", "two words", "--", "token", "eks", "aws", "$(x)'\"", "é"}
 		return texts[random.IntN(len(texts))]
@@ -34,7 +34,7 @@ func setOption(identity *awscreds.Identity, name string, random *rand.Rand) {
 
 func TestEveryOptionIsRenderedOrRefused(t *testing.T) {
 	target := Target{ClusterName: "orchid", Region: "eu-west-1"}
-	for _, name := range option.Names(awscreds.Identity{}) {
+	for _, name := range option.Names(identity.Identity{}) {
 		for _, program := range Authenticators() {
 			plain, login := Login{Authenticator: program}, Login{Authenticator: program}
 			setOption(&login.Identity, name, rand.New(rand.NewPCG(1, 1)))
@@ -53,7 +53,7 @@ func TestEveryBlockThatWeWriteReadsBack(t *testing.T) {
 		random := rand.New(rand.NewPCG(seed, 10))
 		login := Login{
 			Authenticator: Authenticators()[random.IntN(len(Authenticators()))],
-			Rules:         awscreds.Rules(random.IntN(2)),
+			Rules:         identity.Rules(random.IntN(2)),
 			Wrapper:       [][]string{nil, {"aws-vault", "exec", "aws", "--"}, {"sudo"}, {"env", "A=b"}}[random.IntN(4)],
 		}
 		for _, name := range option.Names(login.Identity) {

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/sso"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/system/child"
@@ -69,7 +70,7 @@ func registerPortalFlags(cmd *cobra.Command) func() (sso.Portal, error) {
 		if opts.Profile != "" && opts.SSOSession != "" {
 			return sso.Portal{}, usage(problem.New("--profile and --sso-session each name a login", "give only one of them"))
 		}
-		opts.Rules, opts.Stderr = awscreds.CLIRules, cmd.ErrOrStderr()
+		opts.Rules, opts.Stderr = identity.CLIRules, cmd.ErrOrStderr()
 		return awscreds.SSOPortal(opts)
 	}
 }

@@ -10,14 +10,15 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/eksapi"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/kubefile"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/kuberc"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/merge"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
 // This file has what the verbs that write contexts share.
 
 // openList reads the user's kubeconfig files, and warns of those that it or kubectl cannot use.
-func openList(cmd *cobra.Command, explicit string) (kubefile.List, error) {
-	list, err := kubefile.OpenList(explicit)
+func openList(cmd *cobra.Command, explicit string) (merge.List, error) {
+	list, err := merge.OpenList(explicit)
 	for _, warning := range list.Warnings {
 		cmd.PrintErrln("warning:", problem.Text(warning))
 	}

@@ -9,9 +9,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awsname"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/fleet"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/fleet/synced"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/kubefile"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
@@ -109,13 +110,13 @@ func (s *syncCommand) run(cmd *cobra.Command) error {
 		return err
 	}
 
-	sync := kubefile.Sync{List: list, Contexts: contexts, Rename: s.template != "", Prune: s.prune, IsGone: func(origin kubefile.Origin) bool {
+	sync := synced.Sync{List: list, Contexts: contexts, Rename: s.template != "", Prune: s.prune, IsGone: func(origin synced.Origin) bool {
 		return survey.IsGone(origin.ClusterARN, identityOf(origin))
 	}}
 	path := list.Choose(
-		kubefile.HasSynced(func(origin kubefile.Origin) bool { return survey.Covers(identityOf(origin)) }),
-		kubefile.HasSynced(func(kubefile.Origin) bool { return true }))
-	var result kubefile.SyncResult
+		synced.HasSynced(func(origin synced.Origin) bool { return survey.Covers(identityOf(origin)) }),
+		synced.HasSynced(func(synced.Origin) bool { return true }))
+	var result synced.SyncResult
 	apply := func(doc *kubeconfig.Document) (err error) {
 		result, err = sync.Apply(doc)
 		return err
@@ -148,19 +149,19 @@ func (s *syncCommand) run(cmd *cobra.Command) error {
 	return nil
 }
 
-func identityOf(origin kubefile.Origin) awscreds.Identity {
-	return awscreds.Identity{Profile: origin.Profile, SSOSession: origin.SSOSession, SSORole: origin.SSORole}
+func identityOf(origin synced.Origin) identity.Identity {
+	return identity.Identity{Profile: origin.Profile, SSOSession: origin.SSOSession, SSORole: origin.SSORole}
 }
 
-func (s *syncCommand) contexts(found []fleet.Access) ([]kubefile.SyncedContext, error) {
+func (s *syncCommand) contexts(found []fleet.Access) ([]synced.SyncedContext, error) {
 	names, err := cmp.Or(fleet.Template(s.template), s.request.DefaultTemplate()).Names(found)
-	contexts := make([]kubefile.SyncedContext, len(names))
+	contexts := make([]synced.SyncedContext, len(names))
 	for i, name := range names {
 		id, info := found[i].Identity.Identity, found[i].Cluster
-		contexts[i] = kubefile.SyncedContext{
-			Origin: kubefile.Origin{ClusterARN: info.ARN, SSOSession: id.SSOSession, SSORole: id.SSORole, Profile: id.Profile},
+		contexts[i] = synced.SyncedContext{
+			Origin: synced.Origin{ClusterARN: info.ARN, SSOSession: id.SSOSession, SSORole: id.SSORole, Profile: id.Profile},
 			Name:   name, Cluster: kubeconfig.Cluster{Server: info.Endpoint, CertificateAuthorityData: info.CertificateAuthorityData},
-			Exec: authenticator.Login{Identity: id, Authenticator: authenticator.EKSAuth, Rules: awscreds.CLIRules}.Exec(targetOf(info)),
+			Exec: authenticator.Login{Identity: id, Authenticator: authenticator.EKSAuth, Rules: identity.CLIRules}.Exec(targetOf(info)),
 		}
 	}
 	return contexts, err
@@ -178,7 +179,7 @@ func withSubjects(failure fleet.Failure) error {
 }
 
 // summary has a line for each context that was not already right, and then the counts.
-func (s *syncCommand) summary(result kubefile.SyncResult, path string) string {
+func (s *syncCommand) summary(result synced.SyncResult, path string) string {
 	var lines, counts strings.Builder
 	list := func(what string, items []string) {
 		for _, item := range items {

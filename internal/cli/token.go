@@ -8,11 +8,12 @@ import (
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token"
 )
 
 func newTokenCommand(catchSignals func()) *cobra.Command {
-	cmd := tokenCommand(awscreds.SDKRules, catchSignals)
+	cmd := tokenCommand(identity.SDKRules, catchSignals)
 	cmd.Use = "token"
 	cmd.Example = `  eksauth token --cluster-name orchid --region eu-west-1
   eksauth token --cluster-name orchid --region eu-west-1 --profile ops --role-arn arn:aws:iam::111122223333:role/deployer`
@@ -20,13 +21,13 @@ func newTokenCommand(catchSignals func()) *cobra.Command {
 }
 
 func newGetTokenCommand(catchSignals func()) *cobra.Command {
-	cmd := tokenCommand(awscreds.CLIRules, catchSignals)
+	cmd := tokenCommand(identity.CLIRules, catchSignals)
 	cmd.Use = "get-token"
 	cmd.Example = "  eksauth --region eu-west-1 eks get-token --cluster-name orchid"
 	return cmd
 }
 
-func tokenCommand(rules awscreds.Rules, catchSignals func()) *cobra.Command {
+func tokenCommand(rules identity.Rules, catchSignals func()) *cobra.Command {
 	rows := authenticator.EKSAuth.Flags()
 	cmd := &cobra.Command{
 		Short: "Print a token for an EKS cluster, as kubectl's credential plugin",
@@ -46,14 +47,14 @@ does. Both take either program's arguments, and cache role, MFA and SSO sessions
 	return cmd
 }
 
-func runToken(cmd *cobra.Command, rows []authenticator.Flag, rules awscreds.Rules, catchSignals func()) error {
+func runToken(cmd *cobra.Command, rows []authenticator.Flag, rules identity.Rules, catchSignals func()) error {
 	clusterID, opts, err := readTokenFlags(cmd, rows)
 	if err != nil {
 		return usage(err)
 	}
 	opts.Rules, opts.BeforeWaiting = rules, catchSignals
-	info := os.Getenv(token.ExecInfoVariable)
-	request, err := token.ParseExecRequest(info)
+	info := os.Getenv(authenticator.ExecInfoVariable)
+	request, err := authenticator.ParseExecRequest(info)
 	if err != nil {
 		return err
 	}
@@ -77,7 +78,7 @@ func runToken(cmd *cobra.Command, rows []authenticator.Flag, rules awscreds.Rule
 	}
 	out := []byte(tok.Value + "\n")
 	if !isOn(cmd, "token-only") {
-		out = request.Answer(tok)
+		out = request.Answer(tok.Value, tok.Expires)
 	}
 	_, err = cmd.OutOrStdout().Write(out)
 	return err

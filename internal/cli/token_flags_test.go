@@ -15,6 +15,7 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awstest"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 )
 
 // randomTokenLine spells some of token's flags in any of the ways that they can be typed, around either verb.
@@ -58,7 +59,7 @@ func TestEveryLineThatTokenAcceptsReadsBack(t *testing.T) {
 		var clusterID string
 		var opts awscreds.Options
 		root := newRootCommand(nil, func() {})
-		for rules, verb := range map[awscreds.Rules][]string{awscreds.SDKRules: {"token"}, awscreds.CLIRules: {"eks", "get-token"}} {
+		for rules, verb := range map[identity.Rules][]string{identity.SDKRules: {"token"}, identity.CLIRules: {"eks", "get-token"}} {
 			cmd, _, err := root.Find(verb)
 			require.NoError(t, err)
 			cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {

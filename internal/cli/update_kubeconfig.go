@@ -11,7 +11,7 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awsname"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/eksapi"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/kubefile"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/merge"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/secret"
 )
 
@@ -50,7 +50,7 @@ func (u *updateCommand) run(cmd *cobra.Command) error {
 
 	byFile := map[string][]eksapi.Info{}
 	for _, info := range found {
-		path := u.list.Choose(kubefile.Has(kubeconfig.Clusters, info.ARN))
+		path := u.list.Choose(merge.Has(kubeconfig.Clusters, info.ARN))
 		byFile[path] = append(byFile[path], info)
 	}
 	separator := ""
@@ -115,9 +115,9 @@ func (u *updateCommand) update(cmd *cobra.Command, path string, clusters []eksap
 	if !u.all && !u.keepContext {
 		current, _ = u.names(clusters[0].ARN)
 	}
-	merge := func(doc *kubeconfig.Document) error {
+	apply := func(doc *kubeconfig.Document) error {
 		config := u.entries(cmd, clusters)
-		entries, err := kubefile.DocumentOf(config)
+		entries, err := merge.DocumentOf(config)
 		if err != nil {
 			return err
 		}
@@ -133,23 +133,23 @@ func (u *updateCommand) update(cmd *cobra.Command, path string, clusters []eksap
 		var said []string
 		written, said = u.list.MergeApart(doc, entries, u.userAlias != "")
 		if notes = append(notes, said...); current != "" {
-			kubefile.SetCurrentContext(doc, current)
+			kubeconfig.SetCurrentContext(doc, current)
 		}
 		return nil
 	}
 
 	if u.dryRun {
-		merged, err := u.list.Preview(path, merge)
+		merged, err := u.list.Preview(path, apply)
 		if err != nil {
 			return err
 		}
 		results = []string{string(merged)}
-	} else if err := u.list.Edit(cmd.Context(), path, merge); err != nil {
+	} else if err := u.list.Edit(cmd.Context(), path, apply); err != nil {
 		return err
 	}
 	printWarnings(cmd, slices.Concat(notes, u.list.Shadows(path, written, current), u.list.Notes(path)))
 	if u.verbose && !u.dryRun {
-		kubefile.SetCurrentContext(written, current)
+		kubeconfig.SetCurrentContext(written, current)
 		shown, err := withoutSecrets(written).YAML()
 		if err != nil {
 			return err

@@ -9,11 +9,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awsname"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/kubefile"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/merge"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/render"
 )
 
 // The name that the AWS CLI gives the session of --assume-role-arn, which a trust policy may ask for.
@@ -27,8 +28,8 @@ type updateCommand struct {
 	all, keepContext, dryRun, verbose     bool
 	// login goes into the kubeconfig, and lookup signs the calls to EKS.
 	login  authenticator.Login
-	lookup awscreds.Identity
-	list   kubefile.List
+	lookup identity.Identity
+	list   merge.List
 	// signers remembers what describeSigner found.
 	signers map[lookupWay]string
 }
@@ -97,7 +98,7 @@ func (u *updateCommand) resolveIdentities() {
 }
 
 func (u *updateCommand) faults() problem.Fields {
-	faults := append(u.login.Faults(), kubeconfig.Names{ContextName: u.alias, UserName: u.userAlias}.Faults()...)
+	faults := append(u.login.Faults(), render.Names{ContextName: u.alias, UserName: u.userAlias}.Faults()...)
 	check := func(flag, value string, check func(string) error) {
 		if value != "" {
 			faults.AddError(flag, check(value))
@@ -109,8 +110,8 @@ func (u *updateCommand) faults() problem.Fields {
 	check("region", u.region, awsname.CheckRegion)
 	check("profile", u.lookup.Profile, awsname.CheckProfile)
 	check("kubeconfig", u.path, kubefile.CheckPath)
-	check("namespace", u.namespace, kubefile.CheckNamespace)
-	check("proxy-url", u.proxyURL, kubeconfig.CheckProxyURL)
+	check("namespace", u.namespace, merge.CheckNamespace)
+	check("proxy-url", u.proxyURL, render.CheckProxyURL)
 	check("assume-role-arn", u.lookup.RoleARN, func(arn string) error {
 		_, err := awsname.ParseRole(arn)
 		return err

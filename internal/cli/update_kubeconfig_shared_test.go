@@ -11,7 +11,7 @@ import (
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awstest"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/kubefile"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/merge"
 )
 
 // saveEntry saves entries for orchid under the AWS CLI's names. exec is the inside of a flow mapping.
@@ -26,13 +26,13 @@ users:
 }
 
 // paired returns a context's server, and how it signs.
-func (w updateWorld) paired(context string) (string, kubefile.Signing) {
-	list, err := kubefile.OpenList("")
+func (w updateWorld) paired(context string) (string, merge.Signing) {
+	list, err := merge.OpenList("")
 	require.NoError(w.t, err)
 	body := list.Body(kubeconfig.Contexts, context)
 	require.NotNil(w.t, body, context)
 	return list.Body(kubeconfig.Clusters, body.Get("cluster").Text()).Get("server").Text(),
-		kubefile.SigningOf(list.Body(kubeconfig.Users, body.Get("user").Text()))
+		merge.SigningOf(list.Body(kubeconfig.Users, body.Get("user").Text()))
 }
 
 func (w updateWorld) addProfiles(names ...string) {

@@ -9,8 +9,9 @@ import (
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/kubefile"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/merge"
 )
 
 const (
@@ -20,17 +21,17 @@ const (
 
 // replacedSigning returns the exec block that a cluster's new one takes the place of. For a new entry it is an
 // empty one, which has the AWS CLI's rules.
-func (u *updateCommand) replacedSigning(clusterARN string) kubefile.Signing {
+func (u *updateCommand) replacedSigning(clusterARN string) merge.Signing {
 	context, user := u.names(clusterARN)
 	named := u.list.Body(kubeconfig.Users, user)
 	if body := u.list.Body(kubeconfig.Contexts, context); context != "" && body != nil && (u.userAlias == "" || named == nil) {
-		return kubefile.SigningOf(u.list.Body(kubeconfig.Users, body.Get("user").Text()))
+		return merge.SigningOf(u.list.Body(kubeconfig.Users, body.Get("user").Text()))
 	}
-	old := kubefile.SigningOf(named)
+	old := merge.SigningOf(named)
 	// A new context shares another's user only for the same profile and role.
 	isShareable := old.ActiveProfile() == u.activeProfile() && old.RoleARN == u.login.RoleARN
 	if user == "" || u.userAlias == "" && !isShareable && len(u.list.ContextsUsing(kubeconfig.Users, user)) > 0 {
-		return kubefile.SigningOf(nil)
+		return merge.SigningOf(nil)
 	}
 	return old
 }
@@ -64,12 +65,12 @@ func (u *updateCommand) loginFor(ctx context.Context, clusterARN string) authent
 
 // needsOtherFiles reports whether the AWS files of this environment lack the profile.
 func (u *updateCommand) needsOtherFiles(ctx context.Context) bool {
-	return u.activeProfile() != "" && u.describeSigner(ctx, lookupWay{rules: awscreds.CLIRules}) == noSigner
+	return u.activeProfile() != "" && u.describeSigner(ctx, lookupWay{rules: identity.CLIRules}) == noSigner
 }
 
 // lookupWay is what a look-up takes from the entry that it is for.
 type lookupWay struct {
-	rules                       awscreds.Rules
+	rules                       identity.Rules
 	configFile, credentialsFile string
 }
 

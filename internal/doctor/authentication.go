@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/eksapi"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token/bearer"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor/apiserver"
 )
 
@@ -97,8 +97,8 @@ func (e *exam) tokenFault() (Check, bool) {
 	case time.Now().After(claims.Expires()):
 		return found(Fail, "the token was signed %s ago, and lasts 15 minutes", time.Since(claims.SignedAt).Round(time.Second)).
 			fix("clear the cache of the program that hands it out"), true
-	case len(credential.Token) > token.MaxBytes:
-		return found(Fail, "the token is %d bytes long, and a cluster reads at most %d", len(credential.Token), token.MaxBytes).
+	case len(credential.Token) > bearer.MaxBytes:
+		return found(Fail, "the token is %d bytes long, and a cluster reads at most %d", len(credential.Token), bearer.MaxBytes).
 			fix("make the session smaller, with fewer session tags or session policies"), true
 	case refused && refusal.aboutTime():
 		return found(Fail, "STS says that the token's date is wrong").fix(clockFix()), true

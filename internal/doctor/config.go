@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token/bearer"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
@@ -116,7 +116,7 @@ func (e *exam) checkConfig() Check {
 }
 
 func (e *exam) checkStatic(seen string) Check {
-	claims, err := token.Read(e.static.Token)
+	claims, err := bearer.Read(e.static.Token)
 	ends := claims.Expires()
 	switch isEKS := err == nil; {
 	case isEKS && time.Now().After(ends):

@@ -22,7 +22,6 @@ import (
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awstest"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 )
@@ -98,9 +97,9 @@ func TestTheFirstFaultIsTheCause(t *testing.T) {
 		{`warn command: .* forbids aws, .* the kubectl on PATH is older`, func(w *world) { w.denyPlugins("1.34") }},
 		{`warn command: .* interactiveMode Always`, func(w *world) { w.user.Exec.InteractiveMode = "Always" }},
 
-		{`fail api-version: .* dropped in 1.24 => .* eksauth repair`, func(w *world) { w.user.Exec.APIVersion = token.ExecV1Alpha1 }},
-		{`fail api-version: .* needs an interactiveMode`, func(w *world) { w.user.Exec.APIVersion = token.ExecV1 }},
-		{`fail api-version: .* answered in .*v1alpha1 => upgrade`, func(w *world) { w.program("aws", printCredential(token.ExecV1Alpha1, "t")) }},
+		{`fail api-version: .* dropped in 1.24 => .* eksauth repair`, func(w *world) { w.user.Exec.APIVersion = authenticator.ExecV1Alpha1 }},
+		{`fail api-version: .* needs an interactiveMode`, func(w *world) { w.user.Exec.APIVersion = authenticator.ExecV1 }},
+		{`fail api-version: .* answered in .*v1alpha1 => upgrade`, func(w *world) { w.program("aws", printCredential(authenticator.ExecV1Alpha1, "t")) }},
 
 		{`warn region: .* no region.* => .* --region eu-west-1`, func(w *world) { w.user.Exec.Args = w.user.Exec.Args[2:] }},
 		{`fail region: .* => .* --region REGION`, func(w *world) {
@@ -196,7 +195,7 @@ func TestTheFirstFaultIsTheCause(t *testing.T) {
 		{`fail authentication: .* not signed for the cluster name "orchid"`, func(w *world) { w.script(w.printToken("fern")) }},
 		{`fail authentication: .* signed for sts.internal.test`, func(w *world) {
 			w.aws.Inject("GetCallerIdentity", awstest.ServerError, awstest.Always)
-			w.program("aws", printCredential(token.ExecV1Beta1, forged("sts.internal.test", time.Now())))
+			w.program("aws", printCredential(authenticator.ExecV1Beta1, forged("sts.internal.test", time.Now())))
 		}},
 		{`fail authentication: .* not an EKS token`, func(w *world) { *w.user = kubeconfig.User{Token: "a-revoked-one"} }},
 		{`fail authentication: .* yet .*user/ann has an access entry => .* seconds to apply`, func(w *world) { w.refuse.Store(true) }},

@@ -10,7 +10,7 @@ import (
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/eksapi"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/render"
 )
 
 // listing is EKS's record of the cluster that the kubeconfig is for.
@@ -69,8 +69,8 @@ func (e *exam) listing() (listing, error) {
 
 // serves reports whether the cluster entry names this cluster's endpoint, directly or through a tunnel.
 func (e *exam) serves(info eksapi.Info) bool {
-	endpoint, err := kubeconfig.ParseEndpoint(info.Endpoint)
-	return err == nil && (kubeconfig.SameEndpoint(info.Endpoint, e.cluster.Value.Server) || strings.EqualFold(endpoint.Host, e.cluster.Value.TLSServerName))
+	endpoint, err := render.ParseEndpoint(info.Endpoint)
+	return err == nil && (render.SameEndpoint(info.Endpoint, e.cluster.Value.Server) || strings.EqualFold(endpoint.Host, e.cluster.Value.TLSServerName))
 }
 
 // isAlias reports whether the server is a working name of the user's own in front of the cluster.
@@ -83,9 +83,9 @@ func (e *exam) isAlias(info eksapi.Info) bool {
 }
 
 // authorities returns the entry's CA and EKS's. One that is absent or unreadable has no certificates.
-func (e *exam) authorities(info eksapi.Info) (ours, theirs kubeconfig.Authority) {
-	ours, _ = kubeconfig.ParseAuthority(string(e.server.Authority()))
-	theirs, _ = kubeconfig.ParseAuthority(info.CertificateAuthorityData)
+func (e *exam) authorities(info eksapi.Info) (ours, theirs render.Authority) {
+	ours, _ = render.ParseAuthority(string(e.server.Authority()))
+	theirs, _ = render.ParseAuthority(info.CertificateAuthorityData)
 	return ours, theirs
 }
 

@@ -5,7 +5,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token/bearer"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor/apiserver"
 )
 
@@ -29,9 +29,9 @@ func (e *exam) credential() (apiserver.Credential, error) {
 }
 
 // claims reads the token. It reports false if there is none, or it is not an EKS token.
-func (e *exam) claims() (token.Claims, bool) {
+func (e *exam) claims() (bearer.Claims, bool) {
 	credential, _ := e.credential()
-	claims, err := token.Read(credential.Token)
+	claims, err := bearer.Read(credential.Token)
 	return claims, err == nil
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 )
 
 // signing is what an exec block's words ask for. The zero value is a block that cannot be read, such as a script.
@@ -18,8 +19,8 @@ type signing struct {
 	byID   bool
 	region string
 
-	identity awscreds.Identity
-	rules    awscreds.Rules
+	identity identity.Identity
+	rules    identity.Rules
 	// rewritable is set when update-kubeconfig can write a block that runs the same program as the same identity.
 	rewritable bool
 }

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"runtime"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor/apiserver"
 )
 
@@ -47,8 +47,8 @@ func (e *exam) checkKubectl() Check {
 		span := apiserver.KubectlSpan(server)
 		install := fmt.Sprintf("install a kubectl from %s. This downloads the latest %s:\n%s", span, server, kubectlDownload(server))
 		switch {
-		case e.block != nil && e.block.APIVersion == token.ExecV1 && kubectl.Major == 1 && kubectl.Minor < 22:
-			return found(Fail, "kubectl %s cannot run an exec block that asks for %s, which came with 1.22", kubectl, token.ExecV1).fix(install)
+		case e.block != nil && e.block.APIVersion == authenticator.ExecV1 && kubectl.Major == 1 && kubectl.Minor < 22:
+			return found(Fail, "kubectl %s cannot run an exec block that asks for %s, which came with 1.22", kubectl, authenticator.ExecV1).fix(install)
 		case !span.Has(kubectl):
 			return found(Warn, "kubectl %s is more than one minor version from the server's %s", kubectl, server).fix(install)
 		default:

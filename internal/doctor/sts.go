@@ -18,7 +18,7 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscall"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awsname"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token/bearer"
 )
 
 // principal is an IAM identity as STS names it.
@@ -52,7 +52,7 @@ func (r *stsRefusal) aboutSignature() bool {
 }
 
 // isPublicSTS reports whether a cluster would send a token to this host.
-func isPublicSTS(claims token.Claims) bool {
+func isPublicSTS(claims bearer.Claims) bool {
 	service, rest, _ := strings.Cut(claims.Host, ".")
 	return (service == "sts" || service == "sts-fips") && slices.Contains([]string{
 		"amazonaws.com", "api.aws", "amazonaws.com.cn", "api.amazonwebservices.com.cn", "amazonaws.eu", "api.amazonwebservices.eu",
@@ -101,7 +101,7 @@ func (e *exam) signer() (principal, error) {
 
 func (e *exam) tokenRequest() (*http.Request, error) {
 	credential, _ := e.credential()
-	presigned, err := token.PresignedURL(credential.Token)
+	presigned, err := bearer.PresignedURL(credential.Token)
 	if err != nil || presigned.Query().Get("Action") != "GetCallerIdentity" {
 		return nil, errors.New("the token is not an EKS token")
 	}

@@ -8,7 +8,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor/rotation"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/render"
 )
 
 func (e *exam) checkTLS() Check {
@@ -41,14 +42,14 @@ func (e *exam) rotation() string {
 		return ""
 	}
 	kept, current := e.authorities(listed.Info)
-	rotation := kept.Against(current)
-	if !rotation.Behind() {
+	standing := rotation.Compare(kept, current)
+	if !standing.Behind() {
 		return ""
 	}
 	ctx, cancel := e.requestContext()
 	defer cancel()
 	authorities, _ := listed.eks.CertificateAuthorities(ctx, listed.Name) // Without them, the text gives no date.
-	text, _ := rotation.Explain(authorities)
+	text, _ := standing.Explain(authorities)
 	return text
 }
 
@@ -56,7 +57,7 @@ func (e *exam) tlsFault(err error) Check {
 	if wrong, ok := errors.AsType[x509.HostnameError](err); ok {
 		name := "HOST"
 		if listed, err := e.listing(); err == nil {
-			endpoint, _ := kubeconfig.ParseEndpoint(listed.Endpoint)
+			endpoint, _ := render.ParseEndpoint(listed.Endpoint)
 			name = endpoint.Host
 		}
 		check := found(Fail, "the certificate is for %s, not for %s", firstFew(wrong.Certificate.DNSNames), wrong.Host)

@@ -29,8 +29,10 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awstest"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token/bearer"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/render"
 )
 
 const viewPolicy = "arn:aws:eks::aws:cluster-access-policy/AmazonEKSViewPolicy"
@@ -72,9 +74,9 @@ func newWorld(t *testing.T) *world {
 		Name: "orchid", Endpoint: server.URL, CA: encodeCA(server.Certificate().Raw),
 		AccessEntries: []awstest.AccessEntry{{PrincipalARN: w.keys.ARN, Policies: []awstest.AccessPolicy{{ARN: viewPolicy}}}},
 	}
-	w.config = kubeconfig.Settings{
+	w.config = render.Settings{
 		Target:     authenticator.Target{ClusterName: "orchid", Region: awstest.Region},
-		Connection: kubeconfig.Connection{Endpoint: server.URL, CertificateAuthorityData: w.cluster.CA},
+		Connection: render.Connection{Endpoint: server.URL, CertificateAuthorityData: w.cluster.CA},
 	}.Config()
 	w.entry, w.user = &w.config.Clusters[0].Cluster, &w.config.Users[0].User
 	return w
@@ -86,7 +88,7 @@ func (w *world) serve(out http.ResponseWriter, r *http.Request) {
 		_, _ = io.WriteString(out, `{"gitVersion": "v1.34.3-eks-113cf36"}`)
 		return
 	}
-	presigned, _ := base64.RawURLEncoding.DecodeString(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "+token.Prefix))
+	presigned, _ := base64.RawURLEncoding.DecodeString(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "+bearer.Prefix))
 	verify, err := http.NewRequestWithContext(r.Context(), http.MethodGet, string(presigned), nil)
 	if err != nil || w.refuse.Load() {
 		out.WriteHeader(http.StatusUnauthorized)
@@ -104,7 +106,7 @@ func (w *world) serve(out http.ResponseWriter, r *http.Request) {
 // signAs exports the keys, and has `aws` print a token that they signed.
 func (w *world) signAs(keys awstest.Keys) {
 	w.keys = keys
-	w.secrets = append(w.secrets, keys.AccessKeyID, keys.SecretAccessKey, token.Prefix)
+	w.secrets = append(w.secrets, keys.AccessKeyID, keys.SecretAccessKey, bearer.Prefix)
 	awstest.Setenv(w.t, keys.Env()...)
 	w.program("aws", w.printToken("orchid"))
 }
@@ -117,7 +119,7 @@ func (w *world) token(name string) string {
 }
 
 func (w *world) printToken(name string) string {
-	return printCredential(token.ExecV1Beta1, w.token(name))
+	return printCredential(authenticator.ExecV1Beta1, w.token(name))
 }
 
 func printCredential(apiVersion, token string) string {
@@ -126,7 +128,7 @@ func printCredential(apiVersion, token string) string {
 
 // forged is a token that says it was signed at that time, for that host. Its signature is no good.
 func forged(host string, at time.Time) string {
-	return token.Prefix + base64.RawURLEncoding.EncodeToString(fmt.Appendf(nil,
+	return bearer.Prefix + base64.RawURLEncoding.EncodeToString(fmt.Appendf(nil,
 		"https://%s/?Action=GetCallerIdentity&X-Amz-Credential=AKID/day/eu-west-1/sts/aws4_request&X-Amz-Date=%s",
 		host, at.UTC().Format("20060102T150405Z")))
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awsname"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/eksapi"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/sso"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
@@ -107,7 +108,7 @@ func Find(ctx context.Context, request Request) (*Survey, error) {
 
 // IsGone reports whether the survey covered a cluster and an identity, and AWS said that one of the two is no more.
 // With the zero identity, it asks about the cluster alone.
-func (s *Survey) IsGone(clusterARN string, id awscreds.Identity) bool {
+func (s *Survey) IsGone(clusterARN string, id identity.Identity) bool {
 	cluster, _ := awsname.ParseClusterRef(clusterARN)
 	if id.Profile+id.SSOSession != "" && !s.Covers(id) || !s.regions[cluster.Region] || !allows(s.Accounts, cluster.Account) {
 		return false

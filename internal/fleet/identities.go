@@ -13,12 +13,13 @@ import (
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awsname"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
 // Identity is a role of an SSO session, or a profile.
 type Identity struct {
-	awscreds.Identity
+	identity.Identity
 	// AccountName is known only for an SSO role. Role is the name of the role, or of the IAM user, that a profile signs as.
 	Account, AccountName, Role string
 }
@@ -37,8 +38,8 @@ type member struct {
 	regions []string
 }
 
-func (s *Survey) options(id awscreds.Identity) awscreds.Options {
-	options := awscreds.Options{Identity: id, Rules: awscreds.CLIRules, Stdin: s.Stdin, Stderr: s.Stderr}
+func (s *Survey) options(id identity.Identity) awscreds.Options {
+	options := awscreds.Options{Identity: id, Rules: identity.CLIRules, Stdin: s.Stdin, Stderr: s.Stderr}
 	if len(s.Regions) > 0 {
 		options.Region = s.Regions[0]
 	}
@@ -47,7 +48,7 @@ func (s *Survey) options(id awscreds.Identity) awscreds.Options {
 
 // ssoIdentities asks the portal for the session's roles.
 func (s *Survey) ssoIdentities(ctx context.Context) (ids []Identity, err error) {
-	portal, err := awscreds.SSOPortal(s.options(awscreds.Identity{SSOSession: s.SSOSession}))
+	portal, err := awscreds.SSOPortal(s.options(identity.Identity{SSOSession: s.SSOSession}))
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +60,7 @@ func (s *Survey) ssoIdentities(ctx context.Context) (ids []Identity, err error) 
 		s.fail("", err)
 	}
 	for _, role := range roles {
-		id := Identity{awscreds.Identity{SSOSession: s.SSOSession, SSOAccount: role.Account, SSORole: role.Name}, role.Account, role.AccountName, role.Name}
+		id := Identity{identity.Identity{SSOSession: s.SSOSession, SSOAccount: role.Account, SSORole: role.Name}, role.Account, role.AccountName, role.Name}
 		if allows(s.Roles, role.Name) {
 			ids = append(ids, id)
 		}
@@ -81,7 +82,7 @@ func (s *Survey) ssoIdentities(ctx context.Context) (ids []Identity, err error) 
 
 // profileIdentities returns the profiles that the patterns match.
 func (s *Survey) profileIdentities() (ids []Identity, err error) {
-	names, err := awscreds.ProfileNames(s.options(awscreds.Identity{}))
+	names, err := awscreds.ProfileNames(s.options(identity.Identity{}))
 	if err != nil {
 		return nil, err
 	}
@@ -91,15 +92,15 @@ func (s *Survey) profileIdentities() (ids []Identity, err error) {
 		}
 	}
 	for _, name := range slices.Sorted(slices.Values(names)) {
-		if s.Covers(awscreds.Identity{Profile: name}) {
-			ids = append(ids, Identity{Identity: awscreds.Identity{Profile: name}})
+		if s.Covers(identity.Identity{Profile: name}) {
+			ids = append(ids, Identity{Identity: identity.Identity{Profile: name}})
 		}
 	}
 	return ids, nil
 }
 
 // Covers reports whether the request takes an identity in.
-func (r Request) Covers(id awscreds.Identity) bool {
+func (r Request) Covers(id identity.Identity) bool {
 	if id.Profile != "" {
 		return slices.ContainsFunc(r.Profiles, func(pattern string) bool { return matches(pattern, id.Profile) })
 	}

@@ -135,6 +135,6 @@ func FuzzLoad(f *testing.F) {
 		require.Equal(t, err == nil, errAgain == nil, "%v, then %v", err, errAgain)
 		require.Equal(t, file.Config.Clusters, again.Config.Clusters)
 		require.Equal(t, file.Config.Contexts, again.Config.Contexts)
-		require.ElementsMatch(t, append(file.Config.Users, NamedUser{"added", User{Token: "t"}}), again.Config.Users)
+		require.ElementsMatch(t, append(file.Config.Users, NamedUser{Name: "added", User: User{Token: "t"}}), again.Config.Users)
 	})
 }

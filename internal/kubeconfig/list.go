@@ -81,46 +81,44 @@ func (l List) Merged() Config {
 		merged.Contexts = append(merged.Contexts, file.Config.Contexts...)
 		merged.Users = append(merged.Users, file.Config.Users...)
 	}
-	merged.Clusters, merged.Contexts, merged.Users = firstOfEach(merged.Clusters), firstOfEach(merged.Contexts), firstOfEach(merged.Users)
+	merged.Clusters, merged.Contexts, merged.Users = firstOfEach(merged.Clusters, clusterName), firstOfEach(merged.Contexts, contextName), firstOfEach(merged.Users, userName)
 	return merged
 }
 
 // Cluster finds a cluster by its name.
 func (l List) Cluster(name string) (Entry[Cluster], bool) {
-	return find(l, name, func(c Config) []NamedCluster { return c.Clusters }, func(c NamedCluster) Cluster { return c.Cluster })
+	return find(l, name, clusterName, func(c Config) []NamedCluster { return c.Clusters }, func(c NamedCluster) Cluster { return c.Cluster })
 }
 
 // Context finds a context by its name.
 func (l List) Context(name string) (Entry[Context], bool) {
-	return find(l, name, func(c Config) []NamedContext { return c.Contexts }, func(c NamedContext) Context { return c.Context })
+	return find(l, name, contextName, func(c Config) []NamedContext { return c.Contexts }, func(c NamedContext) Context { return c.Context })
 }
 
 // User finds a user by its name.
 func (l List) User(name string) (Entry[User], bool) {
-	return find(l, name, func(c Config) []NamedUser { return c.Users }, func(u NamedUser) User { return u.User })
+	return find(l, name, userName, func(c Config) []NamedUser { return c.Users }, func(u NamedUser) User { return u.User })
 }
 
-type named interface{ name() string }
+func clusterName(entry NamedCluster) string { return entry.Name }
+func contextName(entry NamedContext) string { return entry.Name }
+func userName(entry NamedUser) string       { return entry.Name }
 
-func (c NamedCluster) name() string { return c.Name }
-func (c NamedContext) name() string { return c.Name }
-func (u NamedUser) name() string    { return u.Name }
-
-func find[N named, T any](l List, name string, section func(Config) []N, body func(N) T) (Entry[T], bool) {
+func find[N any, T any](l List, name string, nameOf func(N) string, section func(Config) []N, body func(N) T) (Entry[T], bool) {
 	for _, file := range l {
 		entries := section(file.Config)
-		if i := slices.IndexFunc(entries, func(entry N) bool { return entry.name() == name }); i >= 0 {
+		if i := slices.IndexFunc(entries, func(entry N) bool { return nameOf(entry) == name }); i >= 0 {
 			return Entry[T]{name, file.Path, body(entries[i]), file.Document}, true
 		}
 	}
 	return Entry[T]{Name: name}, false
 }
 
-func firstOfEach[N named](entries []N) []N {
+func firstOfEach[N any](entries []N, nameOf func(N) string) []N {
 	seen := make(map[string]bool, len(entries))
 	return slices.DeleteFunc(entries, func(entry N) bool {
-		repeated := seen[entry.name()]
-		seen[entry.name()] = true
+		repeated := seen[nameOf(entry)]
+		seen[nameOf(entry)] = true
 		return repeated
 	})
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/render"
 )
 
 // Errors that Resolve wraps.
@@ -46,10 +47,10 @@ func (l List) Resolve(name string) (s Selection, err error) {
 	case !hasUser:
 		return s, s.Context.fault(Contexts, "user", fmt.Errorf("names the user %q, which %w", ShownName(s.User.Name), ErrNoEntry))
 	}
-	if key, err := s.Cluster.Value.validate(); err != nil {
+	if key, err := validateCluster(s.Cluster.Value); err != nil {
 		return s, s.Cluster.fault(Clusters, key, err)
 	}
-	if key, err := s.User.Value.validate(); err != nil {
+	if key, err := validateUser(s.User.Value); err != nil {
 		return s, s.User.fault(Users, key, err)
 	}
 	return s, nil
@@ -67,12 +68,12 @@ func (e Entry[T]) fault(section Section, key string, err error) error {
 
 const removeOne = "remove one of the two"
 
-func (c Cluster) validate() (key string, err error) {
+func validateCluster(c Cluster) (key string, err error) {
 	proxy, proxyErr := url.Parse(c.ProxyURL)
 	switch {
 	case c.Server == "":
 		return "server", problem.New("has no server", "add the cluster's endpoint as its server, and check the indentation")
-	case c.ProxyURL != "" && (proxyErr != nil || !isProxyScheme(proxy.Scheme)):
+	case c.ProxyURL != "" && (proxyErr != nil || !render.IsProxyScheme(proxy.Scheme)):
 		return "proxy-url", problem.New("has a proxy-url that is not an http, https or socks5 address", "write it as http://HOST:PORT")
 	case c.CertificateAuthority != "" && hasBytes(c.CertificateAuthorityData):
 		return "certificate-authority", problem.New("has both certificate-authority and certificate-authority-data", removeOne)
@@ -80,7 +81,7 @@ func (c Cluster) validate() (key string, err error) {
 	return "", nil
 }
 
-func (u User) validate() (key string, err error) {
+func validateUser(u User) (key string, err error) {
 	hasCertificate := u.ClientCertificate != "" || hasBytes(u.ClientCertificateData)
 	switch {
 	case u.Token != "" && (u.Username != "" || u.Password != ""):

@@ -7,7 +7,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 )
 
@@ -27,7 +26,7 @@ func FuzzParseExec(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, line string, choice uint8) {
 		words := strings.Split(strings.ToValidUTF8(line, "?"), "\n")
-		exec := authenticator.Exec{APIVersion: token.ExecV1Alpha1, Command: words[0], Args: words[1:]}
+		exec := authenticator.Exec{APIVersion: authenticator.ExecV1Alpha1, Command: words[0], Args: words[1:]}
 		text, err := kubeconfig.Config{Users: []kubeconfig.NamedUser{{Name: "u", User: kubeconfig.User{Exec: &exec}}}}.JSON()
 		require.NoError(t, err)
 		options := Options{Region: "eu-west-1", Authenticator: append(authenticator.Authenticators(), "")[choice%5]}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/ascii"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/yamledit"
 )
 
@@ -20,29 +19,29 @@ func meantVersion(written string) string {
 	major := rest[:len(rest)-len(strings.TrimLeft(rest, ascii.Digits))]
 	switch {
 	case version == "v1":
-		return token.ExecV1
+		return authenticator.ExecV1
 	case isVersion && major != "" && major != "1":
 		return ""
 	}
-	return token.ExecV1Beta1
+	return authenticator.ExecV1Beta1
 }
 
 // mendProtocol mends what kubectl checks before it runs any command, so it needs no knowledge of that command.
 func (r *userRepair) mendProtocol(version string) {
 	if written := r.user.Exec.APIVersion; written != version {
-		was := cmp.Or(map[string]string{"": "none", token.ExecV1Alpha1: "v1alpha1"}[written], "a misspelt one")
-		r.change("set apiVersion to %s, in place of %s", strings.TrimPrefix(version, token.ExecAPIGroup), was)
+		was := cmp.Or(map[string]string{"": "none", authenticator.ExecV1Alpha1: "v1alpha1"}[written], "a misspelt one")
+		r.change("set apiVersion to %s, in place of %s", strings.TrimPrefix(version, authenticator.ExecAPIGroup), was)
 		r.setExec("apiVersion", version)
 	}
 	r.mendInteractiveMode(version)
 	for _, variable := range r.body.Get("exec", "env").Children() {
 		pin := variable.Get("value").Text()
-		if variable.Get("name").Text() != token.ExecInfoVariable {
+		if variable.Get("name").Text() != authenticator.ExecInfoVariable {
 			continue
 		}
 		if mended := repin(pin, version); mended != pin {
 			variable.Set("value", yamledit.NewString(mended))
-			r.change("made %s in env ask for %s", token.ExecInfoVariable, strings.TrimPrefix(version, token.ExecAPIGroup))
+			r.change("made %s in env ask for %s", authenticator.ExecInfoVariable, strings.TrimPrefix(version, authenticator.ExecAPIGroup))
 		}
 	}
 }
@@ -50,7 +49,7 @@ func (r *userRepair) mendProtocol(version string) {
 func (r *userRepair) mendInteractiveMode(version string) {
 	mode, modes := r.user.Exec.InteractiveMode, authenticator.InteractiveModes()
 	switch meant := slices.IndexFunc(modes, func(known string) bool { return strings.EqualFold(known, mode) }); {
-	case mode == "" && version == token.ExecV1:
+	case mode == "" && version == authenticator.ExecV1:
 		r.setExec("interactiveMode", authenticator.DefaultInteractiveMode)
 		r.change("added interactiveMode: %s, which v1 requires", authenticator.DefaultInteractiveMode)
 	case mode == "":
@@ -70,5 +69,5 @@ func repin(pin, version string) string {
 	if json.Unmarshal([]byte(pin), &info) == nil && info.APIVersion != "" {
 		return strings.Replace(pin, `"`+info.APIVersion+`"`, `"`+version+`"`, 1)
 	}
-	return strings.NewReplacer(token.ExecV1Alpha1, version, token.ExecV1Beta1, version, token.ExecV1, version).Replace(pin)
+	return strings.NewReplacer(authenticator.ExecV1Alpha1, version, authenticator.ExecV1Beta1, version, authenticator.ExecV1, version).Replace(pin)
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token/bearer"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 )
 
@@ -24,7 +24,7 @@ var repairTime = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
 
 const (
 	orchidServer = "https://0A1B2C.gr7.eu-west-1.eks.amazonaws.com"
-	beta         = "apiVersion: " + token.ExecV1Beta1 + ", "
+	beta         = "apiVersion: " + authenticator.ExecV1Beta1 + ", "
 	soundExec    = "exec: {" + beta + "command: aws, args: [--region, eu-west-1, eks, get-token, --cluster-name, orchid, --output, json]}"
 )
 
@@ -36,7 +36,7 @@ func withUser(server, body string) string {
 
 func tokenSignedAgo(age time.Duration) string {
 	url := "https://sts.amazonaws.com/?X-Amz-Date=" + repairTime.Add(-age).Format("20060102T150405Z")
-	return token.Prefix + base64.RawURLEncoding.EncodeToString([]byte(url))
+	return bearer.Prefix + base64.RawURLEncoding.EncodeToString([]byte(url))
 }
 
 func mustRepair(t *testing.T, text string, options Options) Result {
@@ -123,9 +123,9 @@ func repairCases() map[string]repairCase {
 		"region unknown":     {server: alias, user: iam(""), warning: "give the region option"},
 		"region is a $VAR":   {user: iam(", --region, $R"), warning: "is not an AWS region"},
 		"text output":        {user: aws("--region=eu-west-1, " + bare + ", --output=text"), want: aws("--region=eu-west-1, " + bare + ", --output=json")},
-		"v1alpha1 and pin":   {user: pinned(token.ExecV1Alpha1), want: pinned(token.ExecV1Beta1)},
-		"v1":                 {user: pinned(token.ExecV1), want: open(pinned(token.ExecV1)) + ", interactiveMode: IfAvailable}"},
-		"unknown version":    {user: pinned(token.ExecAPIGroup + "v9"), warning: "not a known version"},
+		"v1alpha1 and pin":   {user: pinned(authenticator.ExecV1Alpha1), want: pinned(authenticator.ExecV1Beta1)},
+		"v1":                 {user: pinned(authenticator.ExecV1), want: open(pinned(authenticator.ExecV1)) + ", interactiveMode: IfAvailable}"},
+		"unknown version":    {user: pinned(authenticator.ExecAPIGroup + "v9"), warning: "not a known version"},
 		"heptio": {
 			user: "exec: {" + beta + "command: heptio-authenticator-aws, args: [token, -i, orchid], env: null}",
 			want: open(iam(", --region, eu-west-1")) + ", env: null}",
@@ -140,9 +140,9 @@ func repairCases() map[string]repairCase {
 		},
 		"number in args":             {user: iam(", --region, eu-west-1, -e, 1234"), want: iam(`, --region, eu-west-1, -e, "1234"`)},
 		"shell":                      {server: alias, user: "exec: {" + beta + shell, warning: "a shell"},
-		"dead version under a shell": {server: alias, user: "exec: {apiVersion: " + token.ExecV1Alpha1 + ", " + shell, want: "exec: {" + beta + shell, warning: "a shell"},
-		"misspelt version and pin":   {user: pinned(token.ExecAPIGroup + "v1beta"), want: pinned(token.ExecV1Beta1)},
-		"misspelt group":             {user: pinned("client.auth.k8s.io/V1"), want: open(pinned(token.ExecV1)) + ", interactiveMode: IfAvailable}"},
+		"dead version under a shell": {server: alias, user: "exec: {apiVersion: " + authenticator.ExecV1Alpha1 + ", " + shell, want: "exec: {" + beta + shell, warning: "a shell"},
+		"misspelt version and pin":   {user: pinned(authenticator.ExecAPIGroup + "v1beta"), want: pinned(authenticator.ExecV1Beta1)},
+		"misspelt group":             {user: pinned("client.auth.k8s.io/V1"), want: open(pinned(authenticator.ExecV1)) + ", interactiveMode: IfAvailable}"},
 		"mode in lower case":         {user: open(soundExec) + ", interactiveMode: never}", want: open(soundExec) + ", interactiveMode: Never}"},
 		"unknown mode":               {user: open(soundExec) + ", interactiveMode: Sometimes}", warning: "one of Never, IfAvailable, Always"},
 		"words in command":           {server: alias, user: "exec: {" + beta + "command: aws eks get-token --cluster-name orchid}", warning: "`command` holds several words"},
@@ -151,7 +151,7 @@ func repairCases() map[string]repairCase {
 		"env as wrapper":             {user: "exec: {" + beta + "command: env, args: [AWS_REGION=us-east-1, aws, " + bare + "]}", warning: `no "--"`},
 		"own script":                 {user: "exec: {" + beta + "command: login.sh}", warning: "no known EKS authenticator"},
 		"query":                      {user: aws(bare + ", --query, status"), warning: "--query"},
-		"another cloud":              {server: "https://10.0.0.1", user: "token: t, exec: {apiVersion: " + token.ExecV1Alpha1 + ", command: gke-gcloud-auth-plugin}"},
+		"another cloud":              {server: "https://10.0.0.1", user: "token: t, exec: {apiVersion: " + authenticator.ExecV1Alpha1 + ", command: gke-gcloud-auth-plugin}"},
 		"expired token":              {user: "token: " + tokenSignedAgo(16*time.Minute) + ", " + soundExec, want: soundExec},
 		"fresh token":                {user: "token: " + tokenSignedAgo(14*time.Minute) + ", " + soundExec, warning: "still valid"},
 		"another token":              {user: "token: hunter2, " + soundExec, warning: "age cannot be told"},
@@ -222,7 +222,7 @@ func TestRepairOfRandomKubeconfigsKeepsMeaningAndSettles(t *testing.T) {
 }
 
 func TestRepairDecodesAKubeconfigThatWasEncodedTwice(t *testing.T) {
-	const once = `{"users":[{"name":"u","user":{"exec":{"apiVersion":"` + token.ExecV1Beta1 + `","command":"eksauth","args":["token","-i","orchid"%s]}}}]}`
+	const once = `{"users":[{"name":"u","user":{"exec":{"apiVersion":"` + authenticator.ExecV1Beta1 + `","command":"eksauth","args":["token","-i","orchid"%s]}}}]}`
 	twice, err := json.Marshal(fmt.Sprintf(once, ""))
 	require.NoError(t, err)
 	result := mustRepair(t, string(twice), Options{Region: "eu-west-1"})
@@ -279,7 +279,7 @@ func TestRepairSaysWhetherItsResultHoldsACredential(t *testing.T) {
 
 func TestRepairMendsWhatKeepsKubectlFromLoadingAFile(t *testing.T) {
 	for text, want := range map[string]string{
-		"apiVersion: " + token.ExecV1Beta1 + " # top\nkind: config\nusers: []\n":          "apiVersion: v1 # top\nkind: Config\nusers: []\n",
+		"apiVersion: " + authenticator.ExecV1Beta1 + " # top\nkind: config\nusers: []\n":  "apiVersion: v1 # top\nkind: Config\nusers: []\n",
 		"contexts:\n- name: 007\n  context: {namespace: 2031}\ncurrent-context: 007\n":    "contexts:\n- name: \"007\"\n  context: {namespace: \"2031\"}\ncurrent-context: \"007\"\n",
 		`{"users":[{"name":"gke","user":{"exec":{"command":"g","args":[true,1.50]}}}]}`:   `{"users":[{"name":"gke","user":{"exec":{"command":"g","args":["true","1.50"]}}}]}`,
 		"contexts:\n- {name: a, context: &c {namespace: no}}\n- {name: b, context: *c}\n": "contexts:\n- {name: a, context: &c {namespace: \"no\"}}\n- {name: b, context: *c}\n",

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token/bearer"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
@@ -20,7 +20,7 @@ func pick[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choic
 // plant returns a kubeconfig with a secret in it, and the part of that secret that any spelling of it would show.
 func plant(r *rand.Rand) (text, core string) {
 	core = pick(r, "zqxjkvbw", "Zq9XjK7vBw", "80417395", "zq-xjkv-1")
-	value := fmt.Sprintf(pick(r, "%s", "%s", "--%s", "it's %s", `"%s`, "a\n%s", "$(%s)", "*%s", "{%s}", "%s: b", "é %s #", token.Prefix+"%s"), core)
+	value := fmt.Sprintf(pick(r, "%s", "%s", "--%s", "it's %s", `"%s`, "a\n%s", "$(%s)", "*%s", "{%s}", "%s: b", "é %s #", bearer.Prefix+"%s"), core)
 	written := pick(r, strconv.Quote(value), strconv.Quote(value), value) // People forget the quotes.
 	words := strings.Fields(pick(r, "aws eks get-token --cluster-name orchid", "eksauth token -i orchid", "login.sh",
 		"aws-vault exec ops -- heptio-authenticator-aws token -i orchid"))
@@ -43,7 +43,7 @@ func plant(r *rand.Rand) (text, core string) {
 		fields = "\n    auth-provider:\n      config:\n        refresh-token: " + written
 	}
 	text = strings.Replace(withUser(orchidServer, ""), "name: u\n  user: {}", `name: "u"`+"\n  user:"+fields+
-		"\n    exec:\n      apiVersion: \""+pick(r, token.ExecV1Alpha1, token.ExecV1, "v9", "")+"\"\n      command: "+words[0]+
+		"\n    exec:\n      apiVersion: \""+pick(r, authenticator.ExecV1Alpha1, authenticator.ExecV1, "v9", "")+"\"\n      command: "+words[0]+
 		"\n      args:\n      - "+strings.Join(words[1:], "\n      - ")+"\n      env:"+env, 1)
 	lines := strings.SplitAfter(text, "\n")
 	line := len(lines) - 1 - r.IntN(len(lines)-8)

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token/bearer"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/yamledit"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/secret"
@@ -51,7 +51,7 @@ func (r *userRepair) setExec(key, value string) {
 
 func (r *userRepair) run() {
 	if r.user.Exec == nil {
-		if strings.HasPrefix(r.user.Token, token.Prefix) {
+		if strings.HasPrefix(r.user.Token, bearer.Prefix) {
 			r.warn("left alone: it has an EKS token, which lasts 15 minutes, and no exec block to get another; write the entry again with eksauth update-kubeconfig")
 		}
 		return
@@ -62,7 +62,7 @@ func (r *userRepair) run() {
 	}
 	version := meantVersion(r.user.Exec.APIVersion)
 	if version == "" {
-		r.warn("left alone: its apiVersion is not a known version of %s", strings.TrimSuffix(token.ExecAPIGroup, "/"))
+		r.warn("left alone: its apiVersion is not a known version of %s", strings.TrimSuffix(authenticator.ExecAPIGroup, "/"))
 		return
 	}
 	r.mendProtocol(version)
@@ -99,7 +99,7 @@ func checkRepairable(inv authenticator.Invocation) error {
 
 // mendRivals deals with credentials beside the exec block, which client-go silently prefers to it.
 func (r *userRepair) mendRivals() {
-	claims, err := token.Read(r.user.Token)
+	claims, err := bearer.Read(r.user.Token)
 	switch {
 	case r.user.Token == "":
 	case err != nil:

@@ -20,30 +20,21 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscall"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
 // ExpiryMargin is how long before their end credentials count as ended. It allows for a clock that is behind.
 const ExpiryMargin = time.Minute
 
-// Rules says whose rules pick the source of credentials where the AWS CLI's and the Go SDK's differ.
-type Rules int
-
-const (
-	// SDKRules are those of aws-iam-authenticator and of `eksauth token`.
-	SDKRules Rules = iota
-	// CLIRules are those of the AWS CLI and of `eksauth eks get-token`.
-	CLIRules
-)
-
 // Options says who signs, and what may be done to get their credentials.
 type Options struct {
-	Identity
+	identity.Identity
 	// Region defaults to the environment's, then the profile's.
 	Region string
 	// Keys are used in place of the environment's credentials, unless Profile is set.
 	Keys  *aws.Credentials
-	Rules Rules
+	Rules identity.Rules
 	// FallbackSessionName replaces DefaultSessionName for RoleARN. Unlike SessionName it is not something that the
 	// user asked for, so a caller that already is the role may still sign as itself.
 	FallbackSessionName string

@@ -17,6 +17,7 @@ import (
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awstest"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token"
 )
 
@@ -76,7 +77,7 @@ func TestAnyChangeOfIdentityMisses(t *testing.T) {
 	w.env(w.alice.Env()...)
 	missesThenHits("the first", role(deployer))
 
-	changes := map[string]awscreds.Identity{
+	changes := map[string]identity.Identity{
 		"Profile":         {RoleARN: deployer, Profile: "other"},
 		"RoleARN":         {RoleARN: ci},
 		"ExternalID":      {RoleARN: deployer, ExternalID: "same"},
@@ -87,14 +88,14 @@ func TestAnyChangeOfIdentityMisses(t *testing.T) {
 
 		"ForwardSessionName": {RoleARN: deployer, ForwardSessionName: true},
 	}
-	for field := range reflect.TypeFor[awscreds.Identity]().Fields() {
+	for field := range reflect.TypeFor[identity.Identity]().Fields() {
 		if strings.HasPrefix(field.Name, "SSO") {
 			continue // As Profile does, these choose the keys that ask.
 		}
 		require.Contains(t, changes, field.Name, "a new option must be part of the cache key")
 		missesThenHits(field.Name, awscreds.Options{Identity: changes[field.Name]})
 	}
-	missesThenHits("a tag split elsewhere", awscreds.Options{Identity: awscreds.Identity{RoleARN: deployer, SessionTags: map[string]string{"ab": "c"}}})
+	missesThenHits("a tag split elsewhere", awscreds.Options{Identity: identity.Identity{RoleARN: deployer, SessionTags: map[string]string{"ab": "c"}}})
 
 	w.env("AWS_ENDPOINT_URL_STS=" + w.URL + "/")
 	missesThenHits("the endpoint", role(deployer))

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 )
 
 // lookup returns a variable of the signer's environment. To the AWS CLI an empty one is still set; to the SDK it is not.
@@ -13,7 +15,7 @@ func (o Options) lookup(name string) (value string, set bool) {
 	if value, set = o.Env[name]; !set {
 		value, set = os.LookupEnv(name)
 	}
-	return value, set && (value != "" || o.Rules == CLIRules)
+	return value, set && (value != "" || o.Rules == identity.CLIRules)
 }
 
 func (o Options) getenv(name string) string {

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awstest"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 )
 
 // testdata/cache-v1 is a cache folder in the first format. Every later release must find and read its entry.
@@ -23,7 +24,7 @@ func TestTheFirstCacheFormatIsStillRead(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, os.CopyFS(string(dir), os.DirFS("testdata/cache-v1")))
 
-	key := new(settings).roleKey(role{Identity: Identity{RoleARN: awstest.RoleARN("deployer")}}, "AKIAEXAMPLE", "secret", "")
+	key := new(settings).roleKey(role{Identity: identity.Identity{RoleARN: awstest.RoleARN("deployer")}}, "AKIAEXAMPLE", "secret", "")
 	require.NoError(t, os.Chmod(dir.path(key), 0o600))
 	assert.Equal(t, aws.Credentials{
 		AccessKeyID: "ASIAEXAMPLE", SecretAccessKey: "session-secret", SessionToken: "session-token",

@@ -11,6 +11,7 @@ import (
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awsprofile"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awstime"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
@@ -25,7 +26,7 @@ func fixedKeys(name string, keys aws.Credentials) *source {
 
 // sessionToken picks between the token's two names. The AWS CLI prefers the older.
 func (o Options) sessionToken(session, security string) string {
-	if o.Rules == CLIRules {
+	if o.Rules == identity.CLIRules {
 		return cmp.Or(security, session)
 	}
 	return cmp.Or(session, security)
@@ -40,7 +41,7 @@ func (o Options) exportedKeys() aws.Credentials {
 	withShortNames := keys
 	withShortNames.AccessKeyID = cmp.Or(keys.AccessKeyID, o.getenv("AWS_ACCESS_KEY"))
 	withShortNames.SecretAccessKey = cmp.Or(keys.SecretAccessKey, o.getenv("AWS_SECRET_KEY"))
-	if o.Rules == SDKRules && withShortNames.HasKeys() {
+	if o.Rules == identity.SDKRules && withShortNames.HasKeys() {
 		return withShortNames
 	}
 	return keys
@@ -49,7 +50,7 @@ func (o Options) exportedKeys() aws.Credentials {
 // hasExportedKeys counts half a pair, which is then refused. The AWS CLI does not notice a secret key alone.
 func (o Options) hasExportedKeys() bool {
 	keys := o.exportedKeys()
-	return keys.AccessKeyID != "" || keys.SecretAccessKey != "" && o.Rules == SDKRules
+	return keys.AccessKeyID != "" || keys.SecretAccessKey != "" && o.Rules == identity.SDKRules
 }
 
 func findExportedKeys(s *settings, at place) (*source, error) {
@@ -89,7 +90,7 @@ func (s *settings) keysIn(section awsprofile.Settings, where string) (*source, e
 		AccessKeyID: section.Word(accessKeySetting), SecretAccessKey: section.Word(secretKeySetting),
 		SessionToken: s.sessionToken(section.Word("aws_session_token"), section.Word("aws_security_token")),
 	}
-	if !s.counts(section, accessKeySetting) && (s.Rules == CLIRules || keys.SecretAccessKey == "") {
+	if !s.counts(section, accessKeySetting) && (s.Rules == identity.CLIRules || keys.SecretAccessKey == "") {
 		return nil, nil
 	}
 	if err := cmp.Or(section.CheckFilled(accessKeySetting, secretKeySetting), section.Check("aws_session_token", "aws_security_token")); err != nil {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awstest"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/sso"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token"
 )
@@ -107,7 +108,7 @@ func TestASessionSignsWithNoProfile(t *testing.T) {
 	w := newWorld(t)
 	w.config("[sso-session corp]\n" + ssoPortal)
 	w.env(append(w.alice.Env(), "AWS_PROFILE=gone")...)
-	opts := awscreds.Options{Identity: awscreds.Identity{SSOSession: "corp", SSOAccount: awstest.Account, SSORole: "deployer"}}
+	opts := awscreds.Options{Identity: identity.Identity{SSOSession: "corp", SSOAccount: awstest.Account, SSORole: "deployer"}}
 	assert.Contains(t, w.failure(opts), "run `eksauth login --sso-session corp`")
 	access, _ := w.AddSSOLogin(deployer)
 	w.ssoLogin("corp", access, "", time.Hour)
@@ -135,9 +136,9 @@ func TestForgettingALoginRemovesOnlyItsSessions(t *testing.T) {
 	access, _ := w.AddSSOLogin(deployer)
 	w.ssoLogin("corp", access, "", time.Hour)
 	w.signer(profile("my team"))
-	w.signer(awscreds.Options{Identity: awscreds.Identity{Profile: "keys", RoleARN: ci}})
+	w.signer(awscreds.Options{Identity: identity.Identity{Profile: "keys", RoleARN: ci}})
 
-	for _, opts := range []awscreds.Options{{}, profile("dev"), profile("my team"), {Identity: awscreds.Identity{SSOSession: "corp"}}} {
+	for _, opts := range []awscreds.Options{{}, profile("dev"), profile("my team"), {Identity: identity.Identity{SSOSession: "corp"}}} {
 		portal, err := awscreds.SSOPortal(opts)
 		require.NoError(t, err)
 		assert.Equal(t, []string{"corp", startURL}, []string{portal.Session, portal.StartURL})

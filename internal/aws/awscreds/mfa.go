@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/system/shell"
 )
@@ -21,7 +22,7 @@ var prompting sync.Mutex
 func (s *settings) askMFACode(ctx context.Context, r role) (string, error) {
 	if s.Stdin == nil || s.Stderr == nil {
 		command := shell.Command("eksauth", "token")
-		if s.Rules == CLIRules {
+		if s.Rules == identity.CLIRules {
 			command = shell.Command("eksauth", "eks", "get-token")
 		}
 		hint := fmt.Sprintf("sign in from a terminal first, with any kubectl command or with `%s`; the session is then cached",

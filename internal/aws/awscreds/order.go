@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awsprofile"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
@@ -13,8 +14,8 @@ import (
 type finder func(*settings, place) (*source, error)
 
 // order lists where each set of rules looks. The first source found signs; if it then fails, no other is tried.
-func order(rules Rules) []finder {
-	if rules == CLIRules {
+func order(rules identity.Rules) []finder {
+	if rules == identity.CLIRules {
 		return []finder{
 			findExportedKeys,
 			findRoleAsCLI,
@@ -70,7 +71,7 @@ func (s *settings) heedsEnvironment(at place) bool { return s.Profile == "" && l
 
 // counts reports whether a setting is there. To the AWS CLI an empty one is; to the SDK it is not.
 func (s *settings) counts(section awsprofile.Settings, name string) bool {
-	return section.Text(name) != "" || section.Has(name) && s.Rules == CLIRules
+	return section.Text(name) != "" || section.Has(name) && s.Rules == identity.CLIRules
 }
 
 // source returns the source of the credentials that sign.
@@ -108,7 +109,7 @@ func stopBeforeTheMachine(s *settings, at place) (*source, error) {
 	if err := s.files.BrokenOutline(); err != nil || doubt == nil {
 		return nil, err
 	}
-	if s.Rules == SDKRules || len(at.via) > 0 || at.Misspelt {
+	if s.Rules == identity.SDKRules || len(at.via) > 0 || at.Misspelt {
 		return nil, doubt
 	}
 	s.Warnf("going on to this machine's credentials, as the AWS CLI does: %s", problem.Text(doubt))
@@ -117,11 +118,11 @@ func stopBeforeTheMachine(s *settings, at place) (*source, error) {
 
 // warnIfTheCLIDiffers tells a user of the SDK's rules when the AWS CLI would sign as someone else. It makes no call.
 func (s *settings) warnIfTheCLIDiffers() {
-	if s.Rules == CLIRules {
+	if s.Rules == identity.CLIRules {
 		return
 	}
 	asCLI := *s
-	asCLI.Rules, asCLI.Warn = CLIRules, func(string) {}
+	asCLI.Rules, asCLI.Warn = identity.CLIRules, func(string) {}
 	ours, ourErr := s.baseSource()
 	theirs, theirErr := asCLI.baseSource()
 	if errors.Join(ourErr, theirErr) != nil || ours.name == theirs.name || theirs.unproven && s.metadataOff() {

@@ -13,6 +13,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/credentials/processcreds"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awstime"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/system/child"
 )
@@ -59,7 +60,7 @@ func (s *settings) runProcess(ctx context.Context, line string) (aws.Credentials
 
 // processWords gives the line to a shell under the SDK's rules. The AWS CLI splits it, and runs no shell.
 func (s *settings) processWords(ctx context.Context, line string) ([]string, error) {
-	if s.Rules == CLIRules {
+	if s.Rules == identity.CLIRules {
 		return splitCommand(line)
 	}
 	inShell, err := processcreds.DefaultNewCommandBuilder{Args: []string{line}}.NewCommand(ctx)

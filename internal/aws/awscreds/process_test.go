@@ -11,6 +11,7 @@ import (
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awstest"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token"
 )
 
@@ -55,7 +56,7 @@ func TestOnlyTokenRunsTheProcessInAShell(t *testing.T) {
 	w.write("process.sh", printKeys(w.alice))
 	w.config("[default]\ncredential_process = PASSWORD=hunter2 sh ~/process.sh")
 	assert.Equal(t, w.alice.ARN, w.signer(awscreds.Options{}))
-	text := w.failure(awscreds.Options{Rules: awscreds.CLIRules})
+	text := w.failure(awscreds.Options{Rules: identity.CLIRules})
 	assert.Contains(t, text, "no shell expands")
 	assert.NotContains(t, text, "hunter2")
 }

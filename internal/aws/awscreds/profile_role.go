@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
@@ -65,7 +66,7 @@ func (s *settings) assumeProfileRole(at place, findBase func(place) (*source, er
 
 func profileRole(at place) (role, error) {
 	seconds, _ := strconv.Atoi(at.Word("duration_seconds")) // The AWS CLI too passes over one that is not a number.
-	return role{mfaSerial: at.Word("mfa_serial"), Identity: Identity{
+	return role{mfaSerial: at.Word("mfa_serial"), Identity: identity.Identity{
 		Profile: at.Name, RoleARN: at.Word("role_arn"), ExternalID: at.Word("external_id"),
 		SessionName: at.Word("role_session_name"), DurationSeconds: seconds,
 	}}, at.Check("role_arn", "external_id", "role_session_name", "mfa_serial")
@@ -79,7 +80,7 @@ func (s *settings) sourceProfile(at place) (*source, error) {
 	}
 	next := place{Profile: profile, via: append(slices.Clone(at.via), at.Name)}
 	next.belowRole = slices.Contains(next.via, profile.Name)
-	if next.belowRole && s.Rules == CLIRules && (profile.Name != at.Name || !at.Has(accessKeySetting, secretKeySetting)) {
+	if next.belowRole && s.Rules == identity.CLIRules && (profile.Name != at.Name || !at.Has(accessKeySetting, secretKeySetting)) {
 		return nil, problem.New(fmt.Sprintf("source_profile leads in a circle: %s, %s", strings.Join(next.via, ", "), profile.Name),
 			"end the chain at a profile that has credentials")
 	}

@@ -20,11 +20,12 @@ import (
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscall"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awsname"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 )
 
 // role is a role to assume, from the options or from a profile.
 type role struct {
-	Identity
+	identity.Identity
 	mfaSerial           string
 	fallbackSessionName string
 }
@@ -32,7 +33,7 @@ type role struct {
 // input is the request for the role. With no duration in it, STS gives an hour.
 func (r role) input() *sts.AssumeRoleInput {
 	in := &sts.AssumeRoleInput{
-		RoleArn: &r.RoleARN, RoleSessionName: new(cmp.Or(r.SessionName, r.fallbackSessionName, DefaultSessionName)),
+		RoleArn: &r.RoleARN, RoleSessionName: new(cmp.Or(r.SessionName, r.fallbackSessionName, identity.DefaultSessionName)),
 		ExternalId: optional(r.ExternalID), SourceIdentity: optional(r.SourceIdentity), SerialNumber: optional(r.mfaSerial),
 		DurationSeconds: optional(int32(min(r.DurationSeconds, math.MaxInt32))),
 	}

@@ -14,13 +14,14 @@ import (
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awstest"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token"
 )
 
 func TestEveryRoleOptionReachesSTS(t *testing.T) {
 	w := newWorld(t)
 	w.env(w.alice.Env()...)
-	assert.Equal(t, session("deployer", "release"), w.signer(awscreds.Options{Identity: awscreds.Identity{
+	assert.Equal(t, session("deployer", "release"), w.signer(awscreds.Options{Identity: identity.Identity{
 		RoleARN: deployer, ExternalID: "ext-1", SessionName: "release", SourceIdentity: "alice", DurationSeconds: 1800,
 		SessionTags: map[string]string{"team": "a = b", "empty": ""},
 	}}))

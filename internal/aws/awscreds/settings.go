@@ -11,6 +11,7 @@ import (
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awsname"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awsprofile"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
@@ -59,7 +60,7 @@ func (s *settings) loadProfile() (err error) {
 	if s.files, err = s.readFiles(); err != nil {
 		return err
 	}
-	if skipped := s.files.Skipped(); skipped != nil && s.Rules == SDKRules {
+	if skipped := s.files.Skipped(); skipped != nil && s.Rules == identity.SDKRules {
 		return skipped
 	} else if skipped != nil {
 		s.Warnf("going on without a file, as the AWS CLI does: %s", problem.Text(skipped))

@@ -14,6 +14,7 @@ import (
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awstest"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
@@ -56,7 +57,7 @@ func TestTheAWSCLIOrderPutsAProfilesRoleBeforeWebIdentity(t *testing.T) {
 	w.config("[default]\nrole_arn = " + deployer + "\nsource_profile = base\n[profile base]\n" + w.alice.INI())
 	w.env("AWS_ROLE_ARN="+ci, "AWS_WEB_IDENTITY_TOKEN_FILE="+w.write("jwt", "oidc"))
 	assert.Equal(t, session("ci", "EKSGetTokenAuth"), w.signer(awscreds.Options{}))
-	assert.Equal(t, session("deployer", "EKSGetTokenAuth"), w.signer(awscreds.Options{Rules: awscreds.CLIRules}))
+	assert.Equal(t, session("deployer", "EKSGetTokenAuth"), w.signer(awscreds.Options{Rules: identity.CLIRules}))
 }
 
 func TestProfilesThatAssumeARole(t *testing.T) {
@@ -201,7 +202,7 @@ func TestLoadConfigSignsAsATokenWould(t *testing.T) {
 
 func TestTokenWarnsOnlyWhenTheAWSCLIWouldPickAnother(t *testing.T) {
 	w := newWorld(t)
-	warnings := func(rules awscreds.Rules) string {
+	warnings := func(rules identity.Rules) string {
 		var stderr strings.Builder
 		w.signer(awscreds.Options{Rules: rules, Stderr: &stderr})
 		return stderr.String()
@@ -209,13 +210,13 @@ func TestTokenWarnsOnlyWhenTheAWSCLIWouldPickAnother(t *testing.T) {
 	process := "[default]\ncredential_process = sh " + w.write("process.sh", printKeys(w.bob)) + "\n"
 	w.config(process)
 	w.write(".aws/credentials", "[default]\n"+w.alice.INI())
-	assert.Empty(t, warnings(awscreds.SDKRules))
+	assert.Empty(t, warnings(identity.SDKRules))
 
 	w.write(".aws/credentials", "")
 	w.config(process + w.alice.INI())
 	assert.Regexp(t, `the keys in profile "default", where the AWS CLI would use the credential_process .*eksauth eks get-token`,
-		warnings(awscreds.SDKRules))
-	assert.Empty(t, warnings(awscreds.CLIRules))
+		warnings(identity.SDKRules))
+	assert.Empty(t, warnings(identity.CLIRules))
 }
 
 func TestProviderKeysWorkWhateverTheProfile(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token/bearer"
 )
 
 func TestPlainKeysSignForOneClusterWithNoCallAndNoFile(t *testing.T) {
@@ -54,7 +55,7 @@ func TestTheTokenNamesAPublicHost(t *testing.T) {
 			w.env(tc.env...)
 			tok, err := token.Get(t.Context(), "orchid", awscreds.Options{Region: tc.region})
 			require.NoError(t, err)
-			claims, err := token.Read(tok.Value)
+			claims, err := bearer.Read(tok.Value)
 			require.NoError(t, err)
 			assert.Equal(t, tc.host, claims.Host)
 			assert.Equal(t, tc.region, claims.Region)
@@ -72,7 +73,7 @@ func TestTheRegionIsNeverGuessed(t *testing.T) {
 	region := func(opts awscreds.Options) string {
 		tok, err := token.Get(t.Context(), "orchid", opts)
 		require.NoError(t, err)
-		claims, err := token.Read(tok.Value)
+		claims, err := bearer.Read(tok.Value)
 		require.NoError(t, err)
 		return claims.Region
 	}

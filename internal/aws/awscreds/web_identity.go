@@ -12,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscall"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
@@ -29,7 +30,7 @@ func findWebIdentityAsCLI(s *settings, at place) (*source, error) {
 	if tokenFile == "" {
 		return nil, nil
 	}
-	src, err := s.webIdentity(tokenFile, role{Identity: Identity{
+	src, err := s.webIdentity(tokenFile, role{Identity: identity.Identity{
 		RoleARN: setting("role_arn", at.Word("role_arn")), SessionName: setting("role_session_name", at.Word("role_session_name")),
 	}})
 	return src, cmp.Or(fault, err)
@@ -40,7 +41,7 @@ func findExportedWebIdentity(s *settings, at place) (*source, error) {
 	if tokenFile == "" || !s.heedsEnvironment(at) {
 		return nil, nil
 	}
-	return s.webIdentity(tokenFile, role{Identity: Identity{RoleARN: s.getenv("AWS_ROLE_ARN"), SessionName: s.getenv("AWS_ROLE_SESSION_NAME")}})
+	return s.webIdentity(tokenFile, role{Identity: identity.Identity{RoleARN: s.getenv("AWS_ROLE_ARN"), SessionName: s.getenv("AWS_ROLE_SESSION_NAME")}})
 }
 
 func findProfileWebIdentity(s *settings, at place) (*source, error) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awstest"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
@@ -73,11 +74,11 @@ func (w *world) failure(opts awscreds.Options) string {
 }
 
 func profile(name string) awscreds.Options {
-	return awscreds.Options{Identity: awscreds.Identity{Profile: name}}
+	return awscreds.Options{Identity: identity.Identity{Profile: name}}
 }
 
 func role(arn string) awscreds.Options {
-	return awscreds.Options{Identity: awscreds.Identity{RoleARN: arn}}
+	return awscreds.Options{Identity: identity.Identity{RoleARN: arn}}
 }
 
 func session(role, name string) string {

@@ -13,6 +13,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token/bearer"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
@@ -58,7 +59,7 @@ func sign(ctx context.Context, clusterID string, creds aws.Credentials, at endpo
 		return Token{}, fmt.Errorf("signing the token: %w", err)
 	}
 	return Token{
-		Value:   Prefix + base64.RawURLEncoding.EncodeToString([]byte(presigned)),
+		Value:   bearer.Prefix + base64.RawURLEncoding.EncodeToString([]byte(presigned)),
 		Expires: statedExpiry(creds, now),
 	}, nil
 }
@@ -66,7 +67,7 @@ func sign(ctx context.Context, clusterID string, creds aws.Credentials, at endpo
 // statedExpiry is a margin before the token or its credentials end. For credentials that are nearly over the margin
 // shrinks, since an expiry in the past would make client-go run the plugin for every request.
 func statedExpiry(creds aws.Credentials, now time.Time) time.Time {
-	left := Lifetime
+	left := bearer.Lifetime
 	if creds.CanExpire {
 		left = min(left, creds.Expires.Sub(now))
 	}

@@ -1,4 +1,4 @@
-// Package token signs EKS tokens, reads what one says of its signing, and speaks client-go's exec protocol.
+// Package token signs EKS tokens.
 package token
 
 import (
@@ -8,6 +8,7 @@ import (
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/ascii"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token/bearer"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
@@ -28,10 +29,10 @@ func Get(ctx context.Context, clusterID string, opts awscreds.Options) (Token, e
 		return Token{}, err
 	}
 	tok, err := sign(ctx, clusterID, signer.Credentials, endpoint{signer.Region, signer.FIPS, signer.DualStack}, time.Now())
-	if len(tok.Value) > MaxBytes {
+	if len(tok.Value) > bearer.MaxBytes {
 		opts.Warnf("the token is %d bytes and clusters refuse one over %d: the session token of %s is %d bytes, "+
 			"which fewer or shorter session tags and session policies would reduce",
-			len(tok.Value), MaxBytes, signer.Source, len(signer.SessionToken))
+			len(tok.Value), bearer.MaxBytes, signer.Source, len(signer.SessionToken))
 	}
 	return tok, err
 }

@@ -11,7 +11,7 @@ import (
 	"unicode"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/ascii"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/yamledit"
 )
 
@@ -70,12 +70,12 @@ func decodeAnswer(stdout []byte) (answer execCredential, err error) {
 		return answer, errors.New("printed something that is not JSON or YAML with one object in it")
 	}
 	mismatches := document.Root.DecodeAll(&answer)
-	version, inGroup := strings.CutPrefix(answer.APIVersion, token.ExecAPIGroup)
+	version, inGroup := strings.CutPrefix(answer.APIVersion, authenticator.ExecAPIGroup)
 	switch {
 	case answer.Kind != "" && answer.Kind != "ExecCredential":
 		return answer, errors.New("printed an object that is not an ExecCredential")
 	case !inGroup || !ascii.IsWord(version, 2, len("v1alpha1"), ""):
-		return answer, fmt.Errorf("printed an object that is not an ExecCredential, as it has no apiVersion such as %s", token.ExecV1Beta1)
+		return answer, fmt.Errorf("printed an object that is not an ExecCredential, as it has no apiVersion such as %s", authenticator.ExecV1Beta1)
 	case len(mismatches) > 0:
 		return answer, fmt.Errorf("printed an ExecCredential that kubectl cannot read: %w", mismatches[0])
 	}

@@ -10,7 +10,6 @@ import (
 	"slices"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/system/child"
 )
 
@@ -66,7 +65,7 @@ func (s *Server) RunPlugin(ctx context.Context, block authenticator.Exec, enviro
 	if err != nil {
 		return Credential{}, &PluginError{Fault: NotRunnable, err: err}
 	}
-	out, err := child.Run(ctx, block.Command, block.Args, append(PluginEnviron(block, environ), token.ExecInfoVariable+"="+string(request)))
+	out, err := child.Run(ctx, block.Command, block.Args, append(PluginEnviron(block, environ), authenticator.ExecInfoVariable+"="+string(request)))
 
 	failure := &PluginError{Stderr: out.Stderr}
 	switch _, exited := errors.AsType[*exec.ExitError](err); {
@@ -102,7 +101,7 @@ func (s *Server) pluginInfo() map[string]any {
 		"disable-compression":        s.entry.DisableCompression,
 	}
 	for _, extension := range s.entry.Extensions {
-		if extension.Name == token.ExecAPIGroup+"exec" {
+		if extension.Name == authenticator.ExecAPIGroup+"exec" {
 			info["config"] = extension.Extension
 		}
 	}

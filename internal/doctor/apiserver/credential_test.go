@@ -11,13 +11,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor/apiserver"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 )
 
 func script(text string) authenticator.Exec {
-	return authenticator.Exec{APIVersion: token.ExecV1Beta1, Command: "/bin/sh", Args: []string{"-c", text}}
+	return authenticator.Exec{APIVersion: authenticator.ExecV1Beta1, Command: "/bin/sh", Args: []string{"-c", text}}
 }
 
 func prints(apiVersion, status string) authenticator.Exec {
@@ -39,7 +38,7 @@ func TestThePluginGetsClientGosEnvironment(t *testing.T) {
 
 func TestPluginFaults(t *testing.T) {
 	server := open(t, kubeconfig.Cluster{Server: "https://127.0.0.1:1"})
-	credential, err := server.RunPlugin(t.Context(), prints(token.ExecV1Beta1, `{"token": "hunter2"}`), nil)
+	credential, err := server.RunPlugin(t.Context(), prints(authenticator.ExecV1Beta1, `{"token": "hunter2"}`), nil)
 	require.NoError(t, err)
 	assert.Equal(t, apiserver.Credential{Token: "hunter2"}, credential)
 
@@ -53,9 +52,9 @@ func TestPluginFaults(t *testing.T) {
 		"printed nothing":       {script(`true`), apiserver.BadOutput},
 		"not JSON":              {script(`echo hunter2`), apiserver.BadOutput},
 		"not an ExecCredential": {script(`echo '{"token": "hunter2"}'`), apiserver.BadOutput},
-		"no token":              {prints(token.ExecV1Beta1, `{}`), apiserver.BadOutput},
-		"do not make a pair":    {prints(token.ExecV1Beta1, `{"clientKeyData": "hunter2"}`), apiserver.BadOutput},
-		"answered in":           {prints(token.ExecV1Alpha1, `{"token": "hunter2"}`), apiserver.WrongVersion},
+		"no token":              {prints(authenticator.ExecV1Beta1, `{}`), apiserver.BadOutput},
+		"do not make a pair":    {prints(authenticator.ExecV1Beta1, `{"clientKeyData": "hunter2"}`), apiserver.BadOutput},
+		"answered in":           {prints(authenticator.ExecV1Alpha1, `{"token": "hunter2"}`), apiserver.WrongVersion},
 	} {
 		limit := time.Minute
 		if c.fault == apiserver.TimedOut {

@@ -1,7 +1,6 @@
-// Package kubefile works on a user's own kubeconfig file: it finds it, reads it, merges entries
-// into it and takes them out again.
+// Package kubefile works on a user's own kubeconfig file: it finds it, reads it and writes it.
 //
-// Every change goes through Edit, which holds kubectl's lock and replaces the file in one step.
+// Every change goes through Rewrite, which holds kubectl's lock and replaces the file in one step.
 // The lock is only a convention: a tool that ignores it, as the AWS CLI does, can still overwrite
 // a change.
 package kubefile

@@ -26,10 +26,16 @@ func readAndChange(path string, change func([]byte) ([]byte, error)) (old, data 
 	return old, data, nil
 }
 
+// Preview returns what Rewrite would write. It takes no lock and creates nothing.
+func Preview(path string, change func([]byte) ([]byte, error)) ([]byte, error) {
+	_, data, err := readAndChange(path, change)
+	return data, err
+}
+
 // Rewrite reads a file, passes it through change and saves the result, all under the file's lock.
 // A missing file reads as empty. Whatever goes wrong, the file is either as it was or wholly new.
 func Rewrite(ctx context.Context, path string, change func(old []byte) ([]byte, error)) error {
-	if _, err := statRegular(path); err != nil {
+	if _, err := StatRegular(path); err != nil {
 		return err
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
@@ -58,8 +64,8 @@ func Rewrite(ctx context.Context, path string, change func(old []byte) ([]byte, 
 	return replace(ctx, names[len(names)-1], data)
 }
 
-// statRegular returns nil for a missing file. It refuses what a rename must not replace, such as /dev/null.
-func statRegular(path string) (fs.FileInfo, error) {
+// StatRegular returns nil for a missing file. It refuses what a rename must not replace, such as /dev/null.
+func StatRegular(path string) (fs.FileInfo, error) {
 	info, err := os.Stat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -99,7 +105,7 @@ func followLinks(path string) ([]string, error) {
 
 // replace puts data at path in one step. The caller holds the lock.
 func replace(ctx context.Context, path string, data []byte) error {
-	old, err := statRegular(path)
+	old, err := StatRegular(path)
 	if err != nil {
 		return err
 	}

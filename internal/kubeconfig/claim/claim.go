@@ -1,4 +1,6 @@
-package kubefile
+// Package claim keeps the entries of a KubeconfigFile resource in a user's file, and takes them out again.
+// A marker on each context says which resource owns it.
+package claim
 
 import (
 	"fmt"
@@ -6,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/merge"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/yamledit"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
@@ -16,7 +19,7 @@ type Claim struct {
 	// Entries must have passed CheckEntries.
 	Entries *kubeconfig.Document
 	// List, if set, is the files that kubectl reads along with the one that is changed.
-	List List
+	List merge.List
 	// Overwrite allows taking over entries that someone else wrote, unless that redirects another context.
 	Overwrite bool
 	// Repeat is set when the owner has written before. It then takes back an entry that is just as
@@ -35,16 +38,16 @@ func CheckEntries(doc *kubeconfig.Document) (mainContext string, err error) {
 	if len(config.Contexts) == 0 {
 		return "", problem.New("it has no context", fix)
 	}
-	used := usedEntries(doc)
-	for _, section := range pairedSections() {
+	used := UsedEntries(doc)
+	for _, section := range kubeconfig.PairedSections() {
 		for _, context := range config.Contexts {
 			if name := doc.Body(kubeconfig.Contexts, context.Name).Get(string(section)).Text(); context.Name == "" || name == "" || doc.Entry(section, name) == nil {
 				return "", problem.New(fmt.Sprintf("context %q has no name, or names no %s that is in it", context.Name, section), fix)
 			}
 		}
 		for _, entry := range doc.Entries(section) {
-			if !used[entryKey{section, nameOf(entry)}] {
-				return "", problem.New(fmt.Sprintf("%s %q is used by no context", section, nameOf(entry)), "remove it, or add a context for it")
+			if !used[kubeconfig.Key{Section: section, Name: kubeconfig.NameOf(entry)}] {
+				return "", problem.New(fmt.Sprintf("%s %q is used by no context", section, kubeconfig.NameOf(entry)), "remove it, or add a context for it")
 			}
 		}
 	}
@@ -57,17 +60,17 @@ func CheckEntries(doc *kubeconfig.Document) (mainContext string, err error) {
 	return config.Contexts[0].Name, nil
 }
 
-// usedEntries returns the clusters and users that a context pairs, or that its marker names.
-func usedEntries(docs ...*kubeconfig.Document) map[entryKey]bool {
-	used := map[entryKey]bool{}
+// UsedEntries returns the clusters and users that a context pairs, or that its marker names.
+func UsedEntries(docs ...*kubeconfig.Document) map[kubeconfig.Key]bool {
+	used := map[kubeconfig.Key]bool{}
 	for _, doc := range docs {
 		for _, entry := range doc.Entries(kubeconfig.Contexts) {
 			context := entry.Get("context")
 			owned := readMarker(context).entries
-			for _, section := range pairedSections() {
-				used[pairedKey(context, section)] = true
+			for _, section := range kubeconfig.PairedSections() {
+				used[kubeconfig.PairedKey(context, section)] = true
 				if name, ok := owned[section]; ok {
-					used[entryKey{section, name}] = true
+					used[kubeconfig.Key{Section: section, Name: name}] = true
 				}
 			}
 		}
@@ -81,10 +84,10 @@ type claiming struct {
 	doc *kubeconfig.Document
 	// The next four describe doc as it was found.
 	found  outline
-	used   map[entryKey]bool
-	ours   map[entryKey][]string // entries under our marker, or under one that we take over, with their fields
-	theirs map[entryKey]Owner    // entries under any other marker
-	done   map[entryKey]entryOutcome
+	used   map[kubeconfig.Key]bool
+	ours   map[kubeconfig.Key][]string // entries under our marker, or under one that we take over, with their fields
+	theirs map[kubeconfig.Key]Owner    // entries under any other marker
+	done   map[kubeconfig.Key]entryOutcome
 	notes  []string
 	// released are the contexts that the claim rewrites or removes.
 	released []markedContext
@@ -95,7 +98,7 @@ type claiming struct {
 
 // clash is an entry that the claim may not write.
 type clash struct {
-	entryKey
+	kubeconfig.Key
 	reason string
 	// overwriteCures is set if taking the entry over would do no harm to any context.
 	overwriteCures bool
@@ -110,12 +113,12 @@ type entryOutcome struct {
 // pointed at a context that goes, it moves to successor. After an error, doc must be discarded.
 func (c Claim) Apply(doc *kubeconfig.Document, successor string) (notes []string, err error) {
 	s := claiming{
-		Claim: c, doc: doc, used: usedEntries(doc),
-		ours: map[entryKey][]string{}, theirs: map[entryKey]Owner{}, done: map[entryKey]entryOutcome{},
+		Claim: c, doc: doc, used: UsedEntries(doc),
+		ours: map[kubeconfig.Key][]string{}, theirs: map[kubeconfig.Key]Owner{}, done: map[kubeconfig.Key]entryOutcome{},
 		contested: map[string]bool{},
 	}
-	if len(s.List.files) == 0 {
-		s.List = listOf("", doc)
+	if len(s.List.Paths) == 0 {
+		s.List = merge.ListOf("", doc)
 	}
 	for _, context := range markedContexts(doc) {
 		want := c.Entries.Body(kubeconfig.Contexts, context.name)
@@ -123,10 +126,10 @@ func (c Claim) Apply(doc *kubeconfig.Document, successor string) (notes []string
 		isOurs := context.ID == c.ID || want != nil && !s.contested[context.name] && (c.Overwrite || context.Stack == c.Stack)
 		if isOurs {
 			s.released = append(s.released, context)
-			s.ours[entryKey{kubeconfig.Contexts, context.name}] = context.fields
+			s.ours[kubeconfig.Key{Section: kubeconfig.Contexts, Name: context.name}] = context.fields
 		}
 		for section, name := range context.entries {
-			if key := (entryKey{section, name}); isOurs {
+			if key := (kubeconfig.Key{Section: section, Name: name}); isOurs {
 				s.ours[key] = context.fields
 			} else if other, ok := s.theirs[key]; !ok || other.Stack == c.Stack {
 				s.theirs[key] = context.Owner
@@ -138,9 +141,9 @@ func (c Claim) Apply(doc *kubeconfig.Document, successor string) (notes []string
 		s.found = s.released[0].found
 	}
 
-	startIfEmpty(doc)
+	merge.StartIfEmpty(doc)
 	for _, entry := range c.Entries.Entries(kubeconfig.Contexts) {
-		s.writeContext(nameOf(entry), entry.Get("context"))
+		s.writeContext(kubeconfig.NameOf(entry), entry.Get("context"))
 	}
 	if len(s.clashes) > 0 {
 		return nil, s.refusal()
@@ -153,21 +156,21 @@ func (c Claim) Apply(doc *kubeconfig.Document, successor string) (notes []string
 func (s *claiming) keepsServer(context string) bool {
 	have := s.List.Body(kubeconfig.Clusters, s.doc.Body(kubeconfig.Contexts, context).Get("cluster").Text())
 	want := s.Entries.Body(kubeconfig.Clusters, s.Entries.Body(kubeconfig.Contexts, context).Get("cluster").Text())
-	return have == nil || sameServer(have, want)
+	return have == nil || merge.SameServer(have, want)
 }
 
 func (s *claiming) writeContext(name string, want *yamledit.Node) {
-	key := entryKey{kubeconfig.Contexts, name}
+	key := kubeconfig.Key{Section: kubeconfig.Contexts, Name: name}
 	fields, isOurs := s.ours[key]
-	if s.contested[name] || s.doc.Entry(key.section, name) != nil && !isOurs && !s.Overwrite {
-		s.clashes = append(s.clashes, clash{key, belongsTo(readMarker(s.doc.Body(key.section, name)).Owner), !s.contested[name]})
+	if s.contested[name] || s.doc.Entry(key.Section, name) != nil && !isOurs && !s.Overwrite {
+		s.clashes = append(s.clashes, clash{key, belongsTo(readMarker(s.doc.Body(key.Section, name)).Owner), !s.contested[name]})
 	}
 	m := marker{Owner: s.Owner, found: s.found, entries: map[kubeconfig.Section]string{}}
-	for _, section := range pairedSections() {
-		key := pairedKey(want, section)
+	for _, section := range kubeconfig.PairedSections() {
+		key := kubeconfig.PairedKey(want, section)
 		outcome := s.writePaired(key)
 		if outcome.owned {
-			m.entries[section], m.fields = key.name, append(m.fields, outcome.fields...)
+			m.entries[section], m.fields = key.Name, append(m.fields, outcome.fields...)
 		}
 		s.doc.Root.Ensure(kubeconfig.Contexts.Key(), yamledit.List) // in a new file, between clusters and users
 	}
@@ -176,37 +179,37 @@ func (s *claiming) writeContext(name string, want *yamledit.Node) {
 	if item := markerItem(want); item != nil {
 		want.Get("extensions").DeleteFunc(func(n *yamledit.Node) bool { return n == item })
 	}
-	merged := mergeEntry(s.doc, kubeconfig.Contexts, name, want, fields)
-	if m.fields = append(m.fields, merged.written...); !isOurs {
-		s.notes = append(s.notes, merged.notes...)
+	merged := merge.Entry(s.doc, kubeconfig.Contexts, name, want, fields)
+	if m.fields = append(m.fields, merged.Written...); !isOurs {
+		s.notes = append(s.notes, merged.Notes...)
 	}
 	m.write(s.doc.Body(kubeconfig.Contexts, name))
 }
 
 // writePaired writes a cluster or a user, which other contexts may use too.
-func (s *claiming) writePaired(key entryKey) entryOutcome {
+func (s *claiming) writePaired(key kubeconfig.Key) entryOutcome {
 	if outcome, ok := s.done[key]; ok {
 		return outcome
 	}
-	existed := s.doc.Entry(key.section, key.name) != nil
-	before, want := s.doc.Body(key.section, key.name).Clone(), s.Entries.Body(key.section, key.name)
+	existed := s.doc.Entry(key.Section, key.Name) != nil
+	before, want := s.doc.Body(key.Section, key.Name).Clone(), s.Entries.Body(key.Section, key.Name)
 	earlier, isOurs := s.ours[key]
 	other, isShared := s.theirs[key]
-	redirected := s.List.redirected(s.doc, key, want, earlier, func(context string) bool { return s.mayRedirect(context, isOurs) })
-	merged := mergeEntry(s.doc, key.section, key.name, want, earlier)
+	redirected := s.List.Redirected(s.doc, key, want, earlier, func(context string) bool { return s.mayRedirect(context, isOurs) })
+	merged := merge.Entry(s.doc, key.Section, key.Name, want, earlier)
 
-	outcome := entryOutcome{owned: true, fields: merged.written}
+	outcome := entryOutcome{owned: true, fields: merged.Written}
 	switch {
 	case len(redirected) > 0:
-		s.clashes = append(s.clashes, clash{key, "is in use, and writing it would change " + redirection(key.section, redirected), false})
+		s.clashes = append(s.clashes, clash{key, "is in use, and writing it would change " + merge.Redirection(key.Section, redirected), false})
 	case !existed, s.Overwrite:
-	case yamledit.Equal(before, s.doc.Body(key.section, key.name)):
+	case yamledit.Equal(before, s.doc.Body(key.Section, key.Name)):
 		outcome.owned = isOurs || isShared || s.Repeat && !s.used[key]
 	case !isOurs:
 		s.clashes = append(s.clashes, clash{key, belongsTo(other), true})
 	}
 	if !isOurs {
-		s.notes = append(s.notes, merged.notes...)
+		s.notes = append(s.notes, merged.Notes...)
 	}
 	s.done[key] = outcome
 	return outcome
@@ -233,7 +236,7 @@ func (s *claiming) refusal() error {
 	var sections []kubeconfig.Section
 	otherCure := ", or set overwrite to take the entries over"
 	for _, clash := range s.clashes {
-		reasons, sections = append(reasons, clash.String()+" "+clash.reason), append(sections, clash.section)
+		reasons, sections = append(reasons, clash.String()+" "+clash.reason), append(sections, clash.Section)
 		if !clash.overwriteCures {
 			otherCure = ""
 		}

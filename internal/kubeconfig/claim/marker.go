@@ -1,4 +1,4 @@
-package kubefile
+package claim
 
 import (
 	"slices"
@@ -26,7 +26,7 @@ type marker struct {
 	Owner
 	// entries names the cluster and the user. One that was already there is not named.
 	entries map[kubeconfig.Section]string
-	// fields is entryMerge.written for all three entries.
+	// fields is merge.EntryMerge.Written for all three entries.
 	fields []string
 	found  outline
 }
@@ -35,7 +35,9 @@ type marker struct {
 // to the file. With it, removing the entries can give back the file as it was.
 type outline map[string]string
 
-func outlineKeys() []string { return []string{"clusters", "contexts", currentContext, "users"} }
+func outlineKeys() []string {
+	return []string{"clusters", "contexts", kubeconfig.CurrentContextKey, "users"}
+}
 
 func outlineOf(doc *kubeconfig.Document) outline {
 	o := outline{}
@@ -57,7 +59,7 @@ func outlineOf(doc *kubeconfig.Document) outline {
 func (o outline) restore(doc *kubeconfig.Document) {
 	for _, key := range outlineKeys() {
 		switch value := doc.Root.Get(key); {
-		case value == nil || !isEmpty(value):
+		case value == nil || !kubeconfig.IsEmpty(value):
 		case o[key] == "absent":
 			doc.Root.Delete(key)
 		case o[key] == "blank":
@@ -68,14 +70,8 @@ func (o outline) restore(doc *kubeconfig.Document) {
 	}
 }
 
-func markerItem(context *yamledit.Node) *yamledit.Node { return extensionItem(context, markerName) }
-
-func extensionItem(body *yamledit.Node, name string) *yamledit.Node {
-	items := body.Get("extensions").Children()
-	if i := slices.IndexFunc(items, func(item *yamledit.Node) bool { return nameOf(item) == name }); i >= 0 {
-		return items[i]
-	}
-	return nil
+func markerItem(context *yamledit.Node) *yamledit.Node {
+	return kubeconfig.ExtensionItem(context, markerName)
 }
 
 // readMarker returns the zero marker for a context that has none.
@@ -85,7 +81,7 @@ func readMarker(context *yamledit.Node) marker {
 		return marker{}
 	}
 	m := marker{Owner: Owner{Stack: data.Get("stack").Text(), ID: data.Get("id").Text()}, entries: map[kubeconfig.Section]string{}}
-	for _, section := range pairedSections() {
+	for _, section := range kubeconfig.PairedSections() {
 		if name := data.Get(string(section)).Text(); name != "" {
 			m.entries[section] = name
 		}
@@ -102,7 +98,7 @@ func readMarker(context *yamledit.Node) marker {
 
 func (m marker) write(context *yamledit.Node) {
 	data := yamledit.NewMap().Set("stack", yamledit.NewString(m.Stack)).Set("id", yamledit.NewString(m.ID))
-	for _, section := range pairedSections() {
+	for _, section := range kubeconfig.PairedSections() {
 		if name := m.entries[section]; name != "" {
 			data.Set(string(section), yamledit.NewString(name))
 		}
@@ -132,7 +128,7 @@ func markedContexts(doc *kubeconfig.Document) []markedContext {
 	var found []markedContext
 	for _, entry := range doc.Entries(kubeconfig.Contexts) {
 		if m := readMarker(entry.Get("context")); m.ID != "" {
-			found = append(found, markedContext{nameOf(entry), m})
+			found = append(found, markedContext{kubeconfig.NameOf(entry), m})
 		}
 	}
 	return found

@@ -1,4 +1,4 @@
-package kubeconfig
+package render
 
 import (
 	"net/url"
@@ -46,14 +46,15 @@ func (c Connection) Faults() problem.Fields {
 // CheckProxyURL refuses a proxy that client-go cannot use. Its error never quotes the URL.
 func CheckProxyURL(text string) error {
 	parsed, err := url.Parse(text)
-	if err != nil || !isHost(parsed.Hostname()) || !isProxyScheme(parsed.Scheme) {
+	if err != nil || !isHost(parsed.Hostname()) || !IsProxyScheme(parsed.Scheme) {
 		return problem.New("is not an http, https or socks5 URL",
 			"use the form http://proxy.example.com:3128, and percent-encode any user and password")
 	}
 	return nil
 }
 
-func isProxyScheme(scheme string) bool {
+// IsProxyScheme reports whether client-go can use a proxy with that scheme.
+func IsProxyScheme(scheme string) bool {
 	return scheme == "http" || scheme == "https" || scheme == "socks5"
 }
 

@@ -1,4 +1,5 @@
-package kubefile
+// Package synced keeps the entries that sync writes in a user's file. A marker on each says what it was written for.
+package synced
 
 import (
 	"fmt"
@@ -6,6 +7,8 @@ import (
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/claim"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/merge"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/yamledit"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
@@ -20,7 +23,7 @@ type SyncedContext struct {
 
 // Sync brings the entries that carry sync's marker up to date, and touches no others.
 type Sync struct {
-	List List
+	List merge.List
 	// Contexts have distinct names and origins.
 	Contexts []SyncedContext
 	// Rename gives contexts that are already there their new names. Without it they keep those that they have.
@@ -52,16 +55,16 @@ type syncing struct {
 	// renamedFrom has the old names of the contexts that were renamed.
 	renamedFrom map[Origin]string
 	// edited has the entries that a merge changed.
-	edited map[entryKey]bool
+	edited map[kubeconfig.Key]bool
 }
 
 // Apply changes doc, which is one of the list's files.
 func (s Sync) Apply(doc *kubeconfig.Document) (SyncResult, error) {
-	run := syncing{Sync: s, doc: doc, present: map[Origin]*yamledit.Node{}, renamedFrom: map[Origin]string{}, edited: map[entryKey]bool{}}
+	run := syncing{Sync: s, doc: doc, present: map[Origin]*yamledit.Node{}, renamedFrom: map[Origin]string{}, edited: map[kubeconfig.Key]bool{}}
 	run.prune() // first, since it may free a name
 	for _, entry := range doc.Entries(kubeconfig.Contexts) {
 		// A copy made by hand has the marker too, but not the name in it.
-		if m := readSyncMarker(entry.Get("context")); m.ClusterARN != "" && (run.present[m.Origin] == nil || m.Name == nameOf(entry)) {
+		if m := readSyncMarker(entry.Get("context")); m.ClusterARN != "" && (run.present[m.Origin] == nil || m.Name == kubeconfig.NameOf(entry)) {
 			run.present[m.Origin] = entry
 		}
 	}
@@ -70,7 +73,7 @@ func (s Sync) Apply(doc *kubeconfig.Document) (SyncResult, error) {
 	}
 	config := run.config()
 	var err error
-	if run.Written, err = DocumentOf(config); err != nil {
+	if run.Written, err = merge.DocumentOf(config); err != nil {
 		return SyncResult{}, err
 	}
 	for _, context := range config.Contexts {
@@ -84,7 +87,7 @@ func (s *syncing) rename() error {
 	waiting := slices.DeleteFunc(slices.Clone(s.Contexts), func(want SyncedContext) bool {
 		entry := s.present[want.Origin]
 		body := entry.Get("context")
-		return !s.Rename || !want.pairedBy(body) || want.Name == nameOf(entry) || want.Name == readSyncMarker(body).Name
+		return !s.Rename || !want.pairedBy(body) || want.Name == kubeconfig.NameOf(entry) || want.Name == readSyncMarker(body).Name
 	})
 	taken := map[string]int{}
 	for _, name := range s.List.Names(kubeconfig.Contexts) {
@@ -96,10 +99,10 @@ func (s *syncing) rename() error {
 			if taken[want.Name] > 0 {
 				return false
 			}
-			old := nameOf(s.present[want.Origin])
+			old := kubeconfig.NameOf(s.present[want.Origin])
 			s.present[want.Origin].Set("name", yamledit.NewString(want.Name))
-			if CurrentContext(s.doc) == old {
-				SetCurrentContext(s.doc, want.Name)
+			if kubeconfig.CurrentContext(s.doc) == old {
+				kubeconfig.SetCurrentContext(s.doc, want.Name)
 			}
 			s.renamedFrom[want.Origin] = old
 			taken[old]--
@@ -135,12 +138,12 @@ func (s *syncing) config() (config kubeconfig.Config) {
 			continue
 		case entry == nil:
 		case !want.pairedBy(entry.Get("context")):
-			s.Skipped = append(s.Skipped, nameOf(entry)+": it was pointed at another cluster or user; delete it to have it written again")
+			s.Skipped = append(s.Skipped, kubeconfig.NameOf(entry)+": it was pointed at another cluster or user; delete it to have it written again")
 			continue
-		case nameOf(entry) != name:
-			name, marker = nameOf(entry), readSyncMarker(entry.Get("context"))
+		case kubeconfig.NameOf(entry) != name:
+			name, marker = kubeconfig.NameOf(entry), readSyncMarker(entry.Get("context"))
 		}
-		cluster, user := want.key(kubeconfig.Clusters).name, want.key(kubeconfig.Users).name
+		cluster, user := want.key(kubeconfig.Clusters).Name, want.key(kubeconfig.Users).Name
 		if !clusters[cluster] {
 			clusters[cluster] = true
 			want.Cluster.Extensions = syncMarker{Origin: want.of(kubeconfig.Clusters)}.extensions()
@@ -161,27 +164,27 @@ func (s *syncing) write(name string) {
 	origin := readSyncMarker(s.Written.Body(kubeconfig.Contexts, name)).Origin
 	cluster, user := origin.key(kubeconfig.Clusters), origin.key(kubeconfig.Users)
 	// Sync writes no variables, so any that are there were added by hand.
-	if env := s.doc.Body(user.section, user.name).Get("exec", "env"); env != nil {
-		s.Written.Body(user.section, user.name).Get("exec").Set("env", env)
+	if env := s.doc.Body(user.Section, user.Name).Get("exec", "env"); env != nil {
+		s.Written.Body(user.Section, user.Name).Get("exec").Set("env", env)
 	}
-	for _, key := range []entryKey{cluster, user} {
+	for _, key := range []kubeconfig.Key{cluster, user} {
 		if err := s.check(origin, key); err != nil {
 			s.Refused = append(s.Refused, fmt.Errorf("context %q was not written: %w", name, err))
 			return
 		}
 	}
-	startIfEmpty(s.doc)
-	for _, key := range []entryKey{cluster, {kubeconfig.Contexts, name}, user} {
-		before := s.doc.Body(key.section, key.name).Clone()
-		s.Warnings = append(s.Warnings, mergeEntry(s.doc, key.section, key.name, s.Written.Body(key.section, key.name), nil).notes...)
-		s.edited[key] = s.edited[key] || !yamledit.Equal(before, s.doc.Body(key.section, key.name))
+	merge.StartIfEmpty(s.doc)
+	for _, key := range []kubeconfig.Key{cluster, {Section: kubeconfig.Contexts, Name: name}, user} {
+		before := s.doc.Body(key.Section, key.Name).Clone()
+		s.Warnings = append(s.Warnings, merge.Entry(s.doc, key.Section, key.Name, s.Written.Body(key.Section, key.Name), nil).Notes...)
+		s.edited[key] = s.edited[key] || !yamledit.Equal(before, s.doc.Body(key.Section, key.Name))
 	}
 	switch {
 	case s.present[origin] == nil:
 		s.Added = append(s.Added, name)
 	case s.renamedFrom[origin] != "":
 		s.Changed = append(s.Changed, fmt.Sprintf("%s (was %s)", name, s.renamedFrom[origin]))
-	case s.edited[cluster] || s.edited[user] || s.edited[entryKey{kubeconfig.Contexts, name}]:
+	case s.edited[cluster] || s.edited[user] || s.edited[kubeconfig.Key{Section: kubeconfig.Contexts, Name: name}]:
 		s.Changed = append(s.Changed, name)
 	default:
 		s.Unchanged = append(s.Unchanged, name)
@@ -189,18 +192,18 @@ func (s *syncing) write(name string) {
 }
 
 // check refuses a cluster or user that is someone else's, or whose change would redirect someone else's context.
-func (s *syncing) check(origin Origin, key entryKey) error {
-	for _, body := range []*yamledit.Node{s.doc.Body(key.section, key.name), s.List.Body(key.section, key.name)} {
-		if body != nil && readSyncMarker(body).Origin != origin.of(key.section) {
+func (s *syncing) check(origin Origin, key kubeconfig.Key) error {
+	for _, body := range []*yamledit.Node{s.doc.Body(key.Section, key.Name), s.List.Body(key.Section, key.Name)} {
+		if body != nil && readSyncMarker(body).Origin != origin.of(key.Section) {
 			return problem.New(key.String()+" is already there, and sync did not write it", "rename or remove that entry")
 		}
 	}
-	others := s.List.redirected(s.doc, key, s.Written.Body(key.section, key.name), nil, func(context string) bool {
+	others := s.List.Redirected(s.doc, key, s.Written.Body(key.Section, key.Name), nil, func(context string) bool {
 		body := s.List.Body(kubeconfig.Contexts, context)
 		return readSyncMarker(body).pairedBy(body)
 	})
 	if len(others) > 0 {
-		return problem.New(fmt.Sprintf("writing %s would change %s", key, redirection(key.section, others)),
+		return problem.New(fmt.Sprintf("writing %s would change %s", key, merge.Redirection(key.Section, others)),
 			"remove what is named there, or give it an entry of its own, and run sync again")
 	}
 	return nil
@@ -208,9 +211,9 @@ func (s *syncing) check(origin Origin, key entryKey) error {
 
 // prune removes the contexts that are gone, and then the clusters and users that go with them.
 func (s *syncing) prune() {
-	freed := map[entryKey]bool{}
+	freed := map[kubeconfig.Key]bool{}
 	for _, entry := range s.doc.Entries(kubeconfig.Contexts) {
-		name, body := nameOf(entry), entry.Get("context")
+		name, body := kubeconfig.NameOf(entry), entry.Get("context")
 		switch origin := readSyncMarker(body).Origin; {
 		case !origin.pairedBy(body) || !s.IsGone(origin):
 		case !s.Prune:
@@ -218,8 +221,8 @@ func (s *syncing) prune() {
 		default:
 			s.doc.Remove(kubeconfig.Contexts, name)
 			s.Removed, freed[origin.key(kubeconfig.Clusters)] = append(s.Removed, name), true
-			if CurrentContext(s.doc) == name {
-				SetCurrentContext(s.doc, "")
+			if kubeconfig.CurrentContext(s.doc) == name {
+				kubeconfig.SetCurrentContext(s.doc, "")
 				s.Warnings = append(s.Warnings, fmt.Sprintf("%q was the current context, and now there is none", name))
 			}
 		}
@@ -227,14 +230,14 @@ func (s *syncing) prune() {
 	if !s.Prune {
 		return
 	}
-	used := usedEntries(s.List.documents()...)
-	for _, section := range pairedSections() {
+	used := claim.UsedEntries(s.List.Documents()...)
+	for _, section := range kubeconfig.PairedSections() {
 		for _, entry := range s.doc.Entries(section) {
-			key, origin := entryKey{section, nameOf(entry)}, readSyncMarker(entry.Get(string(section))).Origin
+			key, origin := kubeconfig.Key{Section: section, Name: kubeconfig.NameOf(entry)}, readSyncMarker(entry.Get(string(section))).Origin
 			switch isGone := s.IsGone(origin); {
 			case key != origin.key(section) || !isGone && !freed[key]:
 			case !used[key]:
-				s.doc.Remove(section, key.name)
+				s.doc.Remove(section, key.Name)
 			case isGone:
 				s.Warnings = append(s.Warnings, key.String()+" was left, since another context uses it")
 			}

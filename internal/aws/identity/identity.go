@@ -1,4 +1,6 @@
-package awscreds
+// Package identity says who signs, without finding any credentials. It is pure: it reads no file, no environment
+// and no network.
+package identity
 
 import (
 	"maps"

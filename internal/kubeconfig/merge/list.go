@@ -1,4 +1,4 @@
-package kubefile
+package merge
 
 import (
 	"bytes"
@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/kubefile"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/yamledit"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/system/shell"
@@ -37,14 +38,14 @@ func parseListed(data []byte) listedFile {
 	return listedFile{data: data, doc: doc, err: err}
 }
 
-// listOf returns the list of one file, which has been read.
-func listOf(path string, doc *kubeconfig.Document) List {
+// ListOf returns the list of one file, which has been read.
+func ListOf(path string, doc *kubeconfig.Document) List {
 	return List{Paths: []string{path}, files: []listedFile{{doc: doc}}}
 }
 
 // OpenList reads the files that Paths returns.
 func OpenList(explicit string) (List, error) {
-	paths, err := Paths(explicit)
+	paths, err := kubefile.Paths(explicit)
 	list := List{Paths: paths, files: make([]listedFile, len(paths))}
 	for i, path := range paths {
 		// The fault of a lone file is left for Edit to report.
@@ -52,17 +53,17 @@ func OpenList(explicit string) (List, error) {
 			list.Warnings = append(list.Warnings, fmt.Errorf("passed over a file in KUBECONFIG: %w", err))
 		}
 	}
-	if err := TildeFault(""); err != nil && explicit == "" {
+	if err := kubefile.TildeFault(""); err != nil && explicit == "" {
 		list.Warnings = append(list.Warnings, err)
 	}
 	return list, err
 }
 
 func (f *listedFile) read(path string) error {
-	if _, err := statRegular(path); err != nil {
+	if _, err := kubefile.StatRegular(path); err != nil {
 		return err
 	}
-	data, err := Read(path)
+	data, err := kubefile.Read(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
@@ -74,13 +75,12 @@ func (f *listedFile) read(path string) error {
 
 // Edit changes one of the files under its lock. From the call of edit on, the list shows that file as edit has it.
 func (l List) Edit(ctx context.Context, path string, edit func(*kubeconfig.Document) error) error {
-	return Rewrite(ctx, path, l.onDocument(path, edit))
+	return kubefile.Rewrite(ctx, path, l.onDocument(path, edit))
 }
 
 // Preview returns what Edit would write. It takes no lock and creates nothing.
 func (l List) Preview(path string, edit func(*kubeconfig.Document) error) ([]byte, error) {
-	_, data, err := readAndChange(path, l.onDocument(path, edit))
-	return data, err
+	return kubefile.Preview(path, l.onDocument(path, edit))
 }
 
 func (l List) onDocument(path string, edit func(*kubeconfig.Document) error) func([]byte) ([]byte, error) {
@@ -124,8 +124,8 @@ func notesOn(data []byte, earlier []error) (notes []string) {
 	return notes
 }
 
-// documents returns the files that could be read.
-func (l List) documents() (docs []*kubeconfig.Document) {
+// Documents returns the files that could be read.
+func (l List) Documents() (docs []*kubeconfig.Document) {
 	for _, file := range l.files {
 		if file.doc != nil {
 			docs = append(docs, file.doc)
@@ -146,9 +146,9 @@ func (l List) Body(section kubeconfig.Section, name string) *yamledit.Node {
 
 // Names returns the names in a section of any of the files.
 func (l List) Names(section kubeconfig.Section) (names []string) {
-	for _, doc := range l.documents() {
+	for _, doc := range l.Documents() {
 		for _, entry := range doc.Entries(section) {
-			names = append(names, nameOf(entry))
+			names = append(names, kubeconfig.NameOf(entry))
 		}
 	}
 	return names
@@ -192,13 +192,13 @@ func (l List) Shadows(path string, entries *kubeconfig.Document, current string)
 		}
 		for _, section := range kubeconfig.Sections() {
 			for _, entry := range entries.Entries(section) {
-				if file.doc.Entry(section, nameOf(entry)) != nil {
+				if file.doc.Entry(section, kubeconfig.NameOf(entry)) != nil {
 					notes = append(notes, fmt.Sprintf("kubectl will use the %s %q of %s instead, as that file comes first in KUBECONFIG",
-						section, nameOf(entry), l.Paths[i]))
+						section, kubeconfig.NameOf(entry), l.Paths[i]))
 				}
 			}
 		}
-		if other := CurrentContext(file.doc); current != "" && other != "" {
+		if other := kubeconfig.CurrentContext(file.doc); current != "" && other != "" {
 			if other != current {
 				notes = append(notes, fmt.Sprintf("kubectl stays on the context %q, which %s sets and which comes first in KUBECONFIG; "+
 					"to switch, run %s", other, l.Paths[i], useContextCommand(current)))

@@ -1,13 +1,16 @@
-package kubefile
+package claim
 
 import (
 	"strings"
 	"testing"
 
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/sample"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/merge"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
@@ -17,16 +20,16 @@ var (
 	stranger = Owner{Stack: "blog/dev", ID: "c3"}
 )
 
-func tryClaim(t *testing.T, file string, claim Claim, entries string) (string, error) {
+func tryClaim(t *testing.T, file string, wanted Claim, entries string) (string, error) {
 	t.Helper()
-	claim.Entries = parse(t, entries)
-	main, err := CheckEntries(claim.Entries)
+	wanted.Entries = sample.Parse(t, entries)
+	main, err := CheckEntries(wanted.Entries)
 	require.NoError(t, err)
-	doc := parse(t, file)
-	if _, err := claim.Apply(doc, main); err != nil {
+	doc := sample.Parse(t, file)
+	if _, err := wanted.Apply(doc, main); err != nil {
 		return "", err
 	}
-	return textOf(t, doc), nil
+	return sample.TextOf(t, doc), nil
 }
 
 func claimed(t *testing.T, file string, owner Owner, entries string) string {
@@ -38,18 +41,18 @@ func claimed(t *testing.T, file string, owner Owner, entries string) string {
 
 func released(t *testing.T, file string, owner Owner) string {
 	t.Helper()
-	doc := parse(t, file)
+	doc := sample.Parse(t, file)
 	owner.Release(doc)
-	return textOf(t, doc)
+	return sample.TextOf(t, doc)
 }
 
 func withContextNamed(t *testing.T, name string) string {
-	return swap(t, orchid, "- name: orchid\n  context:", "- name: "+name+"\n  context:")
+	return sample.Swap(t, sample.Orchid, "- name: orchid\n  context:", "- name: "+name+"\n  context:")
 }
 
 func TestTheMarkersFormatIsFrozen(t *testing.T) {
-	entries := swap(t, orchid, "    user: orchid\n", "    user: orchid\n    namespace: apps\n")
-	assert.Equal(t, swap(t, entries, "    namespace: apps\n", `    namespace: apps
+	entries := sample.Swap(t, sample.Orchid, "    user: orchid\n", "    user: orchid\n    namespace: apps\n")
+	assert.Equal(t, sample.Swap(t, entries, "    namespace: apps\n", `    namespace: apps
     extensions:
     - name: eksauth
       extension:
@@ -63,40 +66,40 @@ func TestTheMarkersFormatIsFrozen(t *testing.T) {
 }
 
 func TestClaimThenReleaseGivesBackTheFile(t *testing.T) {
-	text := claimed(t, mine, first, orchid)
-	assert.Equal(t, text, claimed(t, text, first, orchid))
+	text := claimed(t, sample.Mine, first, sample.Orchid)
+	assert.Equal(t, text, claimed(t, text, first, sample.Orchid))
 	assert.Equal(t, text, released(t, text, sibling), "another owner removes nothing")
-	assert.Equal(t, mine, released(t, text, first))
+	assert.Equal(t, sample.Mine, released(t, text, first))
 }
 
 func TestReleaseGivesBackKeysThatWereAbsentOrNull(t *testing.T) {
 	const file = "apiVersion: v1\nclusters: null # none\ncontexts:\n"
-	doc := parse(t, claimed(t, file, first, orchid))
-	SetCurrentContext(doc, "orchid")
-	text := textOf(t, doc)
+	doc := sample.Parse(t, claimed(t, file, first, sample.Orchid))
+	kubeconfig.SetCurrentContext(doc, "orchid")
+	text := sample.TextOf(t, doc)
 	assert.Contains(t, text, `        before:
           clusters: "null"
           contexts: blank
           current-context: absent
           users: absent
 `)
-	assert.Equal(t, text, claimed(t, text, first, orchid))
-	assert.Equal(t, file, released(t, claimed(t, text, sibling, orchid), sibling))
+	assert.Equal(t, text, claimed(t, text, first, sample.Orchid))
+	assert.Equal(t, file, released(t, claimed(t, text, sibling, sample.Orchid), sibling))
 }
 
 func TestEntriesOfOthersNeedOverwrite(t *testing.T) {
 	for want, file := range map[string]string{
-		`context "orchid" is already there`:                  orchid,
-		`context "orchid" belongs to another KubeconfigFile`: claimed(t, "", stranger, orchid),
+		`context "orchid" is already there`:                  sample.Orchid,
+		`context "orchid" belongs to another KubeconfigFile`: claimed(t, "", stranger, sample.Orchid),
 		`cluster "orchid" is already there`:                  "clusters:\n- {name: orchid, cluster: {server: other}}\n",
 		`user "orchid" is already there`:                     "users:\n- {name: orchid, user: {token: t}}\n",
 	} {
-		_, err := tryClaim(t, file, Claim{Owner: first, Repeat: true}, orchid)
+		_, err := tryClaim(t, file, Claim{Owner: first, Repeat: true}, sample.Orchid)
 		require.ErrorContains(t, err, want)
 
-		text, err := tryClaim(t, file, Claim{Owner: first, Overwrite: true}, orchid)
+		text, err := tryClaim(t, file, Claim{Owner: first, Overwrite: true}, sample.Orchid)
 		require.NoError(t, err)
-		assert.Equal(t, text, claimed(t, text, first, orchid), "they are now its own")
+		assert.Equal(t, text, claimed(t, text, first, sample.Orchid), "they are now its own")
 	}
 }
 
@@ -105,12 +108,12 @@ func TestNoClaimRedirectsAnotherContext(t *testing.T) {
 		"clusterEntryName": {"orchid.example", "production.example"},
 		"userName":         {"      - orchid\n", "      - orchid\n      - --profile=admin\n"},
 	} {
-		staging, production := withContextNamed(t, "staging"), swap(t, orchid, change...)
+		staging, production := withContextNamed(t, "staging"), sample.Swap(t, sample.Orchid, change...)
 		for name, file := range map[string]string{
 			"by hand":       staging,
 			"another stack": claimed(t, "", stranger, staging),
 			"its own stack": claimed(t, "", sibling, staging),
-			"co-owned":      claimed(t, claimed(t, "", stranger, staging), first, orchid),
+			"co-owned":      claimed(t, claimed(t, "", stranger, staging), first, sample.Orchid),
 		} {
 			for _, overwrite := range []bool{false, true} {
 				_, err := tryClaim(t, file, Claim{Owner: first, Overwrite: overwrite}, production)
@@ -122,11 +125,11 @@ func TestNoClaimRedirectsAnotherContext(t *testing.T) {
 }
 
 func TestAClaimHidesNoEntryOfAnotherFile(t *testing.T) {
-	setList(t, map[string]string{"b": withContextNamed(t, "staging")}, "~/a", "~/b")
-	list, err := OpenList("")
+	sample.SetList(t, map[string]string{"b": withContextNamed(t, "staging")}, "~/a", "~/b")
+	list, err := merge.OpenList("")
 	require.NoError(t, err)
 	_, err = list.Preview(list.Paths[0], func(doc *kubeconfig.Document) error {
-		_, err := Claim{Owner: first, List: list, Entries: parse(t, swap(t, orchid, "orchid.example", "production.example"))}.Apply(doc, "")
+		_, err := Claim{Owner: first, List: list, Entries: sample.Parse(t, sample.Swap(t, sample.Orchid, "orchid.example", "production.example"))}.Apply(doc, "")
 		return err
 	})
 	assert.ErrorContains(t, err, `the server of the context "staging"`)
@@ -134,7 +137,7 @@ func TestAClaimHidesNoEntryOfAnotherFile(t *testing.T) {
 
 func TestAnotherStacksContextForAnotherServerIsNeverTakenOver(t *testing.T) {
 	for _, overwrite := range []bool{false, true} {
-		_, err := tryClaim(t, claimed(t, "", stranger, orchid), Claim{Owner: first, Overwrite: overwrite}, swap(t, orchid, "orchid.example", "production.example"))
+		_, err := tryClaim(t, claimed(t, "", stranger, sample.Orchid), Claim{Owner: first, Overwrite: overwrite}, sample.Swap(t, sample.Orchid, "orchid.example", "production.example"))
 		require.ErrorContains(t, err, "in stack blog/dev")
 		assert.Equal(t, "on the Kubeconfig, set another clusterEntryName and contextName", problem.Hint(err))
 	}
@@ -142,29 +145,31 @@ func TestAnotherStacksContextForAnotherServerIsNeverTakenOver(t *testing.T) {
 
 func TestResourcesOfOneStackMoveToANewEndpointOneAfterTheOther(t *testing.T) {
 	both := func(file, host string) string {
-		file = claimed(t, file, first, swap(t, orchid, "orchid.example", host))
-		return claimed(t, file, sibling, swap(t, withContextNamed(t, "admin"), "orchid.example", host))
+		file = claimed(t, file, first, sample.Swap(t, sample.Orchid, "orchid.example", host))
+		return claimed(t, file, sibling, sample.Swap(t, withContextNamed(t, "admin"), "orchid.example", host))
 	}
-	assert.Equal(t, both(mine, "new.example"), both(both(mine, "old.example"), "new.example"))
+	assert.Equal(t, both(sample.Mine, "new.example"), both(both(sample.Mine, "old.example"), "new.example"))
 }
 
 func TestAnEqualEntryOfTheUsersIsUsedButNotOwned(t *testing.T) {
 	file := withContextNamed(t, "by-hand")
-	assert.Equal(t, file, released(t, claimed(t, file, first, orchid), first))
+	assert.Equal(t, file, released(t, claimed(t, file, first, sample.Orchid), first))
 }
 
 func TestEntriesLeftByDeleteContextAreTakenBack(t *testing.T) {
-	doc := parse(t, claimed(t, mine, first, orchid))
+	doc := sample.Parse(t, claimed(t, sample.Mine, first, sample.Orchid))
 	doc.Remove(kubeconfig.Contexts, "orchid")
-	text, err := tryClaim(t, textOf(t, doc), Claim{Owner: first, Repeat: true}, orchid)
+	text, err := tryClaim(t, sample.TextOf(t, doc), Claim{Owner: first, Repeat: true}, sample.Orchid)
 	require.NoError(t, err)
-	assert.Equal(t, mine, released(t, text, first))
+	assert.Equal(t, sample.Mine, released(t, text, first))
 }
 
 func TestNewNamesLeaveNoStraysAndTakeTheCurrentContextAlong(t *testing.T) {
-	renamed := swap(t, orchid, ": orchid\n", ": lily\n")
-	current := func(name string) string { return swap(t, mine, "current-context: kind", "current-context: "+name) }
-	text := claimed(t, claimed(t, current("orchid"), first, orchid), first, renamed)
+	renamed := sample.Swap(t, sample.Orchid, ": orchid\n", ": lily\n")
+	current := func(name string) string {
+		return sample.Swap(t, sample.Mine, "current-context: kind", "current-context: "+name)
+	}
+	text := claimed(t, claimed(t, current("orchid"), first, sample.Orchid), first, renamed)
 	assert.Equal(t, claimed(t, current("lily"), first, renamed), text)
 	assert.Equal(t, current(`""`), released(t, text, first))
 }
@@ -172,36 +177,36 @@ func TestNewNamesLeaveNoStraysAndTakeTheCurrentContextAlong(t *testing.T) {
 // Pulumi renames or replaces a resource by creating the new one, and then deleting the old.
 func TestASuccessorLeavesNeitherStraysNorGaps(t *testing.T) {
 	for name, entries := range map[string]string{
-		"same entries": orchid,
-		"new user":     swap(t, orchid, "user: orchid", "user: admin", "- name: orchid\n  user:", "- name: admin\n  user:"),
-		"new server":   swap(t, orchid, "orchid.example", "new.example"),
+		"same entries": sample.Orchid,
+		"new user":     sample.Swap(t, sample.Orchid, "user: orchid", "user: admin", "- name: orchid\n  user:", "- name: admin\n  user:"),
+		"new server":   sample.Swap(t, sample.Orchid, "orchid.example", "new.example"),
 		"new context":  withContextNamed(t, "lily"),
 	} {
 		t.Run(name, func(t *testing.T) {
-			text := released(t, claimed(t, claimed(t, mine, first, orchid), sibling, entries), first)
-			assert.Equal(t, claimed(t, mine, sibling, entries), text)
-			assert.Equal(t, mine, released(t, text, sibling))
+			text := released(t, claimed(t, claimed(t, sample.Mine, first, sample.Orchid), sibling, entries), first)
+			assert.Equal(t, claimed(t, sample.Mine, sibling, entries), text)
+			assert.Equal(t, sample.Mine, released(t, text, sibling))
 		})
 	}
 }
 
 func TestSharedEntriesGoWithTheLastOwner(t *testing.T) {
 	other := withContextNamed(t, "lily")
-	text := claimed(t, claimed(t, mine, first, orchid), stranger, other)
+	text := claimed(t, claimed(t, sample.Mine, first, sample.Orchid), stranger, other)
 
-	_, err := tryClaim(t, text, Claim{Owner: first}, swap(t, orchid, "eksauth", "aws"))
+	_, err := tryClaim(t, text, Claim{Owner: first}, sample.Swap(t, sample.Orchid, "eksauth", "aws"))
 	require.ErrorContains(t, err, `the signer of the context "lily"`, "one stack may not change who signs for another")
 
 	text = released(t, text, first)
-	assert.Equal(t, claimed(t, mine, stranger, other), text)
-	assert.Equal(t, mine, released(t, text, stranger))
+	assert.Equal(t, claimed(t, sample.Mine, stranger, other), text)
+	assert.Equal(t, sample.Mine, released(t, text, stranger))
 }
 
 func TestReleaseLeavesWhatTheUserDependsOn(t *testing.T) {
-	text := swap(t, claimed(t, mine, first, orchid),
+	text := sample.Swap(t, claimed(t, sample.Mine, first, sample.Orchid),
 		"{cluster: kind, user: kind}", "{cluster: orchid, user: other}",
 		"    cluster: orchid\n    user: orchid\n", "    cluster: orchid\n    user: kind\n")
-	doc := parse(t, text)
+	doc := sample.Parse(t, text)
 	assert.Equal(t, []string{`cluster "orchid" was left, since another context uses it`}, first.Release(doc))
 	assert.NotNil(t, doc.Entry(kubeconfig.Clusters, "orchid"))
 	assert.NotNil(t, doc.Entry(kubeconfig.Users, "kind"), "our context was pointed at it, but it is not ours")
@@ -213,23 +218,23 @@ func TestAFieldGoesOnlyIfItsOwnerWroteIt(t *testing.T) {
 		"Q0E=\n", "Q0E=\n    proxy-url: http://proxy\n",
 		"      - orchid\n", "      - orchid\n      env:\n      - name: A\n        value: b\n",
 	}
-	plain := claimed(t, mine, first, orchid)
-	assert.Equal(t, plain, claimed(t, claimed(t, mine, first, swap(t, orchid, extras...)), first, orchid))
+	plain := claimed(t, sample.Mine, first, sample.Orchid)
+	assert.Equal(t, plain, claimed(t, claimed(t, sample.Mine, first, sample.Swap(t, sample.Orchid, extras...)), first, sample.Orchid))
 
-	byHand := swap(t, plain, extras...)
-	assert.Equal(t, byHand, claimed(t, byHand, first, orchid))
+	byHand := sample.Swap(t, plain, extras...)
+	assert.Equal(t, byHand, claimed(t, byHand, first, sample.Orchid))
 }
 
 func TestCheckEntriesRefusesWhatCannotBeOwned(t *testing.T) {
 	second := "- {name: b, context: {cluster: orchid, user: orchid}}\nusers:"
 	for want, text := range map[string]string{
 		"it has no context":                "kind: Config",
-		"names no user that is in it":      swap(t, orchid, "user: orchid", "user: absent"),
-		`user "spare" is used by no`:       orchid + "- {name: spare, user: {}}\n",
-		"current-context names none":       strings.Replace(orchid, "users:", second, 1),
-		"exec.args must be a list, not te": swap(t, orchid, "args:\n      - token\n      - --cluster-name\n      - orchid", "args: token"),
+		"names no user that is in it":      sample.Swap(t, sample.Orchid, "user: orchid", "user: absent"),
+		`user "spare" is used by no`:       sample.Orchid + "- {name: spare, user: {}}\n",
+		"current-context names none":       strings.Replace(sample.Orchid, "users:", second, 1),
+		"exec.args must be a list, not te": sample.Swap(t, sample.Orchid, "args:\n      - token\n      - --cluster-name\n      - orchid", "args: token"),
 	} {
-		_, err := CheckEntries(parse(t, text))
+		_, err := CheckEntries(sample.Parse(t, text))
 		assert.ErrorContains(t, err, want)
 	}
 }

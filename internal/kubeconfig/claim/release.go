@@ -1,4 +1,4 @@
-package kubefile
+package claim
 
 import (
 	"bytes"
@@ -7,14 +7,16 @@ import (
 	"slices"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/kubefile"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/merge"
 )
 
 // ReleaseFrom removes the owner's entries from a file. A file that holds none is not even locked,
 // and need not exist or be valid: on a teammate's machine it is none of the owner's business.
 func (o Owner) ReleaseFrom(ctx context.Context, path string) (notes []string, err error) {
-	doc, err := Load(path)
+	doc, err := kubefile.Load(path)
 	if err != nil {
-		data, _ := Read(path)
+		data, _ := kubefile.Read(path)
 		// With its zero bytes dropped, UTF-16 shows the ID too.
 		if bytes.Contains(bytes.ReplaceAll(data, []byte{0}, nil), []byte(o.ID)) {
 			return nil, err
@@ -24,7 +26,7 @@ func (o Owner) ReleaseFrom(ctx context.Context, path string) (notes []string, er
 	if !o.Holds(doc) {
 		return nil, nil
 	}
-	err = listOf(path, doc).Edit(ctx, path, func(doc *kubeconfig.Document) error {
+	err = merge.ListOf(path, doc).Edit(ctx, path, func(doc *kubeconfig.Document) error {
 		notes = o.Release(doc)
 		return nil
 	})
@@ -48,24 +50,24 @@ func release(doc *kubeconfig.Document, contexts []markedContext, keep func(conte
 			continue
 		}
 		doc.Remove(kubeconfig.Contexts, context.name)
-		if CurrentContext(doc) == context.name {
-			SetCurrentContext(doc, successor)
+		if kubeconfig.CurrentContext(doc) == context.name {
+			kubeconfig.SetCurrentContext(doc, successor)
 		}
 	}
-	used, marked := usedEntries(doc), map[entryKey]bool{}
+	used, marked := UsedEntries(doc), map[kubeconfig.Key]bool{}
 	for _, context := range markedContexts(doc) {
 		for section, name := range context.entries {
-			marked[entryKey{section, name}] = true
+			marked[kubeconfig.Key{Section: section, Name: name}] = true
 		}
 	}
 	for _, context := range contexts {
-		for _, section := range pairedSections() {
-			switch key := (entryKey{section, context.entries[section]}); {
-			case key.name == "" || marked[key]:
+		for _, section := range kubeconfig.PairedSections() {
+			switch key := (kubeconfig.Key{Section: section, Name: context.entries[section]}); {
+			case key.Name == "" || marked[key]:
 			case used[key]:
-				notes = append(notes, fmt.Sprintf("%s %q was left, since another context uses it", section, key.name))
+				notes = append(notes, fmt.Sprintf("%s %q was left, since another context uses it", section, key.Name))
 			default:
-				doc.Remove(section, key.name)
+				doc.Remove(section, key.Name)
 			}
 		}
 	}

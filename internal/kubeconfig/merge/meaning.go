@@ -1,4 +1,4 @@
-package kubefile
+package merge
 
 import (
 	"cmp"
@@ -10,9 +10,10 @@ import (
 	"strings"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/yamledit"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/render"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/secret"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/system/shell"
 )
@@ -37,10 +38,10 @@ func SigningOf(user *yamledit.Node) Signing {
 		s.Rules = s.SigningRules()
 		return s
 	}
-	s.Env, s.Rules = exec.Variables(), awscreds.CLIRules
+	s.Env, s.Rules = exec.Variables(), identity.CLIRules
 	// Under a shell, or with a flag that we do not know, the verb still tells whose rules apply.
 	if !errors.Is(err, authenticator.ErrNotEKS) && slices.Contains(strings.Fields(strings.Join(s.words, " ")), "token") {
-		s.Rules = awscreds.SDKRules
+		s.Rules = identity.SDKRules
 	}
 	return s
 }
@@ -115,10 +116,10 @@ func (s Signing) customWords() []string {
 // Which CA it trusts is no part of that.
 func sameMeaning(section kubeconfig.Section, a, b *yamledit.Node) bool {
 	differs := func(key string) bool {
-		return (!isEmpty(a.Get(key)) || !isEmpty(b.Get(key))) && !yamledit.Equal(a.Get(key), b.Get(key))
+		return (!kubeconfig.IsEmpty(a.Get(key)) || !kubeconfig.IsEmpty(b.Get(key))) && !yamledit.Equal(a.Get(key), b.Get(key))
 	}
 	if section == kubeconfig.Clusters {
-		return sameServer(a, b) && !differs("proxy-url") && !differs("tls-server-name")
+		return SameServer(a, b) && !differs("proxy-url") && !differs("tls-server-name")
 	}
 	for _, field := range slices.Concat(a.Children(), b.Children()) {
 		if key := field.Key(); key != "exec" && key != "extensions" && differs(key) {
@@ -128,16 +129,17 @@ func sameMeaning(section kubeconfig.Section, a, b *yamledit.Node) bool {
 	return SigningOf(a).equal(SigningOf(b))
 }
 
-func sameServer(a, b *yamledit.Node) bool {
+// SameServer reports whether two cluster entries name one server.
+func SameServer(a, b *yamledit.Node) bool {
 	first, second := a.Get("server").Text(), b.Get("server").Text()
-	return first == second || kubeconfig.SameEndpoint(first, second)
+	return first == second || render.SameEndpoint(first, second)
 }
 
 // replaced says what is lost when a cluster or user gives way to another. Each text follows the name of an entry.
 func replaced(section kubeconfig.Section, before, after *yamledit.Node) (texts []string) {
 	var hide secret.Redactor
 	if section != kubeconfig.Users {
-		if was := before.Get("server").Text(); was != "" && !sameServer(before, after) {
+		if was := before.Get("server").Text(); was != "" && !SameServer(before, after) {
 			texts = append(texts, fmt.Sprintf("replaced the server %s with %s", hide.Value("server", was), hide.Value("server", after.Get("server").Text())))
 		}
 		return texts

@@ -1,4 +1,4 @@
-package token
+package authenticator
 
 import (
 	"encoding/json"
@@ -53,8 +53,8 @@ func ParseExecRequest(info string) (ExecRequest, error) {
 }
 
 // Answer returns the ExecCredential that carries the token, as one line of JSON.
-func (r ExecRequest) Answer(tok Token) []byte {
+func (r ExecRequest) Answer(token string, expires time.Time) []byte {
 	// None of these values has a character that JSON and Go would quote differently.
 	return fmt.Appendf(nil, `{"kind":"ExecCredential","apiVersion":%q,"spec":{},"status":{"expirationTimestamp":%q,"token":%q}}`+"\n",
-		r.APIVersion, tok.Expires.UTC().Format(time.RFC3339), tok.Value)
+		r.APIVersion, expires.UTC().Format(time.RFC3339), token)
 }

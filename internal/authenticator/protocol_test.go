@@ -1,4 +1,4 @@
-package token_test
+package authenticator_test
 
 import (
 	"encoding/json"
@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
@@ -20,9 +20,9 @@ func TestTheAnswerIsInTheVersionAskedFor(t *testing.T) {
 		`{"apiVersion":"` + group + `v1beta1"}`:                          "v1beta1",
 		`{"kind":"ExecCredential","apiVersion":"` + group + `v1alpha1"}`: "v1alpha1",
 	} {
-		request, err := token.ParseExecRequest(info)
+		request, err := authenticator.ParseExecRequest(info)
 		require.NoError(t, err)
-		answer := request.Answer(token.Token{Value: "k8s-aws-v1.abc", Expires: time.Unix(1900000000, 0)})
+		answer := request.Answer("k8s-aws-v1.abc", time.Unix(1900000000, 0))
 		want, err := json.Marshal(map[string]any{
 			"kind": "ExecCredential", "apiVersion": group + version, "spec": struct{}{},
 			"status": map[string]string{"token": "k8s-aws-v1.abc", "expirationTimestamp": "2030-03-17T17:46:40Z"},
@@ -34,7 +34,7 @@ func TestTheAnswerIsInTheVersionAskedFor(t *testing.T) {
 		`{"apiVersion":`: "is not the JSON", `[]`: "is not the JSON", `{}`: "unknown apiVersion",
 		`{"apiVersion":"` + group + `v2"}`: "unknown apiVersion",
 	} {
-		_, err := token.ParseExecRequest(info)
+		_, err := authenticator.ParseExecRequest(info)
 		require.ErrorContains(t, err, cause)
 		assert.NotEmpty(t, problem.Hint(err))
 	}

@@ -1,4 +1,5 @@
-package kubeconfig
+// Package rotation says how a kubeconfig's CA stands to the one that EKS has now, and when the kubeconfig stops working.
+package rotation
 
 import (
 	"crypto/x509"
@@ -6,25 +7,26 @@ import (
 	"time"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/eksapi"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/render"
 )
 
 // Rotation is how a kubeconfig's CA stands to the one that EKS has now. It goes by certificates, so their order and
 // spelling do not count. The zero value is a CA that is up to date.
 type Rotation struct {
-	lacking Authority
+	lacking render.Authority
 	// disjoint marks a CA that holds none of EKS's certificates.
 	disjoint bool
 }
 
-// Against compares a kubeconfig's CA with the one that DescribeCluster gives. A kubeconfig with no CA is up to date.
-func (a Authority) Against(current Authority) Rotation {
+// Compare compares a kubeconfig's CA with the one that DescribeCluster gives. A kubeconfig with no CA is up to date.
+func Compare(held, current render.Authority) Rotation {
 	lacking := slices.DeleteFunc(slices.Clone(current.Certificates), func(certificate *x509.Certificate) bool {
-		return slices.ContainsFunc(a.Certificates, certificate.Equal)
+		return slices.ContainsFunc(held.Certificates, certificate.Equal)
 	})
-	if len(a.Certificates) == 0 || len(lacking) == 0 {
+	if len(held.Certificates) == 0 || len(lacking) == 0 {
 		return Rotation{}
 	}
-	return Rotation{lacking: Authority{Certificates: lacking}, disjoint: !a.Overlaps(current)}
+	return Rotation{lacking: render.Authority{Certificates: lacking}, disjoint: !held.Overlaps(current)}
 }
 
 // Behind reports whether EKS has a certificate that the kubeconfig lacks.
@@ -43,7 +45,7 @@ func (r Rotation) Explain(listed []eksapi.CertificateAuthority) (text string, br
 		return news + " and none of the kubeconfig's certificates, so the kubeconfig no longer works", true
 	}
 	i := slices.IndexFunc(listed, func(ca eksapi.CertificateAuthority) bool {
-		parsed, _ := ParseAuthority(ca.Data)
+		parsed, _ := render.ParseAuthority(ca.Data)
 		return parsed.Overlaps(r.lacking)
 	})
 	if i < 0 {

@@ -1,4 +1,5 @@
-package token
+// Package bearer reads the text of an EKS token. It is pure, and so links no AWS client.
+package bearer
 
 import (
 	"encoding/base64"

@@ -1,4 +1,4 @@
-package kubeconfig
+package render
 
 import (
 	"os"
@@ -9,8 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 )
 
 // The values in the next two tests are in users' stacks. If one changes, their workloads are deleted:
@@ -82,16 +81,16 @@ func TestTheCommandLineOfEachAuthenticator(t *testing.T) {
 	target := authenticator.Target{ClusterName: "arn:aws:eks:eu-west-1:111122223333:cluster/orchid", Region: "eu-west-1"}
 	for want, login := range map[string]authenticator.Login{
 		"aws --region eu-west-1 eks get-token --cluster-name orchid --output json --role-arn " + role + " --profile ops": {
-			Identity: awscreds.Identity{RoleARN: role, Profile: "ops"},
+			Identity: identity.Identity{RoleARN: role, Profile: "ops"},
 		},
 		"aws-vault exec ops -- /opt/sign token -i orchid --region eu-west-1 -r " + role + " -e=-x -s ci": {
 			Authenticator: authenticator.IAMAuthenticator, Wrapper: []string{"aws-vault", "exec", "ops", "--"}, Command: "/opt/sign",
-			Identity: awscreds.Identity{RoleARN: role, ExternalID: "-x", SessionName: "ci"},
+			Identity: identity.Identity{RoleARN: role, ExternalID: "-x", SessionName: "ci"},
 		},
 		"eksauth token --cluster-name orchid --region eu-west-1 --profile ops --role-arn " + role +
 			" --external-id xy --session-name ci --session-tag a=1 --session-tag b= --source-identity me --duration 900s": {
 			Authenticator: authenticator.EKSAuth,
-			Identity: awscreds.Identity{
+			Identity: identity.Identity{
 				Profile: "ops", RoleARN: role, ExternalID: "xy", SessionName: "ci", SessionTags: map[string]string{"b": "", "a": "1"},
 				SourceIdentity: "me", DurationSeconds: 900,
 			},
@@ -104,12 +103,12 @@ func TestTheCommandLineOfEachAuthenticator(t *testing.T) {
 	}
 
 	exec := authenticator.Login{Authenticator: authenticator.PulumiPlugin, ExecAPIVersion: "v1", Env: map[string]string{"A": "b"}}.Exec(target)
-	assert.Equal(t, []string{token.ExecV1, "IfAvailable"}, []string{exec.APIVersion, exec.InteractiveMode})
+	assert.Equal(t, []string{authenticator.ExecV1, "IfAvailable"}, []string{exec.APIVersion, exec.InteractiveMode})
 	assert.Equal(t, []authenticator.EnvVar{
 		{Name: "A", Value: "b"}, {Name: "PULUMI_CREDENTIAL_HELPER", Value: "none"}, {Name: "PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION", Value: "true"}, {Name: "PULUMI_SKIP_UPDATE_CHECK", Value: "true"},
 	}, exec.Env)
 
-	for want, identity := range map[string]awscreds.Identity{"orchid.eu-west-1.deployer": {RoleARN: role, Profile: "ops"}, "orchid.eu-west-1.ops": {Profile: "ops"}} {
+	for want, identity := range map[string]identity.Identity{"orchid.eu-west-1.deployer": {RoleARN: role, Profile: "ops"}, "orchid.eu-west-1.ops": {Profile: "ops"}} {
 		assert.Equal(t, want, Settings{Target: target, Login: authenticator.Login{Identity: identity}}.Config().Users[0].Name)
 	}
 }

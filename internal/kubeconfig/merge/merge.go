@@ -1,36 +1,37 @@
-package kubefile
+// Package merge writes entries into a user's kubeconfig, and keeps what the user added by hand.
+package merge
 
 import (
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/yamledit"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
-// Merge writes every entry of from into doc, over any entry of the same name. What was added to
+// Into writes every entry of from into doc, over any entry of the same name. What was added to
 // such an entry by hand stays, unless it would fight what is written. It returns a note for each
 // thing that a user might miss.
-func Merge(doc, from *kubeconfig.Document) (notes []string) {
-	startIfEmpty(doc)
+func Into(doc, from *kubeconfig.Document) (notes []string) {
+	StartIfEmpty(doc)
 	for _, section := range kubeconfig.Sections() { // in a new file, they come in this order
 		if len(from.Entries(section)) > 0 {
 			doc.Root.Ensure(section.Key(), yamledit.List)
 		}
 	}
-	for _, section := range append(pairedSections(), kubeconfig.Contexts) {
+	for _, section := range append(kubeconfig.PairedSections(), kubeconfig.Contexts) {
 		for _, entry := range from.Entries(section) {
-			m := mergeEntry(doc, section, nameOf(entry), entry.Get(string(section)), nil)
-			notes = append(notes, m.notes...)
+			m := Entry(doc, section, kubeconfig.NameOf(entry), entry.Get(string(section)), nil)
+			notes = append(notes, m.Notes...)
 		}
 	}
 	return notes
 }
 
-// DocumentOf returns a kubeconfig in the form that Merge takes.
+// DocumentOf returns a kubeconfig in the form that Into takes.
 func DocumentOf(config kubeconfig.Config) (*kubeconfig.Document, error) {
 	text, err := config.JSON()
 	if err != nil {
@@ -38,14 +39,6 @@ func DocumentOf(config kubeconfig.Config) (*kubeconfig.Document, error) {
 	}
 	return kubeconfig.ParseDocument([]byte(text))
 }
-
-// SetCurrentContext makes kubectl use the named context.
-func SetCurrentContext(doc *kubeconfig.Document, name string) {
-	doc.Root.Set(currentContext, yamledit.NewString(name))
-}
-
-// CurrentContext returns the context that kubectl uses, or "".
-func CurrentContext(doc *kubeconfig.Document) string { return doc.Root.Get(currentContext).Text() }
 
 // CheckNamespace refuses a name that Kubernetes would not give a namespace.
 func CheckNamespace(name string) error {
@@ -55,30 +48,28 @@ func CheckNamespace(name string) error {
 	return nil
 }
 
-const currentContext = "current-context"
-
-func nameOf(entry *yamledit.Node) string { return entry.Get("name").Text() }
-
-func startIfEmpty(doc *kubeconfig.Document) {
+// StartIfEmpty gives an empty document a kubeconfig's header.
+func StartIfEmpty(doc *kubeconfig.Document) {
 	if len(doc.Root.Children()) == 0 {
 		doc.Root.Set("apiVersion", yamledit.NewString("v1")).Set("kind", yamledit.NewString("Config"))
 	}
 }
 
-// entryMerge writes one entry. A field goes by its path, such as cluster.proxy-url or
+// EntryMerge writes one entry. A field goes by its path, such as cluster.proxy-url or
 // user.exec.env.HTTPS_PROXY.
-type entryMerge struct {
+type EntryMerge struct {
 	// earlier lists the fields that the same writer set last time. It may remove those.
 	earlier []string
-	// written lists the fields set now that could not otherwise be told from ones added by hand.
-	written []string
+	// Written lists the fields set now that could not otherwise be told from ones added by hand.
+	Written []string
 	// removed names what went and may be missed.
 	removed []string
-	notes   []string
+	Notes   []string
 }
 
-func mergeEntry(doc *kubeconfig.Document, section kubeconfig.Section, name string, want *yamledit.Node, earlier []string) entryMerge {
-	m := entryMerge{earlier: earlier}
+// Entry merges want into the named entry of doc. earlier is as in EntryMerge.
+func Entry(doc *kubeconfig.Document, section kubeconfig.Section, name string, want *yamledit.Node, earlier []string) EntryMerge {
+	m := EntryMerge{earlier: earlier}
 	have := doc.EnsureBody(section, name)
 	before := have.Clone()
 	m.mergeBody(section, have, want)
@@ -88,19 +79,19 @@ func mergeEntry(doc *kubeconfig.Document, section kubeconfig.Section, name strin
 		texts = append(texts, fmt.Sprintf("removed %s, which does not go with the new settings", lost))
 	}
 	texts = append(texts, replaced(section, before, have)...)
-	for _, paired := range pairedSections() { // A context may have moved to another cluster or user.
-		if was, now := pairedKey(before, paired), pairedKey(have, paired); section == kubeconfig.Contexts && was != now {
-			texts = append(texts, replaced(paired, doc.Body(paired, was.name), doc.Body(paired, now.name))...)
+	for _, paired := range kubeconfig.PairedSections() { // A context may have moved to another cluster or user.
+		if was, now := kubeconfig.PairedKey(before, paired), kubeconfig.PairedKey(have, paired); section == kubeconfig.Contexts && was != now {
+			texts = append(texts, replaced(paired, doc.Body(paired, was.Name), doc.Body(paired, now.Name))...)
 		}
 	}
 	for _, text := range texts {
-		m.notes = append(m.notes, fmt.Sprintf("%s: %s", entryKey{section, name}, text))
+		m.Notes = append(m.Notes, fmt.Sprintf("%s: %s", kubeconfig.Key{Section: section, Name: name}, text))
 	}
 	return m
 }
 
-func (m *entryMerge) mergeBody(section kubeconfig.Section, have, want *yamledit.Node) {
-	if section == kubeconfig.Clusters && !sameServer(have, want) {
+func (m *EntryMerge) mergeBody(section kubeconfig.Section, have, want *yamledit.Node) {
+	if section == kubeconfig.Clusters && !SameServer(have, want) {
 		m.earlier = append(slices.Clip(m.earlier), "cluster.tls-server-name") // it named the old server
 	}
 	m.mergeFields(have, want, string(section))
@@ -125,34 +116,25 @@ func decides(path string) bool {
 
 // isRoutineVariable reports whether the tools that write exec blocks set a variable by themselves.
 func isRoutineVariable(name string) bool {
-	return name == "AWS_PROFILE" || name == "AWS_CLI_AUTO_PROMPT" || name == token.ExecInfoVariable
+	return name == "AWS_PROFILE" || name == "AWS_CLI_AUTO_PROMPT" || name == authenticator.ExecInfoVariable
 }
 
-// isEmpty reports whether kubectl takes a value as not set. It adds and drops such values freely
-// whenever it saves a file, so they count as no difference.
-func isEmpty(n *yamledit.Node) bool {
-	if n.Kind() == yamledit.Bool {
-		return n.Text() == "false"
-	}
-	return n.Text() == "" && len(n.Children()) == 0
-}
-
-func (m *entryMerge) mayRemove(path string) bool {
+func (m *EntryMerge) mayRemove(path string) bool {
 	return decides(path) || slices.Contains(m.earlier, path)
 }
 
-func (m *entryMerge) noteWritten(path string) {
+func (m *EntryMerge) noteWritten(path string) {
 	if !decides(path) {
-		m.written = append(m.written, path)
+		m.Written = append(m.Written, path)
 	}
 }
 
 func isNamedList(key string) bool { return key == "env" || key == "extensions" }
 
-func (m *entryMerge) mergeFields(have, want *yamledit.Node, path string) {
+func (m *EntryMerge) mergeFields(have, want *yamledit.Node, path string) {
 	for _, field := range want.Children() {
 		switch key := field.Key(); {
-		case isEmpty(field), isNamedList(key):
+		case kubeconfig.IsEmpty(field), isNamedList(key):
 		case path == "user" && key == "exec":
 			m.mergeFields(have.Ensure(key, yamledit.Map), field, "user.exec")
 		default:
@@ -165,7 +147,7 @@ func (m *entryMerge) mergeFields(have, want *yamledit.Node, path string) {
 	}
 	have.DeleteFunc(func(field *yamledit.Node) bool {
 		key := field.Key()
-		drop := !isEmpty(field) && isEmpty(want.Get(key)) && m.mayRemove(path+"."+key)
+		drop := !kubeconfig.IsEmpty(field) && kubeconfig.IsEmpty(want.Get(key)) && m.mayRemove(path+"."+key)
 		if drop && path != "user.exec" {
 			m.removed = append(m.removed, key)
 		}
@@ -174,20 +156,20 @@ func (m *entryMerge) mergeFields(have, want *yamledit.Node, path string) {
 }
 
 // mergeNamed merges the list at key item by item, going by their names.
-func (m *entryMerge) mergeNamed(have, want *yamledit.Node, key, prefix string) {
+func (m *EntryMerge) mergeNamed(have, want *yamledit.Node, key, prefix string) {
 	wanted := map[string]*yamledit.Node{}
 	for _, item := range want.Children() {
-		wanted[nameOf(item)] = item
+		wanted[kubeconfig.NameOf(item)] = item
 	}
 	present := map[string]bool{}
 	for _, item := range have.Get(key).Children() {
-		if with := wanted[nameOf(item)]; with != nil {
+		if with := wanted[kubeconfig.NameOf(item)]; with != nil {
 			item.Assign(with)
-			present[nameOf(item)] = true
+			present[kubeconfig.NameOf(item)] = true
 		}
 	}
 	for _, item := range want.Children() {
-		if name := nameOf(item); wanted[name] == item {
+		if name := kubeconfig.NameOf(item); wanted[name] == item {
 			m.noteWritten(prefix + name)
 			if !present[name] {
 				have.Ensure(key, yamledit.List).Append(item)
@@ -196,7 +178,7 @@ func (m *entryMerge) mergeNamed(have, want *yamledit.Node, key, prefix string) {
 	}
 	if list := have.Get(key); len(list.Children()) > 0 {
 		list.DeleteFunc(func(item *yamledit.Node) bool {
-			name := nameOf(item)
+			name := kubeconfig.NameOf(item)
 			drop := wanted[name] == nil && m.mayRemove(prefix+name)
 			if drop && !isRoutineVariable(name) {
 				m.removed = append(m.removed, name+" from "+key)

@@ -1,4 +1,4 @@
-package kubefile
+package synced
 
 import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awsname"
@@ -32,7 +32,7 @@ func (m syncMarker) extensions() []kubeconfig.Extension {
 
 // readSyncMarker returns the zero marker for an entry that has none.
 func readSyncMarker(body *yamledit.Node) syncMarker {
-	data := extensionItem(body, syncMarkerName).Get("extension")
+	data := kubeconfig.ExtensionItem(body, syncMarkerName).Get("extension")
 	text := func(key string) string { return data.Get(key).Text() }
 	return syncMarker{Origin{text("arn"), text("ssoSession"), text("ssoRole"), text("profile")}, text("name")}
 }
@@ -46,7 +46,7 @@ func (o Origin) of(section kubeconfig.Section) Origin {
 }
 
 // key names the origin's cluster or user. Neither name depends on the template or on any other cluster.
-func (o Origin) key(section kubeconfig.Section) entryKey {
+func (o Origin) key(section kubeconfig.Section) kubeconfig.Key {
 	cluster, _ := awsname.ParseClusterRef(o.ClusterARN)
 	name := cluster.Name + "." + cluster.Region + "." + cluster.Account
 	switch {
@@ -56,13 +56,13 @@ func (o Origin) key(section kubeconfig.Section) entryKey {
 	default:
 		name += ".sso:" + o.SSOSession + ":" + o.SSORole
 	}
-	return entryKey{section, name}
+	return kubeconfig.Key{Section: section, Name: name}
 }
 
 // pairedBy reports whether a context still uses the origin's cluster and user. If not, someone has taken it over.
 func (o Origin) pairedBy(context *yamledit.Node) bool {
-	return o.ClusterARN != "" && pairedKey(context, kubeconfig.Clusters) == o.key(kubeconfig.Clusters) &&
-		pairedKey(context, kubeconfig.Users) == o.key(kubeconfig.Users)
+	return o.ClusterARN != "" && kubeconfig.PairedKey(context, kubeconfig.Clusters) == o.key(kubeconfig.Clusters) &&
+		kubeconfig.PairedKey(context, kubeconfig.Users) == o.key(kubeconfig.Users)
 }
 
 // HasSynced is a test for Choose: the file has a context from sync, for an origin that passes test.

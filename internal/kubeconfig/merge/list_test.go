@@ -1,0 +1,50 @@
+package merge
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/sample"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+)
+
+func TestAnEditSeesWhatWasWrittenSinceTheListWasOpened(t *testing.T) {
+	path := filepath.Join(sample.SetList(t, map[string]string{"a": "kind: Config\n"}), "a")
+	list, err := OpenList(path)
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(path, []byte(sample.Mine), 0o600))
+	require.NoError(t, list.Edit(t.Context(), path, func(doc *kubeconfig.Document) error {
+		Into(doc, sample.Parse(t, sample.Orchid))
+		return nil
+	}))
+	saved, err := OpenList(path)
+	require.NoError(t, err)
+	assert.Equal(t, []string{"kind", "orchid"}, saved.Names(kubeconfig.Contexts))
+}
+
+func TestAListChoosesTheFileThatHoldsTheEntryElseTheFirst(t *testing.T) {
+	home := sample.SetList(t, map[string]string{"broken": "a: [", "b": sample.Orchid}, "~/absent", "~/broken", "~/b")
+	list, err := OpenList("")
+	require.NoError(t, err)
+	assert.Equal(t, filepath.Join(home, "b"), list.Choose(Has(kubeconfig.Clusters, "orchid")))
+	assert.Equal(t, filepath.Join(home, "absent"), list.Choose(Has(kubeconfig.Clusters, "lily")))
+	require.Len(t, list.Warnings, 2)
+	assert.ErrorContains(t, list.Warnings[0], "broken: line 1")
+	assert.ErrorContains(t, list.Warnings[1], `does not expand the ~ in "~/absent"`)
+}
+
+func TestAListSaysWhatAnEarlierFileHides(t *testing.T) {
+	home := sample.SetList(t, map[string]string{"a": sample.Swap(t, sample.Mine, "- name: kind\n  user", "- name: orchid\n  user")}, "~/a", "~/b")
+	list, err := OpenList("")
+	require.NoError(t, err)
+	assert.Empty(t, list.Shadows(filepath.Join(home, "a"), sample.Parse(t, sample.Orchid), "orchid"))
+	notes := list.Shadows(filepath.Join(home, "b"), sample.Parse(t, sample.Orchid), "orchid")
+	require.Len(t, notes, 2)
+	assert.Contains(t, notes[0], `the user "orchid" of `+filepath.Join(home, "a"))
+	assert.Contains(t, notes[1], `stays on the context "kind"`)
+}
