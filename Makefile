@@ -28,7 +28,7 @@ generate: ## Write the SDKs and the reference from schema.json and the CLI
 	go -C e2e run ./genreference $(CURDIR)/docs
 
 check-generated: generate ## Fail if what is committed differs from what `generate` writes
-	@changed=$$(git status --porcelain -- sdk 'docs/reference*'); \
+	@changed=$$(git status --porcelain -- sdk docs/reference/pulumi.md docs/reference/cli.md); \
 	[ -z "$$changed" ] || { echo "$$changed"; echo "run 'make generate' and commit the result"; exit 1; }
 
 node_modules/.package-lock.json: package-lock.json

@@ -26,8 +26,8 @@ func main() {
 		os.Exit(2)
 	}
 	if err := errors.Join(
-		writePage(filepath.Join(os.Args[1], "reference.md"), "Pulumi reference", writeSchema),
-		writePage(filepath.Join(os.Args[1], "reference-cli.md"), "CLI reference", writeCLI),
+		writePage(filepath.Join(os.Args[1], "reference", "pulumi.md"), "Pulumi reference", writeSchema),
+		writePage(filepath.Join(os.Args[1], "reference", "cli.md"), "CLI reference", writeCLI),
 	); err != nil {
 		fmt.Fprintln(os.Stderr, "genreference:", err)
 		os.Exit(1)

@@ -81,13 +81,13 @@ func TestEveryTypeScriptSnippetCompiles(t *testing.T) {
 
 	p := newProject(t)
 	p.WriteFile("givens.ts", givens)
-	p.WriteFile("docs/index.ts", "export {};") // The program that docs/testing.md tests.
+	p.WriteFile("docs/index.ts", "export {};") // The program that docs/guides/unit-tests.md tests.
 	for page, text := range pages {
 		for i, snippet := range blocksIn(text, "ts|typescript") {
 			p.WriteFile(fmt.Sprintf("%s-%d.ts", page, i+1), withImports(snippet.code))
 		}
 	}
-	for _, page := range []string{"README.md", "schema.json", "docs/moving-over.md"} {
+	for _, page := range []string{"README.md", "schema.json", "docs/guides/moving-over.md"} {
 		require.FileExists(t, filepath.Join(p.Home, page+"-1.ts"))
 	}
 	p.compile("--noEmit")
@@ -95,7 +95,7 @@ func TestEveryTypeScriptSnippetCompiles(t *testing.T) {
 
 func TestTheRecipeForUnitTests(t *testing.T) {
 	t.Parallel()
-	recipe := blocks(t, "docs/testing.md", "ts")[0].code
+	recipe := blocks(t, "docs/guides/unit-tests.md", "ts")[0].code
 	p := newProject(t)
 	p.Setenv(`PULUMI_CONFIG={"project:clusterName": "orchid"}`)
 	p.WriteFile("index.ts", read(t, "examples/typescript/index.ts"))

@@ -48,7 +48,7 @@ func TestGettingStarted(t *testing.T) {
 	n := newNewcomer(t)
 	var output rig.Output
 	var uids []string
-	for _, b := range blocks(t, "docs/getting-started.md", `\w+`) {
+	for _, b := range blocks(t, "docs/guides/getting-started.md", `\w+`) {
 		switch b.language {
 		case "yaml":
 			n.save(b.code)
@@ -71,8 +71,8 @@ func TestGettingStarted(t *testing.T) {
 
 func TestTheRecipeForCI(t *testing.T) {
 	t.Parallel()
-	const walkThrough = "docs/getting-started.md"
-	recipe := blocks(t, "docs/audit.md", "sh")[0].code
+	const walkThrough = "docs/guides/getting-started.md"
+	recipe := blocks(t, "docs/reference/audit.md", "sh")[0].code
 	n := newNewcomer(t)
 	// With no protect, only the recipe stands in the way.
 	n.save(strings.Replace(blocks(t, walkThrough, "yaml")[0].code, "protect: true", "protect: false", 1))

@@ -35,7 +35,7 @@ func TestEveryKubernetesProviderHasTheSafeForm(t *testing.T) {
 	require.NoError(t, json.Unmarshal(schema.Schema, &parsed))
 	texts := map[string]string{"schema.json": parsed.Resources["eksauth:index:Kubeconfig"].Description}
 	for _, path := range []string{
-		"README.md", "docs/_index.md", "docs/getting-started.md", "docs/kubeconfig.md", "docs/reference.md", "docs/repair.md",
+		"README.md", "docs/_index.md", "docs/guides/getting-started.md", "docs/explanations/kubeconfig.md", "docs/reference/pulumi.md", "docs/reference/repair.md",
 		"examples/typescript/index.ts", "examples/helm-ts/index.ts",
 		"examples/go/deploy/deploy.go", "examples/yaml/Pulumi.yaml", "examples/two-stacks-app/Pulumi.yaml",
 	} {

@@ -67,7 +67,7 @@ func TestEachExecBlockInputIsOnlyAnUpdate(t *testing.T) {
 	}
 }
 
-// The two routes in docs/moving-over.md.
+// The two routes in docs/guides/moving-over.md.
 func TestMovingOver(t *testing.T) {
 	t.Parallel()
 	// As pulumi-eks writes it, but for how the server is trusted.

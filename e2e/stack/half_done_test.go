@@ -50,7 +50,7 @@ func TestARetryAfterAHalfDoneReplacementDeletes(t *testing.T) {
 	assert.Equal(t, deleted, fateOf(t, "retried", uids["retried"]))
 }
 
-// The steps in docs/troubleshooting.md.
+// The steps in docs/guides/troubleshooting.md.
 func TestTheWayOutOfAHalfDoneReplacement(t *testing.T) {
 	t.Parallel()
 	stack, uids, original := halfDone(t, "mended")

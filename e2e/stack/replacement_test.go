@@ -54,7 +54,7 @@ type row struct {
 	warning, cause string
 }
 
-// replacementTable is the table in docs/moving-over.md, and the hazards under it that take one update.
+// replacementTable is the table in docs/guides/moving-over.md, and the hazards under it that take one update.
 func replacementTable(proxy string) map[string]row {
 	base := given(orchid)
 	changed := func(change inputs) unit { return unit{inputs: base.with(change)} }

@@ -92,7 +92,7 @@ func (c change) judgeReplacement() Finding {
 
 const (
 	ifSame       = "if the cluster is the same, "
-	mendHalfDone = `follow "A half-done replacement" in docs/troubleshooting.md`
+	mendHalfDone = `follow "A half-done replacement" in docs/guides/troubleshooting.md`
 )
 
 // judgeOldCopies judges workloads that a failed update made anew, and whose old copies it left to delete.
