@@ -62,68 +62,6 @@ const DefaultInteractiveMode = "IfAvailable"
 // InteractiveModes lists the modes that client-go knows.
 func InteractiveModes() []string { return []string{"Never", DefaultInteractiveMode, "Always"} }
 
-// Authenticator names a program that signs tokens. The zero value means AWSCLI.
-type Authenticator string
-
-// The authenticators, as the schema spells them.
-const (
-	AWSCLI           Authenticator = "awsCli"
-	IAMAuthenticator Authenticator = "iamAuthenticator"
-	EKSAuth          Authenticator = "eksauth"
-	PulumiPlugin     Authenticator = "pulumi"
-)
-
-// Authenticators lists them all.
-func Authenticators() []Authenticator {
-	return []Authenticator{AWSCLI, IAMAuthenticator, EKSAuth, PulumiPlugin}
-}
-
-// Program returns the name that the authenticator has on PATH.
-func (a Authenticator) Program() string {
-	switch a {
-	case IAMAuthenticator:
-		return "aws-iam-authenticator"
-	case EKSAuth:
-		return "eksauth"
-	case PulumiPlugin:
-		return "pulumi"
-	default:
-		return "aws"
-	}
-}
-
-func (a Authenticator) InstallHint() string {
-	switch a {
-	case IAMAuthenticator:
-		return "This kubeconfig signs in with aws-iam-authenticator. Install it and put it on PATH."
-	case EKSAuth:
-		return "This kubeconfig signs in with the eksauth CLI. Install it and put it on PATH."
-	case PulumiPlugin:
-		return "This kubeconfig signs in with Pulumi's eksauth plugin. Install the Pulumi CLI and that plugin."
-	default:
-		return "This kubeconfig signs in with the AWS CLI. Install version 2 and put it on PATH."
-	}
-}
-
-// environment returns the variables that the authenticator needs in order to run unattended.
-func (a Authenticator) environment() map[string]string {
-	switch a {
-	case IAMAuthenticator, EKSAuth:
-		return map[string]string{}
-	case PulumiPlugin:
-		// Otherwise each token checks for updates, may run a credential helper, and looks for a
-		// missing plugin in repositories that are not ours.
-		return map[string]string{
-			"PULUMI_SKIP_UPDATE_CHECK":                    "true",
-			"PULUMI_CREDENTIAL_HELPER":                    "none",
-			"PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION": "true",
-		}
-	default:
-		// A user's cli_auto_prompt setting would hang kubectl.
-		return map[string]string{"AWS_CLI_AUTO_PROMPT": "off"}
-	}
-}
-
 // Exec returns the exec block for a login and a target that have no faults.
 func (l Login) Exec(target Target) Exec {
 	words := slices.Concat(l.Wrapper, []string{cmp.Or(l.Command, l.Authenticator.Program())}, l.Args(target))
@@ -139,7 +77,7 @@ func (l Login) Exec(target Target) Exec {
 	if exec.APIVersion == ExecV1 {
 		exec.InteractiveMode = cmp.Or(exec.InteractiveMode, DefaultInteractiveMode)
 	}
-	env := l.Authenticator.environment()
+	env := (&Exec{Env: l.Authenticator.row().env}).Variables()
 	maps.Copy(env, l.Env)
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		exec.Env = append(exec.Env, EnvVar{Name: name, Value: env[name]})
@@ -158,17 +96,14 @@ func (l Login) Args(target Target) []string {
 		inv.ClusterName, inv.OutpostClusterID = "", target.OutpostClusterID
 	}
 	var before, after []string
-	if l.Authenticator == PulumiPlugin {
-		before = []string{"plugin", "run", "--kind", "resource", "eksauth", "--"}
-	}
 	for _, flag := range l.Authenticator.Flags() {
-		if flag.leads {
+		if flag.BeforeVerb {
 			before = append(before, inv.words(flag)...)
 		} else {
 			after = append(after, inv.words(flag)...)
 		}
 	}
-	return slices.Concat(before, verb(l.SigningRules()), after)
+	return slices.Concat(l.Authenticator.row().launch, before, verb(l.SigningRules()), after)
 }
 
 // verb returns the words that ask a program for a token. For our own, they also say whose rules apply.

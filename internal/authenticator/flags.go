@@ -21,23 +21,25 @@ type Flag struct {
 	Help string
 	// Refusal is set if our own commands refuse the flag, and says what to do instead.
 	Refusal string
-
-	// leads marks a flag that is written before the verb.
-	leads bool
-	// always is a value that is written whatever was asked for.
-	always string
+	// BeforeVerb marks a flag that is written before "eks get-token".
+	BeforeVerb bool
+	// Always is a value that every block for this program needs, whatever was asked for.
+	Always string
 }
 
 // Effect is what a flag that sets no option does.
 type Effect int
 
 const (
-	// Harmless has no bearing on the token, so another program can do without it.
+	// Harmless has no bearing on the token, so a block can move to another program without it.
 	Harmless Effect = iota
-	// Particular matters, and only this program has it.
-	Particular
-	// Reshapes makes the program print something other than what kubectl expects.
-	Reshapes
+	// NotPortable changes what the program does, and the other programs have nothing like it.
+	NotPortable
+	// ChangesOutput makes the program print something other than what kubectl expects.
+	ChangesOutput
+
+	// Particular and Reshapes are the earlier names of NotPortable and ChangesOutput.
+	Particular, Reshapes = NotPortable, ChangesOutput
 )
 
 // Name returns the spelling that we write.
@@ -46,58 +48,60 @@ func (f Flag) Name() string {
 	return name
 }
 
-// Flags returns the program's table. Users' state holds what is written from it, so rows keep their order and their
-// first spelling, and ours keeps every spelling for ever.
-func (a Authenticator) Flags() []Flag {
-	switch a {
-	case IAMAuthenticator:
-		return slices.Concat([]Flag{
-			{Spellings: "-i --cluster-id", Option: "clusterName"},
-			{Spellings: "--region", Option: "region"},
-			{Spellings: "-r --role", Option: "roleArn"},
-			{Spellings: "-e --external-id", Option: "externalId"},
-			{Spellings: "-s --session-name", Option: "sessionName"},
-			{Spellings: "--forward-session-name", Option: "forwardSessionName", Switch: true},
-			{Spellings: "--token-only", Effect: Reshapes, Switch: true},
-			{Spellings: "--cache", Switch: true},
-			{Spellings: "--config -c", Effect: Particular},
-			{Spellings: "--feature-gates", Effect: Particular},
-		}, iamLogFlags())
-	case EKSAuth, PulumiPlugin:
-		return slices.Concat([]Flag{
-			{Spellings: "--cluster-name", Option: "clusterName", Help: "the cluster's `name` or ARN"},
-			{Spellings: "--cluster-id -i", Option: "outpostClusterId", Help: "the `id` to sign in place of a name, as for a local cluster on an Outpost"},
-			{Spellings: "--region", Option: "region", Help: "the cluster's `region` (default: AWS_REGION, AWS_DEFAULT_REGION, then the profile's)"},
-			{Spellings: "--profile", Option: "profile", Help: "the AWS `profile` that signs; it wins over keys in the environment"},
-			{Spellings: "--sso-session", Option: "ssoSession", Help: "the `name` of an [sso-session] section whose login signs, in place of a profile"},
-			{Spellings: "--sso-account", Option: "ssoAccount", Help: "the `id` of the account, with --sso-session"},
-			{Spellings: "--sso-role", Option: "ssoRole", Help: "the `name` of the SSO role, with --sso-session"},
-			{Spellings: "--role-arn --role -r", Option: "roleArn", Help: "the `ARN` of a role to assume first (also --role)"},
-			{Spellings: "--external-id -e", Option: "externalId", Help: "the external `id` that the role asks for"},
-			{Spellings: "--session-name -s", Option: "sessionName", Help: "the `name` of the role's session (default " + identity.DefaultSessionName + ")"},
-			{Spellings: "--forward-session-name", Option: "forwardSessionName", Switch: true, Help: "name the role's session after the caller's own"},
-			{Spellings: "--session-tag", Option: "sessionTags", Help: "a `KEY=VALUE` tag for the role's session; repeat for more"},
-			{Spellings: "--source-identity", Option: "sourceIdentity", Help: "the source `identity` of the role's session"},
-			{Spellings: "--duration", Option: "durationSeconds", Help: "how long the role's session lasts, in `seconds` or as 90m (default 1h)"},
-			{Spellings: "--token-only", Effect: Reshapes, Switch: true, Help: "print the bare token"},
-			{Spellings: "--no-cache", Effect: Particular, Switch: true, Help: "neither read nor write the cache of sessions"},
-			{Spellings: "--cache", Switch: true, Help: "use the cache of sessions, as is the default"},
-			{Spellings: "--output", Option: "output", Help: "the output `format`, which can only be json"},
-			{Spellings: "--query", Effect: Reshapes, Refusal: "for the bare token, use --token-only"},
-			{Spellings: "--endpoint-url", Effect: Particular},
-		}, iamLogFlags(), AWSGlobalFlags())
-	default:
-		return slices.Concat([]Flag{
-			{Spellings: "--region", Option: "region", leads: true},
-			{Spellings: "--cluster-name", Option: "clusterName"},
-			{Spellings: "--cluster-id", Option: "outpostClusterId"},
-			{Spellings: "--output", Option: "output", always: "json"},
-			{Spellings: "--role-arn", Option: "roleArn"},
-			{Spellings: "--profile", Option: "profile"},
-			{Spellings: "--query", Effect: Reshapes},
-			{Spellings: "--endpoint-url", Effect: Particular},
-		}, AWSGlobalFlags())
-	}
+// Users' state holds what is written from the three tables below. So rows keep their order and their first spelling,
+// and our own table keeps every spelling for ever.
+
+func iamAuthenticatorFlags() []Flag {
+	return slices.Concat([]Flag{
+		{Spellings: "-i --cluster-id", Option: "clusterName"},
+		{Spellings: "--region", Option: "region"},
+		{Spellings: "-r --role", Option: "roleArn"},
+		{Spellings: "-e --external-id", Option: "externalId"},
+		{Spellings: "-s --session-name", Option: "sessionName"},
+		{Spellings: "--forward-session-name", Option: "forwardSessionName", Switch: true},
+		{Spellings: "--token-only", Effect: ChangesOutput, Switch: true},
+		{Spellings: "--cache", Switch: true},
+		{Spellings: "--config -c", Effect: NotPortable},
+		{Spellings: "--feature-gates", Effect: NotPortable},
+	}, iamLogFlags())
+}
+
+func ourFlags() []Flag {
+	return slices.Concat([]Flag{
+		{Spellings: "--cluster-name", Option: "clusterName", Help: "the cluster's `name` or ARN"},
+		{Spellings: "--cluster-id -i", Option: "outpostClusterId", Help: "the `id` to sign in place of a name, as for a local cluster on an Outpost"},
+		{Spellings: "--region", Option: "region", Help: "the cluster's `region` (default: AWS_REGION, AWS_DEFAULT_REGION, then the profile's)"},
+		{Spellings: "--profile", Option: "profile", Help: "the AWS `profile` that signs; it wins over keys in the environment"},
+		{Spellings: "--sso-session", Option: "ssoSession", Help: "the `name` of an [sso-session] section whose login signs, in place of a profile"},
+		{Spellings: "--sso-account", Option: "ssoAccount", Help: "the `id` of the account, with --sso-session"},
+		{Spellings: "--sso-role", Option: "ssoRole", Help: "the `name` of the SSO role, with --sso-session"},
+		{Spellings: "--role-arn --role -r", Option: "roleArn", Help: "the `ARN` of a role to assume first (also --role)"},
+		{Spellings: "--external-id -e", Option: "externalId", Help: "the external `id` that the role asks for"},
+		{Spellings: "--session-name -s", Option: "sessionName", Help: "the `name` of the role's session (default " + identity.DefaultSessionName + ")"},
+		{Spellings: "--forward-session-name", Option: "forwardSessionName", Switch: true, Help: "name the role's session after the caller's own"},
+		{Spellings: "--session-tag", Option: "sessionTags", Help: "a `KEY=VALUE` tag for the role's session; repeat for more"},
+		{Spellings: "--source-identity", Option: "sourceIdentity", Help: "the source `identity` of the role's session"},
+		{Spellings: "--duration", Option: "durationSeconds", Help: "how long the role's session lasts, in `seconds` or as 90m (default 1h)"},
+		{Spellings: "--token-only", Effect: ChangesOutput, Switch: true, Help: "print the bare token"},
+		{Spellings: "--no-cache", Effect: NotPortable, Switch: true, Help: "neither read nor write the cache of sessions"},
+		{Spellings: "--cache", Switch: true, Help: "use the cache of sessions, as is the default"},
+		{Spellings: "--output", Option: "output", Help: "the output `format`, which can only be json"},
+		{Spellings: "--query", Effect: ChangesOutput, Refusal: "for the bare token, use --token-only"},
+		{Spellings: "--endpoint-url", Effect: NotPortable},
+	}, iamLogFlags(), AWSGlobalFlags())
+}
+
+func awsCLIFlags() []Flag {
+	return slices.Concat([]Flag{
+		{Spellings: "--region", Option: "region", BeforeVerb: true},
+		{Spellings: "--cluster-name", Option: "clusterName"},
+		{Spellings: "--cluster-id", Option: "outpostClusterId"},
+		{Spellings: "--output", Option: "output", Always: "json"},
+		{Spellings: "--role-arn", Option: "roleArn"},
+		{Spellings: "--profile", Option: "profile"},
+		{Spellings: "--query", Effect: ChangesOutput},
+		{Spellings: "--endpoint-url", Effect: NotPortable},
+	}, AWSGlobalFlags())
 }
 
 func iamLogFlags() []Flag {
@@ -113,13 +117,13 @@ func AWSGlobalFlags() []Flag {
 		{Spellings: "--color"},
 		{Spellings: "--cli-binary-format"},
 		{Spellings: "--cli-error-format"},
-		{Spellings: "--debug", Effect: Particular, Switch: true},
-		{Spellings: "--cli-read-timeout", Effect: Particular},
-		{Spellings: "--cli-connect-timeout", Effect: Particular},
-		{Spellings: "--ca-bundle", Effect: Particular, Refusal: "set AWS_CA_BUNDLE to that file"},
-		{Spellings: "--no-verify-ssl", Effect: Particular, Switch: true, Refusal: "for a proxy with its own CA, set AWS_CA_BUNDLE"},
-		{Spellings: "--no-sign-request", Effect: Particular, Switch: true, Refusal: "EKS answers only signed requests; leave it out"},
-		{Spellings: "--cli-auto-prompt", Effect: Particular, Switch: true, Refusal: "leave it out; `eksauth completion` sets up completion in your shell"},
+		{Spellings: "--debug", Effect: NotPortable, Switch: true},
+		{Spellings: "--cli-read-timeout", Effect: NotPortable},
+		{Spellings: "--cli-connect-timeout", Effect: NotPortable},
+		{Spellings: "--ca-bundle", Effect: NotPortable, Refusal: "set AWS_CA_BUNDLE to that file"},
+		{Spellings: "--no-verify-ssl", Effect: NotPortable, Switch: true, Refusal: "for a proxy with its own CA, set AWS_CA_BUNDLE"},
+		{Spellings: "--no-sign-request", Effect: NotPortable, Switch: true, Refusal: "EKS answers only signed requests; leave it out"},
+		{Spellings: "--cli-auto-prompt", Effect: NotPortable, Switch: true, Refusal: "leave it out; `eksauth completion` sets up completion in your shell"},
 	}
 }
 
@@ -149,8 +153,8 @@ func (a Authenticator) flagSpelled(name string) (Flag, bool) {
 			abbreviated = append(abbreviated, flag)
 		}
 	}
-	// The AWS CLI takes any unambiguous start of a flag's name, and itself writes --role.
-	if a == AWSCLI && len(abbreviated) == 1 {
+	// argparse takes any unambiguous start of a flag's name, and the AWS CLI itself writes --role.
+	if a.row().argparse && len(abbreviated) == 1 {
 		return abbreviated[0], true
 	}
 	return Flag{}, false

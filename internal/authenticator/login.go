@@ -47,14 +47,10 @@ type Login struct {
 
 // SigningRules returns the rules by which the exec block's program picks its credentials.
 func (l Login) SigningRules() identity.Rules {
-	switch l.Authenticator {
-	case EKSAuth, PulumiPlugin:
-		return l.Rules
-	case IAMAuthenticator:
-		return identity.SDKRules
-	default:
-		return identity.CLIRules
+	if p := l.Authenticator.row(); !p.ours {
+		return p.rules
 	}
+	return l.Rules
 }
 
 // ChoosesCredentials reports whether the exec block picks its own AWS credentials, in a way that

@@ -11,9 +11,6 @@ import (
 // ErrNotEKS is ParseExec's answer for an exec block that shows no sign of making an EKS token.
 var ErrNotEKS = errors.New("the exec block runs no known EKS authenticator")
 
-// HeptioProgram is the name that aws-iam-authenticator had until 2018.
-const HeptioProgram = "heptio-authenticator-aws"
-
 // Invocation is what an exec block asks of an EKS authenticator, whichever tool wrote it.
 //
 // Region and Profile come from flags alone, and Command is the authenticator's program as written.
@@ -74,7 +71,8 @@ func findProgram(words []string) (int, Authenticator) {
 	}
 	dashes := slices.Index(words, "--")
 	for i := 1; i < len(words); i++ {
-		if authenticator := recognise(words[i:]); authenticator != "" && i > dashes || authenticator == PulumiPlugin {
+		// A program with launch arguments has a "--" of its own.
+		if authenticator := recognise(words[i:]); authenticator != "" && (i > dashes || authenticator.row().launch != nil) {
 			return i, authenticator
 		}
 	}
@@ -83,16 +81,10 @@ func findProgram(words []string) (int, Authenticator) {
 
 // recognise returns the authenticator that words start with, or "".
 func recognise(words []string) Authenticator {
-	switch name := ProgramName(words[0]); {
-	case strings.Contains(name, " "): // a whole command line
-	case name == "aws" || name == "aws2":
-		return AWSCLI
-	case strings.HasPrefix(name, IAMAuthenticator.Program()), strings.HasPrefix(name, HeptioProgram):
-		return IAMAuthenticator // its downloads carry a version and a platform in their names
-	case name == "eksauth" || name == "pulumi-resource-eksauth":
-		return EKSAuth
-	case name == "pulumi" && pluginArgsStart(words[1:]) > 0:
-		return PulumiPlugin
+	for _, p := range programs {
+		if p.starts(words) {
+			return p.authenticator
+		}
 	}
 	return ""
 }
@@ -104,19 +96,6 @@ func ProgramName(path string) string {
 		name = strings.TrimSuffix(name, extension)
 	}
 	return name
-}
-
-// pluginArgsStart returns where our plugin's own arguments start among Pulumi's, or 0.
-func pluginArgsStart(args []string) int {
-	const mostPulumiArgs = 16
-	dashes := slices.Index(args[:min(len(args), mostPulumiArgs)], "--")
-	if dashes < 3 || args[0] != "plugin" || args[1] != "run" {
-		return 0
-	}
-	if name, _, _ := strings.Cut(args[dashes-1], "@"); name != "eksauth" {
-		return 0
-	}
-	return dashes + 1
 }
 
 func mentionsEKS(words []string) bool {

@@ -22,14 +22,11 @@ func (inv Invocation) Flag(option string) (Use, bool) {
 
 // parseArgs reads Words. Its errors complete the phrase "the exec block …".
 func (inv *Invocation) parseArgs() error {
-	start := 0
-	if inv.Authenticator == PulumiPlugin {
-		start = pluginArgsStart(inv.Words)
-	}
+	p := inv.Authenticator.row()
 	var verbs []string
-	for i := start; i < len(inv.Words); i++ {
+	for i := p.launchLength(inv.Words); i < len(inv.Words); i++ {
 		switch word := inv.Words[i]; {
-		case word == "--" && i == len(inv.Words)-1 && inv.Authenticator != AWSCLI: // It ends the flags.
+		case word == "--" && i == len(inv.Words)-1 && !p.argparse: // It ends the flags.
 		case !strings.HasPrefix(word, "-"):
 			verbs = append(verbs, word)
 		default:
@@ -60,8 +57,9 @@ func (inv *Invocation) parseArgs() error {
 
 // parseFlag reads the flag that starts at args[i].
 func (a Authenticator) parseFlag(args []string, i int) (Use, error) {
+	p := a.row()
 	name, value, joined := strings.Cut(args[i], "=")
-	if a != AWSCLI && len(name) > 2 && name[1] != '-' { // a short flag with its value attached: -iorchid
+	if !p.argparse && len(name) > 2 && name[1] != '-' { // a short flag with its value attached: -iorchid
 		name, value, joined = name[:2], args[i][2:], true
 	}
 	flag, known := a.flagSpelled(name)
@@ -70,14 +68,14 @@ func (a Authenticator) parseFlag(args []string, i int) (Use, error) {
 		return Use{}, fmt.Errorf("has the flag %s, which %s is not known to take", name, a.Program())
 	case !known:
 		return Use{}, errors.New("has an argument that starts with a dash but is not one flag")
-	case flag.Refusal != "" && a != AWSCLI:
+	case flag.Refusal != "" && p.ours:
 		return Use{}, fmt.Errorf("has the flag %s, which %s refuses", name, a.Program())
 	case joined:
 	case flag.Switch:
 		value = "true"
 	default:
-		// The other programs take the next word whatever it is.
-		if i++; i == len(args) || a == AWSCLI && strings.HasPrefix(args[i], "--") {
+		// pflag takes the next word whatever it is.
+		if i++; i == len(args) || p.argparse && strings.HasPrefix(args[i], "--") {
 			return Use{}, fmt.Errorf("gives %s no value", name)
 		}
 		value = args[i]

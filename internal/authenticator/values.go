@@ -49,8 +49,8 @@ func (inv *Invocation) Set(flag Flag, value string) (err error) {
 
 // words returns what a command line has for a flag, which is nothing if its option is not set.
 func (inv *Invocation) words(flag Flag) (words []string) {
-	if flag.Option == "" || flag.always != "" {
-		return shell.FlagWords(flag.Name(), flag.always)
+	if flag.Option == "" || flag.Always != "" {
+		return shell.FlagWords(flag.Name(), flag.Always)
 	}
 	switch value := option.Field(inv, flag.Option).Interface().(type) {
 	case string:

@@ -100,7 +100,7 @@ func checkForeignFlags(cmd *cobra.Command, rows []authenticator.Flag) error {
 		case row.Help != "" || flagValues(cmd, row) == nil:
 		case row.Refusal != "":
 			return problem.New("the AWS CLI's "+row.Name()+" is not supported", row.Refusal)
-		case row.Effect == authenticator.Particular:
+		case row.Effect == authenticator.NotPortable:
 			cmd.PrintErrf("warning: the AWS CLI's %s has no effect here\n", row.Name())
 		}
 	}
