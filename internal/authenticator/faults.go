@@ -73,7 +73,7 @@ func (l Login) Faults() problem.Fields {
 
 func (l Login) unexpressed() problem.Fields {
 	var faults problem.Fields
-	for _, input := range option.Given(l.Identity) {
+	for _, input := range slices.Concat(option.Given(l.Identity), option.Given(l.Conveniences)) {
 		if l.Authenticator.Expresses(input) {
 			continue
 		}

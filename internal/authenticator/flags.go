@@ -60,7 +60,7 @@ func iamAuthenticatorFlags() []Flag {
 		{Spellings: "-s --session-name", Option: "sessionName"},
 		{Spellings: "--forward-session-name", Option: "forwardSessionName", Switch: true},
 		{Spellings: "--token-only", Effect: ChangesOutput, Switch: true},
-		{Spellings: "--cache", Switch: true},
+		{Spellings: "--cache", Option: "cache", Switch: true},
 		{Spellings: "--config -c", Effect: NotPortable},
 		{Spellings: "--feature-gates", Effect: NotPortable},
 	}, iamLogFlags())
@@ -84,7 +84,8 @@ func ourFlags() []Flag {
 		{Spellings: "--duration", Option: "durationSeconds", Help: "how long the role's session lasts, in `seconds` or as 90m (default 1h)"},
 		{Spellings: "--token-only", Effect: ChangesOutput, Switch: true, Help: "print the bare token"},
 		{Spellings: "--no-cache", Effect: NotPortable, Switch: true, Help: "neither read nor write the cache of sessions"},
-		{Spellings: "--cache", Switch: true, Help: "use the cache of sessions, as is the default"},
+		{Spellings: "--cache", Option: "cache", Switch: true, Help: "also cache the credentials of a credential_process, if they have an expiry"},
+		{Spellings: "--auto-login", Option: "autoLogin", Switch: true, Help: "when the SSO login has ended, open the browser and wait for a new one"},
 		{Spellings: "--output", Option: "output", Help: "the output `format`, which can only be json"},
 		{Spellings: "--query", Effect: ChangesOutput, Refusal: "for the bare token, use --token-only"},
 		{Spellings: "--endpoint-url", Effect: NotPortable},

@@ -32,9 +32,18 @@ func (t Target) SignedName() string {
 	return cmp.Or(t.OutpostClusterID, t.Name())
 }
 
-// Login feeds the exec block, along with Target.
+// Conveniences are options that save a person time, and have no say in who signs.
+type Conveniences struct {
+	// Cache keeps the credentials that a credential_process gives until they expire.
+	Cache bool `option:"cache"`
+	// AutoLogin opens the browser when the SSO login has ended.
+	AutoLogin bool `option:"autoLogin"`
+}
+
+// Login says which program an exec block runs, and as whom. With a Target it is all that goes into the block.
 type Login struct {
 	identity.Identity
+	Conveniences
 	Authenticator   Authenticator     `json:"authenticator"`
 	Command         string            `json:"command"`
 	Wrapper         []string          `json:"wrapper"`
@@ -43,6 +52,10 @@ type Login struct {
 	InteractiveMode string            `json:"interactiveMode"`
 	// Rules chooses between the two spellings of our own program. The peers have rules of their own: see SigningRules.
 	Rules identity.Rules
+	// ForFile is set for a block in a kubeconfig file, which other tools may load and save again. A value that they
+	// could turn into a number is then joined to its flag, as in --sso-account=012345678901. A Kubeconfig resource
+	// leaves it unset, because what that renders is frozen.
+	ForFile bool
 }
 
 // SigningRules returns the rules by which the exec block's program picks its credentials.

@@ -17,7 +17,7 @@ import (
 // setOption gives an option a value by its type, so that a new option needs no edit here.
 func setOption(identity *identity.Identity, name string, random *rand.Rand) {
 	text := func() string {
-		texts := []string{"plain", "-x", "--region", "a=b", "two words", "--", "token", "eks", "aws", "$(x)'\"", "é"}
+		texts := []string{"plain", "-x", "--region", "a=b", "two words", "--", "token", "eks", "aws", "$(x)'\"", "é", "012345678901", "1e3", "y"}
 		return texts[random.IntN(len(texts))]
 	}
 	switch field := option.Field(identity, name); field.Kind() {
@@ -54,6 +54,7 @@ func TestEveryBlockThatWeWriteReadsBack(t *testing.T) {
 		login := Login{
 			Authenticator: Authenticators()[random.IntN(len(Authenticators()))],
 			Rules:         identity.Rules(random.IntN(2)),
+			ForFile:       random.IntN(2) == 0,
 			Wrapper:       [][]string{nil, {"aws-vault", "exec", "aws", "--"}, {"sudo"}, {"env", "A=b"}}[random.IntN(4)],
 		}
 		for _, name := range option.Names(login.Identity) {
@@ -61,6 +62,8 @@ func TestEveryBlockThatWeWriteReadsBack(t *testing.T) {
 				setOption(&login.Identity, name, random)
 			}
 		}
+		login.Cache = login.Authenticator.Expresses("cache") && random.IntN(2) == 0
+		login.AutoLogin = login.Authenticator.Expresses("autoLogin") && random.IntN(2) == 0
 		target := Target{ClusterName: []string{"orchid", "token", "aws"}[random.IntN(3)], Region: "eu-west-1"}
 		if random.IntN(4) == 0 {
 			target.OutpostClusterID = "4f2a"
@@ -70,8 +73,30 @@ func TestEveryBlockThatWeWriteReadsBack(t *testing.T) {
 		inv, err := ParseExec(exec)
 		require.NoError(t, err, "seed %d: %q", seed, exec.Args)
 		require.Equal(t,
-			[]any{login.Authenticator, login.SigningRules(), login.Identity, len(login.Wrapper), target.SignedName(), target.Region},
-			[]any{inv.Authenticator, inv.SigningRules(), inv.Identity, len(inv.Wrapper), inv.SignedName(), inv.Region},
+			[]any{login.Authenticator, login.SigningRules(), login.Identity, login.Conveniences, len(login.Wrapper), target.SignedName(), target.Region},
+			[]any{inv.Authenticator, inv.SigningRules(), inv.Identity, inv.Conveniences, len(inv.Wrapper), inv.SignedName(), inv.Region},
 			"seed %d: %q", seed, exec.Args)
 	}
+}
+
+func TestAnUnknownAuthenticatorIsNeverTheAWSCLI(t *testing.T) {
+	login := Login{Authenticator: "kubelogin"}
+	assert.Empty(t, login.Exec(Target{ClusterName: "orchid", Region: "eu-west-1"}).Command)
+	assert.Equal(t, "authenticator", login.Faults()[0].Path)
+}
+
+func TestAConvenienceThatTheProgramLacksIsRefused(t *testing.T) {
+	login := Login{Authenticator: IAMAuthenticator, Conveniences: Conveniences{Cache: true, AutoLogin: true}}
+	faults := login.Faults()
+	require.Len(t, faults, 1)
+	assert.Equal(t, "autoLogin", faults[0].Path)
+	assert.Equal(t, `set authenticator to "eksauth" or "pulumi"`, faults[0].Fix)
+}
+
+func TestOnlyABlockForAFileJoinsAValueToItsFlag(t *testing.T) {
+	target := Target{ClusterName: "1e3", Region: "eu-west-1"}
+	login := Login{Authenticator: EKSAuth, Identity: identity.Identity{Profile: "012345678901", ExternalID: "111122223333"}}
+	assert.Equal(t, []string{"token", "--cluster-name", "1e3", "--region", "eu-west-1", "--profile", "012345678901", "--external-id", "111122223333"}, login.Args(target))
+	login.ForFile = true
+	assert.Equal(t, []string{"token", "--cluster-name=1e3", "--region", "eu-west-1", "--profile=012345678901", "--external-id", "111122223333"}, login.Args(target))
 }

@@ -3,11 +3,13 @@ package authenticator
 import (
 	"fmt"
 	"maps"
+	"math/big"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/pulumieksauth/pulumi-eksauth/internal/ascii"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/option"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/system/shell"
@@ -54,6 +56,9 @@ func (inv *Invocation) words(flag Flag) (words []string) {
 	}
 	switch value := option.Field(inv, flag.Option).Interface().(type) {
 	case string:
+		if inv.ForFile && mayLoseItsQuotes(value) {
+			return []string{flag.Name() + "=" + value}
+		}
 		return shell.FlagWords(flag.Name(), value)
 	case bool:
 		if value {
@@ -71,6 +76,19 @@ func (inv *Invocation) words(flag Flag) (words []string) {
 		panic(fmt.Sprintf("no spelling for %T", value))
 	}
 	return words
+}
+
+// mayLoseItsQuotes reports whether kubectl would read value, without quotes, as a number or a boolean, while another
+// YAML library may take it for text. PyYAML saves 012345678901, 1e3 and y with no quotes, and kubectl then refuses the
+// whole file. Every library knows that a plain decimal number needs quotes.
+func mayLoseItsQuotes(value string) bool {
+	if ascii.MadeOf(value, ascii.Digits) {
+		return value[0] == '0'
+	}
+	number := strings.ReplaceAll(value, "_", "")
+	_, notFloat := strconv.ParseFloat(number, 64)
+	_, isInteger := new(big.Int).SetString(number, 0)
+	return notFloat == nil || isInteger || slices.Contains([]string{"y", "n", "yes", "no", "on", "off"}, strings.ToLower(value))
 }
 
 func parseSwitch(text string) (bool, error) {
