@@ -27,3 +27,11 @@ func attach(cmd *exec.Cmd) {
 		return nil
 	}
 }
+
+// shellCommand gives cmd.exe the line whole. Go would put a backslash before each double quote, which cmd.exe does not
+// take for an escape. cmd.exe removes the outer pair of quotes.
+func shellCommand(ctx context.Context, line string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, "cmd.exe")
+	cmd.SysProcAttr = &syscall.SysProcAttr{CmdLine: `cmd.exe /C "` + line + `"`}
+	return cmd
+}
