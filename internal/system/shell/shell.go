@@ -1,26 +1,30 @@
 // Package shell builds the commands that messages offer for pasting. Whatever a word holds, it stays one word of text.
 //
-// Commands are for a POSIX shell or, on Windows, for PowerShell.
+// Commands are for a POSIX shell or, on Windows, in one of the forms that windows.go describes.
 package shell
 
 import (
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/ascii"
 )
 
-// Line is a command, ready to paste.
-type Line string
+// Line is a command. Its String is ready to paste, and nothing may be added to the end of that.
+type Line struct {
+	words []string
+	// env holds NAME=value pairs.
+	env           []string
+	discardOutput bool
+}
 
 // Command returns the line that runs a program, the first word, with the other words as its arguments.
-func Command(words ...string) Line { return command(runtime.GOOS == "windows", words) }
+func Command(words ...string) Line { return Line{}.Args(words...) }
 
 // Args adds arguments.
 func (l Line) Args(words ...string) Line {
-	for _, word := range words {
-		l += " " + Line(quote(runtime.GOOS == "windows", word))
-	}
+	l.words = slices.Concat(l.words, words)
 	return l
 }
 
@@ -38,54 +42,69 @@ func FlagWords(name, value string) []string {
 	return []string{name, value}
 }
 
-// WithEnv runs the command with variables, each given as NAME=value.
-func (l Line) WithEnv(pairs ...string) Line { return withEnv(runtime.GOOS == "windows", l, pairs) }
-
-func (l Line) String() string { return string(l) }
-
-func command(powerShell bool, words []string) Line {
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		quoted[i] = quote(powerShell, word)
-	}
-	switch program := words[0]; {
-	case powerShell && quoted[0] != program:
-		quoted[0] = "& " + quoted[0]
-	case !powerShell && quoted[0] == program && strings.Contains(program, "="): // It would read as an assignment.
-		quoted[0] = "'" + program + "'"
-	}
-	return Line(strings.Join(quoted, " "))
+// WithEnv gives the command variables, each as NAME=value. The user's shell keeps the values that it had.
+func (l Line) WithEnv(pairs ...string) Line {
+	l.env = slices.Concat(l.env, pairs)
+	return l
 }
 
-func withEnv(powerShell bool, l Line, pairs []string) Line {
-	var front string
-	for _, pair := range pairs {
+// DiscardOutput throws away what the command prints on stdout, such as a token.
+func (l Line) DiscardOutput() Line {
+	l.discardOutput = true
+	return l
+}
+
+func (l Line) String() string {
+	if runtime.GOOS == "windows" {
+		return l.forWindows()
+	}
+	return l.forPOSIX()
+}
+
+// Unset returns what to paste to remove variables from the user's shell. Their names must be plain words. On Windows
+// it is two lines, and each names the shell that it is for.
+func Unset(names ...string) string {
+	if runtime.GOOS == "windows" {
+		return unsetOnWindows(names)
+	}
+	return "unset " + strings.Join(names, " ")
+}
+
+func (l Line) forPOSIX() string {
+	words := mapped(l.words, quotePOSIX)
+	if program := l.words[0]; words[0] == program && strings.Contains(program, "=") { // It would read as an assignment.
+		words[0] = "'" + program + "'"
+	}
+	assignments := mapped(l.env, func(pair string) string {
 		name, value, _ := strings.Cut(pair, "=")
-		switch isName := ascii.MadeOf(name, ascii.Alphanumeric+"_") && !ascii.MadeOf(name[:1], ascii.Digits); {
-		case powerShell:
-			front += "Set-Item -LiteralPath " + quote(true, "Env:"+name) + " '" + escapePowerShell(value) + "'; "
-		case isName:
-			front += name + "=" + quote(false, value) + " "
-		default: // Only env can set a variable that the shell has no name for.
-			return command(false, append([]string{"env", "--"}, pairs...)) + " " + l
-		}
+		return name + "=" + quotePOSIX(value)
+	})
+	if slices.ContainsFunc(l.env, hasOddName) { // Only env can set a variable that the shell has no name for.
+		assignments = append([]string{"env", "--"}, mapped(l.env, quotePOSIX)...)
 	}
-	return Line(front) + l
+	if l.discardOutput {
+		words = append(words, ">/dev/null")
+	}
+	return strings.Join(append(assignments, words...), " ")
 }
 
-func quote(powerShell bool, word string) string {
-	switch {
-	case powerShell && ascii.MadeOf(word, ascii.Alphanumeric+`+=:./_-\`),
-		// zsh expands a word that starts with "=".
-		!powerShell && ascii.MadeOf(word, ascii.Alphanumeric+"@%+=:,./_-") && word[0] != '=':
+func quotePOSIX(word string) string {
+	if ascii.MadeOf(word, ascii.Alphanumeric+"@%+=:,./_-") && word[0] != '=' { // zsh expands a word that starts with "=".
 		return word
-	case powerShell:
-		return "'" + escapePowerShell(word) + "'"
 	}
 	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }
 
-// escapePowerShell doubles every character that ends a quoted string there, typographic quotes included.
-func escapePowerShell(text string) string {
-	return strings.NewReplacer("'", "''", "‘", "‘‘", "’", "’’", "‚", "‚‚", "‛", "‛‛").Replace(text)
+// hasOddName reports whether the name in NAME=value is one that a shell's own syntax cannot assign to.
+func hasOddName(pair string) bool {
+	name, _, _ := strings.Cut(pair, "=")
+	return !ascii.MadeOf(name, ascii.Alphanumeric+"_") || ascii.MadeOf(name[:1], ascii.Digits)
+}
+
+func mapped(words []string, change func(string) string) []string {
+	changed := make([]string, len(words))
+	for i, word := range words {
+		changed[i] = change(word)
+	}
+	return changed
 }

@@ -45,8 +45,3 @@ func TestARealShellSplitsACommandBackIntoItsWords(t *testing.T) {
 	}
 	assert.NoFileExists(t, filepath.Join(dir, "ran"))
 }
-
-func TestPowerShell(t *testing.T) {
-	line := command(true, []string{`C:\Program Files\aws.exe`, `C:\plain`, "it's ’$(x)", "@a,b"})
-	assert.Equal(t, Line(`Set-Item -LiteralPath Env:A 'b'; & 'C:\Program Files\aws.exe' C:\plain 'it''s ’’$(x)' '@a,b'`), withEnv(true, line, []string{"A=b"}))
-}
