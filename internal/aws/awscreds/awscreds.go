@@ -21,6 +21,7 @@ import (
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscall"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/sso"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
@@ -42,14 +43,51 @@ type Options struct {
 	Env map[string]string
 	// NoCache keeps the cache on disk from being read or written.
 	NoCache bool
-	// Stdin is where a person answers prompts. If it is nil, nothing is asked.
+	// CacheProcess lets the cache keep what a credential_process gives, if that has an expiry.
+	CacheProcess bool
+	// OpenTerminal returns where a person can be asked, or nil if nowhere. It is called only when there is an MFA code
+	// to ask for or a credential_process to run, and may be called many times. If it is nil, nobody is asked.
+	OpenTerminal func() *Terminal
+	// LogIn, if set, is called once when an SSO login has ended, and the credentials are then asked for again.
+	// endedToken is the access token that no longer works, or "" if there was no login.
+	LogIn func(ctx context.Context, portal sso.Portal, endedToken string) error
+	// WaitingForPerson, if set, is called when a wait starts that is not AWS's doing: for an MFA code, for a
+	// credential_process, for LogIn, or for another process that is at one of these. done is called at its end.
+	WaitingForPerson func() (done func())
+	// Stdin is the older form of OpenTerminal, with prompts on Stderr.
 	Stdin io.Reader
-	// Stderr gets prompts and what a credential_process prints there. If it is nil, they are dropped.
+	// Stderr gets what a credential_process prints there. If it is nil, that is dropped.
 	Stderr io.Writer
 	// Warn gets each warning. If it is nil, they go to Stderr.
 	Warn func(text string)
 	// BeforeWaiting, if set, is called before a call, a lock or a program. Keys at hand and a cached session need none.
 	BeforeWaiting func()
+}
+
+// Terminal is where a person reads a question and types the answer.
+type Terminal struct {
+	// In is also a credential_process's stdin. Unless it is an *os.File, it is read ahead for that program.
+	In  io.Reader
+	Out io.Writer
+}
+
+// terminal returns where a person can be asked, or nil.
+func (o Options) terminal() *Terminal {
+	switch {
+	case o.OpenTerminal != nil:
+		return o.OpenTerminal()
+	case o.Stdin != nil && o.Stderr != nil:
+		return &Terminal{In: o.Stdin, Out: o.Stderr}
+	}
+	return nil
+}
+
+// waitForPerson tells the caller that a wait for a person starts. Call done at its end.
+func (o Options) waitForPerson() (done func()) {
+	if o.WaitingForPerson == nil {
+		return func() {}
+	}
+	return o.WaitingForPerson()
 }
 
 func (o Options) beforeWaiting() {
@@ -68,7 +106,7 @@ func (o Options) Warnf(format string, args ...any) {
 }
 
 // LoadConfig returns a configuration for AWS clients that signs as Retrieve would, and calls as awscall says.
-// Credentials are fetched at their first use, and their Source is what Describe returns.
+// Credentials are fetched at their first use, and their Source is the text of their Origin.
 func LoadConfig(_ context.Context, opts Options) (aws.Config, error) {
 	s, src, err := prepareToSign(opts)
 	if err != nil {
@@ -109,18 +147,14 @@ func prepareToSign(opts Options) (*settings, *source, error) {
 	return s, src, err
 }
 
-// Describe says in words where the credentials would come from, such as
-// `role arn:aws:iam::111122223333:role/deployer, assumed with the keys in profile "ops"`. It makes no call.
+// Describe is Find, in words.
 func Describe(_ context.Context, opts Options) (string, error) {
-	_, src, err := chooseSource(opts)
-	if err != nil {
-		return "", err
-	}
-	return src.name, nil
+	origin, err := Find(opts)
+	return origin.String(), err
 }
 
-// Signer is all that signing a request takes.
-type Signer struct {
+// SigningKeys is all that signing a request takes.
+type SigningKeys struct {
 	aws.Credentials
 	Region string
 	// FIPS and DualStack choose among a service's public hosts.
@@ -128,14 +162,14 @@ type Signer struct {
 }
 
 // Retrieve gets the credentials of whoever signs. Under the SDK's rules it warns if the AWS CLI would pick others.
-func Retrieve(ctx context.Context, opts Options) (Signer, error) {
+func Retrieve(ctx context.Context, opts Options) (SigningKeys, error) {
 	s, src, err := prepareToSign(opts)
 	if err != nil {
-		return Signer{}, err
+		return SigningKeys{}, err
 	}
 	s.warnIfTheCLIDiffers()
 	creds, err := src.Retrieve(ctx)
-	return Signer{Credentials: creds, Region: s.region, FIPS: s.useFIPS(), DualStack: s.useDualStack()}, err
+	return SigningKeys{Credentials: creds, Region: s.region, FIPS: s.useFIPS(), DualStack: s.useDualStack()}, err
 }
 
 // Caller asks STS who cfg signs as.

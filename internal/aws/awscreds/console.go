@@ -10,6 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/credentials/logincreds"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/consolelogin"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/system/shell"
 )
@@ -20,7 +21,7 @@ func findConsoleLogin(s *settings, at place) (*source, error) {
 		return nil, nil
 	}
 	path, err := logincreds.StandardCachedTokenFilepath(at.Word("login_session"),
-		s.expandPath(cmp.Or(s.getenv("AWS_LOGIN_CACHE_DIRECTORY"), "~/.aws/login/cache")))
+		s.expandPath(cmp.Or(s.signer.Get(identity.ConsoleLoginFolder), "~/.aws/login/cache")))
 	if err = cmp.Or(at.CheckFilled("login_session"), err); err != nil {
 		return nil, err
 	}
@@ -30,7 +31,7 @@ func findConsoleLogin(s *settings, at place) (*source, error) {
 		cfg.Region = cmp.Or(at.Word("region"), cfg.Region)
 		return cfg, err
 	}
-	return &source{name: fmt.Sprintf("the console login of profile %q", at.Name), fetch: func(ctx context.Context) (aws.Credentials, error) {
+	return &source{Origin: at.origin(ConsoleLogin, at.Word("login_session")), fetch: func(ctx context.Context) (aws.Credentials, error) {
 		creds, err := consolelogin.Credentials(ctx, path, config)
 		if errors.Is(err, consolelogin.ErrEnded) {
 			err = problem.WithHint(err, "run `%s`", shell.Command("aws", "login").Flag("--profile", at.Name))

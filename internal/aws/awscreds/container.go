@@ -12,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/credentials/endpointcreds"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscall"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
@@ -22,14 +23,9 @@ const (
 	podIdentityAgentIPv6 = "fd00:ec2::23"
 )
 
-const (
-	containerPathVariable = "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI"
-	containerURLVariable  = "AWS_CONTAINER_CREDENTIALS_FULL_URI"
-)
-
 func findContainer(s *settings, _ place) (*source, error) {
-	_, hasPath := s.lookup(containerPathVariable)
-	if _, hasURL := s.lookup(containerURLVariable); !hasPath && !hasURL {
+	_, hasPath := s.signer.Lookup(identity.ContainerPath)
+	if _, hasURL := s.signer.Lookup(identity.ContainerURL); !hasPath && !hasURL {
 		return nil, nil
 	}
 	return s.container()
@@ -37,24 +33,24 @@ func findContainer(s *settings, _ place) (*source, error) {
 
 // container returns the source that asks the agent of an ECS task, or of a pod with EKS Pod Identity.
 func (s *settings) container() (*source, error) {
-	address := s.getenv(containerURLVariable)
-	if path := s.getenv(containerPathVariable); path != "" {
+	address := s.signer.Get(identity.ContainerURL)
+	if path := s.signer.Get(identity.ContainerPath); path != "" {
 		address = "http://" + ecsAgent + path
 	}
 	if !maySendAuthorization(address) {
-		return nil, problem.New(containerURLVariable+" is not set to an address that may give out credentials",
+		return nil, problem.New(string(identity.ContainerURL)+" is not set to an address that may give out credentials",
 			"it must use https, or http to loopback or to the ECS or EKS Pod Identity agent")
 	}
-	const name = "the container's credentials endpoint"
-	return &source{name: name, fetch: func(ctx context.Context) (aws.Credentials, error) {
+	origin := Origin{Kind: Container, principal: digest(address, s.signer.Get(identity.ContainerToken), s.signer.Get(identity.ContainerTokenFile))}
+	return &source{Origin: origin, fetch: func(ctx context.Context) (aws.Credentials, error) {
 		creds, err := s.askAgent(ctx, address)
-		return creds, awscall.Explain(err, "asking "+name, "check the pod's Pod Identity association, or the task's role")
+		return creds, awscall.Explain(err, "asking "+origin.String(), "check the pod's Pod Identity association, or the task's role")
 	}}, nil
 }
 
 func (s *settings) askAgent(ctx context.Context, address string) (aws.Credentials, error) {
-	authorization := s.getenv("AWS_CONTAINER_AUTHORIZATION_TOKEN")
-	if path := s.getenv("AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE"); path != "" {
+	authorization := s.signer.Get(identity.ContainerToken)
+	if path := s.signer.Get(identity.ContainerTokenFile); path != "" {
 		content, err := os.ReadFile(path)
 		if err != nil {
 			return aws.Credentials{}, problem.WithHint(fmt.Errorf("reading the container's authorization token: %w", err),

@@ -12,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/credentials/ec2rolecreds"
 	"github.com/aws/aws-sdk-go-v2/feature/ec2/imds"
 
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
@@ -39,7 +40,7 @@ func findInstance(s *settings, at place) (*source, error) {
 
 // instance returns the source that asks the EC2 metadata service. searched says where the search for it has been.
 func (s *settings) instance(searched string) *source {
-	return &source{name: "the EC2 instance's role", fetch: func(ctx context.Context) (aws.Credentials, error) {
+	return &source{Origin: Origin{Kind: Instance, principal: s.metadataEndpoint()}, fetch: func(ctx context.Context) (aws.Credentials, error) {
 		creds, err := askMetadata(ctx, s, func(ctx context.Context, client *imds.Client) (aws.Credentials, error) {
 			return ec2rolecreds.New(func(o *ec2rolecreds.Options) { o.Client = client }).Retrieve(ctx)
 		})
@@ -76,6 +77,10 @@ func InstanceRegion(ctx context.Context, opts Options) string {
 	return out.Region
 }
 
+func (s *settings) metadataEndpoint() string {
+	return cmp.Or(s.signer.Get(identity.MetadataEndpoint), s.profile.Word("ec2_metadata_service_endpoint"))
+}
+
 func (s *settings) metadataOff() bool {
 	return strings.EqualFold(s.getenv("AWS_EC2_METADATA_DISABLED"), "true")
 }
@@ -85,7 +90,7 @@ func askMetadata[T any](ctx context.Context, s *settings, ask func(context.Conte
 	// The client keeps its own transport and three attempts, which give up on a connection within a fraction of a second.
 	options := imds.Options{
 		ClientEnableState: imds.ClientEnabled,
-		Endpoint:          s.setting("AWS_EC2_METADATA_SERVICE_ENDPOINT", "ec2_metadata_service_endpoint"),
+		Endpoint:          s.metadataEndpoint(),
 		EnableFallback:    aws.BoolTernary(!s.isOn("AWS_EC2_METADATA_V1_DISABLED", "ec2_metadata_v1_disabled")),
 	}
 	if s.metadataOff() {

@@ -20,75 +20,48 @@ const (
 	secretKeySetting = "aws_secret_access_key"
 )
 
-func fixedKeys(name string, keys aws.Credentials) *source {
-	return &source{name: name, fetch: func(context.Context) (aws.Credentials, error) { return keys, nil }}
-}
-
-// sessionToken picks between the token's two names. The AWS CLI prefers the older.
-func (o Options) sessionToken(session, security string) string {
-	if o.Rules == identity.CLIRules {
-		return cmp.Or(security, session)
-	}
-	return cmp.Or(session, security)
-}
-
-// exportedKeys returns what the environment holds. Only the SDK knows the keys' shorter names.
-func (o Options) exportedKeys() aws.Credentials {
-	keys := aws.Credentials{
-		AccessKeyID: o.getenv("AWS_ACCESS_KEY_ID"), SecretAccessKey: o.getenv("AWS_SECRET_ACCESS_KEY"),
-		SessionToken: o.sessionToken(o.getenv("AWS_SESSION_TOKEN"), o.getenv("AWS_SECURITY_TOKEN")),
-	}
-	withShortNames := keys
-	withShortNames.AccessKeyID = cmp.Or(keys.AccessKeyID, o.getenv("AWS_ACCESS_KEY"))
-	withShortNames.SecretAccessKey = cmp.Or(keys.SecretAccessKey, o.getenv("AWS_SECRET_KEY"))
-	if o.Rules == identity.SDKRules && withShortNames.HasKeys() {
-		return withShortNames
-	}
-	return keys
-}
-
-// hasExportedKeys counts half a pair, which is then refused. The AWS CLI does not notice a secret key alone.
-func (o Options) hasExportedKeys() bool {
-	keys := o.exportedKeys()
-	return keys.AccessKeyID != "" || keys.SecretAccessKey != "" && o.Rules == identity.SDKRules
+func fixedKeys(origin Origin, keys aws.Credentials) *source {
+	origin.principal = keys.AccessKeyID
+	return &source{Origin: origin, fetch: func(context.Context) (aws.Credentials, error) { return keys, nil }}
 }
 
 func findExportedKeys(s *settings, at place) (*source, error) {
-	if !s.heedsEnvironment(at) || !s.hasExportedKeys() {
+	if !s.heedsEnvironment(at) || !s.signer.KeysWin() {
 		return nil, nil
 	}
 	return s.environmentKeys()
 }
 
 func (s *settings) environmentKeys() (*source, error) {
-	keys := s.exportedKeys()
+	exported := s.signer.Keys()
+	keys := aws.Credentials{AccessKeyID: exported.ID, SecretAccessKey: exported.Secret, SessionToken: exported.SessionToken}
 	if !keys.HasKeys() {
 		return nil, problem.New("the environment lacks AWS_ACCESS_KEY_ID or AWS_SECRET_ACCESS_KEY",
 			"set both, or unset both and use a profile")
 	}
-	if end := s.getenv("AWS_CREDENTIAL_EXPIRATION"); end != "" {
+	if end := s.signer.Get(identity.KeysExpiration); end != "" {
 		expires, err := awstime.Parse(end)
 		if err != nil {
 			return nil, problem.WithHint(fmt.Errorf("AWS_CREDENTIAL_EXPIRATION %w", err), "correct or unset it")
 		}
 		keys.CanExpire, keys.Expires = true, expires
 	}
-	return fixedKeys("the keys in the environment", keys), nil
+	return fixedKeys(Origin{Kind: ExportedKeys}, keys), nil
 }
 
 func findCredentialsFileKeys(s *settings, at place) (*source, error) {
-	return s.keysIn(at.InCredentials, fmt.Sprintf("profile %q", at.Name))
+	return s.keysIn(at.InCredentials, at.origin(StoredKeys))
 }
 
 func findConfigFileKeys(s *settings, at place) (*source, error) {
-	return s.keysIn(at.InConfig, fmt.Sprintf("profile %q", at.Name))
+	return s.keysIn(at.InConfig, at.origin(StoredKeys))
 }
 
 // keysIn returns the keys of one section. As in the environment, the AWS CLI does not notice a secret key alone.
-func (s *settings) keysIn(section awsprofile.Settings, where string) (*source, error) {
+func (s *settings) keysIn(section awsprofile.Settings, origin Origin) (*source, error) {
 	keys := aws.Credentials{
 		AccessKeyID: section.Word(accessKeySetting), SecretAccessKey: section.Word(secretKeySetting),
-		SessionToken: s.sessionToken(section.Word("aws_session_token"), section.Word("aws_security_token")),
+		SessionToken: s.Rules.SessionToken(section.Word("aws_session_token"), section.Word("aws_security_token")),
 	}
 	if !s.counts(section, accessKeySetting) && (s.Rules == identity.CLIRules || keys.SecretAccessKey == "") {
 		return nil, nil
@@ -97,14 +70,14 @@ func (s *settings) keysIn(section awsprofile.Settings, where string) (*source, e
 		return nil, err
 	}
 	if !keys.HasKeys() {
-		return nil, problem.New(where+" has partial credentials", "give it both "+accessKeySetting+" and "+secretKeySetting+", in one file")
+		return nil, problem.New(origin.where+" has partial credentials", "give it both "+accessKeySetting+" and "+secretKeySetting+", in one file")
 	}
-	return fixedKeys("the keys in "+where, keys), nil
+	return fixedKeys(origin, keys), nil
 }
 
 // findEC2ToolsKeys reads the file of the EC2 tools that came before the AWS CLI, which still honours it.
 func findEC2ToolsKeys(s *settings, _ place) (*source, error) {
-	path, set := s.lookup("AWS_CREDENTIAL_FILE")
+	path, set := s.signer.Lookup(identity.EC2ToolsFile)
 	if !set {
 		return nil, nil
 	}
@@ -121,13 +94,13 @@ func findEC2ToolsKeys(s *settings, _ place) (*source, error) {
 	if !found {
 		return nil, nil
 	}
-	return fixedKeys("the keys in AWS_CREDENTIAL_FILE", aws.Credentials{AccessKeyID: id, SecretAccessKey: values["AWSSecretKey"]}), nil
+	return fixedKeys(Origin{Kind: StoredKeys, where: string(identity.EC2ToolsFile)}, aws.Credentials{AccessKeyID: id, SecretAccessKey: values["AWSSecretKey"]}), nil
 }
 
 // findBotoKeys reads the files of boto 2, which the AWS CLI still honours.
 func findBotoKeys(s *settings, _ place) (*source, error) {
 	paths := []string{"/etc/boto.cfg", "~/.boto"}
-	if path, set := s.lookup("BOTO_CONFIG"); set {
+	if path, set := s.signer.Lookup(identity.BotoFile); set {
 		paths = []string{path}
 	}
 	for _, path := range paths {
@@ -138,7 +111,7 @@ func findBotoKeys(s *settings, _ place) (*source, error) {
 		}
 		delete(section, "aws_session_token") // The AWS CLI takes none from here.
 		delete(section, "aws_security_token")
-		if src, err := s.keysIn(section, file.Path); src != nil || err != nil {
+		if src, err := s.keysIn(section, Origin{Kind: StoredKeys, where: file.Path}); src != nil || err != nil {
 			return src, err
 		}
 	}

@@ -20,7 +20,8 @@ const personTimeout = 2 * time.Minute
 var prompting sync.Mutex
 
 func (s *settings) askMFACode(ctx context.Context, r role) (string, error) {
-	if s.Stdin == nil || s.Stderr == nil {
+	terminal := s.terminal()
+	if terminal == nil {
 		command := shell.Command("eksauth", "token")
 		if s.Rules == identity.CLIRules {
 			command = shell.Command("eksauth", "eks", "get-token")
@@ -32,17 +33,18 @@ func (s *settings) askMFACode(ctx context.Context, r role) (string, error) {
 		}
 		return "", problem.New(fmt.Sprintf("profile %q needs an MFA code, and there is no terminal to ask on", r.Profile), hint)
 	}
+	defer s.waitForPerson()()
 	prompting.Lock()
 	defer prompting.Unlock()
-	_, _ = fmt.Fprintf(s.Stderr, "MFA code for %s: ", r.mfaSerial)
+	_, _ = fmt.Fprintf(terminal.Out, "MFA code for %s: ", r.mfaSerial)
 	ctx, cancel := context.WithTimeout(ctx, personTimeout)
 	defer cancel()
 	// A read cannot be interrupted, so it is left behind if the wait ends first.
 	answer := make(chan string, 1)
-	go func() { answer <- readLine(s.Stdin) }()
+	go func() { answer <- readLine(terminal.In) }()
 	select {
 	case <-ctx.Done():
-		_, _ = fmt.Fprintln(s.Stderr)
+		_, _ = fmt.Fprintln(terminal.Out)
 		return "", problem.WithHint(fmt.Errorf("no MFA code was entered: %w", ctx.Err()), "run the command again")
 	case line := <-answer:
 		// Authenticator apps show the code in two groups.

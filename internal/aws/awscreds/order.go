@@ -57,6 +57,11 @@ type place struct {
 	belowRole bool
 }
 
+// origin returns the Origin of a source that this profile describes. facts are the settings that say whose it is.
+func (at place) origin(kind Kind, facts ...string) Origin {
+	return Origin{Kind: kind, Profile: at.Name, where: fmt.Sprintf("profile %q", at.Name), principal: digest(facts...)}
+}
+
 func (s *settings) find(at place) (*source, error) {
 	for _, find := range order(s.Rules) {
 		if src, err := find(s, at); src != nil || err != nil {
@@ -69,9 +74,9 @@ func (s *settings) find(at place) (*source, error) {
 // heedsEnvironment reports whether exported credentials count: not under --profile, and not for a source profile.
 func (s *settings) heedsEnvironment(at place) bool { return s.Profile == "" && len(at.via) == 0 }
 
-// counts reports whether a setting is there. To the AWS CLI an empty one is; to the SDK it is not.
+// counts reports whether a setting is there, by the signer's rules.
 func (s *settings) counts(section awsprofile.Settings, name string) bool {
-	return section.Text(name) != "" || section.Has(name) && s.Rules == identity.CLIRules
+	return section.Has(name) && s.Rules.TakesAsSet(section.Text(name))
 }
 
 // source returns the source of the credentials that sign.
@@ -87,9 +92,9 @@ func (s *settings) baseSource() (*source, error) {
 	switch {
 	case s.SSOSession != "":
 		portal, err := s.sessionPortal(s.SSOSession, nil)
-		return s.ssoRole(portal, fmt.Sprintf("sso-session %q", s.SSOSession), s.SSOAccount, s.SSORole), err
+		return s.ssoRole(portal, Origin{Kind: SSOLogin, where: fmt.Sprintf("sso-session %q", s.SSOSession)}, s.SSOAccount, s.SSORole), err
 	case s.Keys != nil && s.Profile == "":
-		return fixedKeys("the keys in the provider's configuration", *s.Keys), nil
+		return fixedKeys(Origin{Kind: StoredKeys, where: "the provider's configuration"}, *s.Keys), nil
 	}
 	return s.find(place{Profile: s.profile})
 }
@@ -122,12 +127,12 @@ func (s *settings) warnIfTheCLIDiffers() {
 		return
 	}
 	asCLI := *s
-	asCLI.Rules, asCLI.Warn = identity.CLIRules, func(string) {}
+	asCLI.Rules, asCLI.signer.Rules, asCLI.Warn = identity.CLIRules, identity.CLIRules, func(string) {}
 	ours, ourErr := s.baseSource()
 	theirs, theirErr := asCLI.baseSource()
-	if errors.Join(ourErr, theirErr) != nil || ours.name == theirs.name || theirs.unproven && s.metadataOff() {
+	if errors.Join(ourErr, theirErr) != nil || ours.Origin == theirs.Origin || theirs.unproven && s.metadataOff() {
 		return
 	}
 	s.Warnf("signing with %s, where the AWS CLI would use %s; remove the one that you do not mean, "+
-		"or use `eksauth eks get-token`, which takes the same flags and signs as the AWS CLI does", ours.name, theirs.name)
+		"or use `eksauth eks get-token`, which takes the same flags and signs as the AWS CLI does", ours.Origin, theirs.Origin)
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os/exec"
 
@@ -28,11 +29,11 @@ func findProcess(s *settings, at place) (*source, error) {
 	if line == "" {
 		return nil, at.CheckFilled("credential_process")
 	}
-	name := fmt.Sprintf("the credential_process of profile %q", at.Name)
-	return &source{name: name, fetch: func(ctx context.Context) (aws.Credentials, error) {
+	origin := at.origin(Process, line)
+	return &source{Origin: origin, fetch: func(ctx context.Context) (aws.Credentials, error) {
 		creds, err := s.runProcess(ctx, line)
 		if err != nil {
-			return creds, problem.WithHint(fmt.Errorf("%s failed: %w", name, err), "%s",
+			return creds, problem.WithHint(fmt.Errorf("%s failed: %w", origin, err), "%s",
 				cmp.Or(problem.Hint(err), "run that command in a terminal to see why"))
 		}
 		return creds, nil
@@ -47,7 +48,12 @@ func (s *settings) runProcess(ctx context.Context, line string) (aws.Credentials
 	if err != nil {
 		return aws.Credentials{}, err
 	}
-	output, err := child.RunAttached(ctx, words, s.environ(), s.Stdin, s.Stderr)
+	var stdin io.Reader
+	if terminal := s.terminal(); terminal != nil {
+		stdin = terminal.In
+	}
+	defer s.waitForPerson()()
+	output, err := child.RunAttached(ctx, words, s.environ(), stdin, s.Stderr)
 	// The error would quote the first word, which may be a variable's assignment.
 	if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
 		return aws.Credentials{}, problem.New("its program was not found, or may not be run",

@@ -67,9 +67,8 @@ func (s *settings) roleKey(r role, proof ...string) cacheKey {
 // cached, as they are the only proof of who is asking.
 func (s *settings) assume(base *source, r role) *source {
 	cache := s.cache
-	cache.login, cache.patient = base.login, r.mfaSerial != "" && s.Stdin != nil
-	name := fmt.Sprintf("role %s, assumed with %s", r.RoleARN, base.name)
-	return &source{name: name, login: base.login, fetch: func(ctx context.Context) (aws.Credentials, error) {
+	cache.login, cache.patient = base.login, r.mfaSerial != "" && (s.Stdin != nil || s.OpenTerminal != nil)
+	return &source{Origin: base.assuming(r), login: base.login, fetch: func(ctx context.Context) (aws.Credentials, error) {
 		caller, err := base.Retrieve(ctx)
 		if err != nil {
 			return aws.Credentials{}, err
@@ -79,7 +78,7 @@ func (s *settings) assume(base *source, r role) *source {
 		if awscall.Code(err) == "AccessDenied" {
 			return s.afterDenial(ctx, caller, r, err)
 		}
-		return creds, awscall.Explain(err, fmt.Sprintf("assuming %s with %s", r.RoleARN, base.name),
+		return creds, awscall.Explain(err, fmt.Sprintf("assuming %s with %s", r.RoleARN, base.Origin),
 			"check the role's ARN and options; a session can last no longer than the role's maximum, or an hour if another role assumes it")
 	}}
 }

@@ -21,7 +21,8 @@ var ErrNoRegion = errors.New("no AWS region is set")
 // settings is the options together with the two files, read once.
 type settings struct {
 	Options
-	files awsprofile.Files
+	signer identity.Signer
+	files  awsprofile.Files
 	// profile has only a name if the files lack it, and that is no fault.
 	profile awsprofile.Profile
 	region  string
@@ -31,18 +32,19 @@ type settings struct {
 	clientConfig func() (aws.Config, error)
 }
 
-func (o Options) readFiles() (awsprofile.Files, error) {
-	return awsprofile.Read(o.expandPath(o.getenvOr("AWS_CONFIG_FILE", "~/.aws/config")),
-		o.expandPath(o.getenvOr("AWS_SHARED_CREDENTIALS_FILE", "~/.aws/credentials")))
+func (s *settings) readFiles() (awsprofile.Files, error) {
+	return awsprofile.Read(s.pathIn(identity.ConfigFile, "~/.aws/config"), s.pathIn(identity.CredentialsFile, "~/.aws/credentials"))
 }
 
-// namedProfile is the profile that the options or the environment ask for, or "".
-func (o Options) namedProfile() string {
-	return cmp.Or(o.Profile, o.getenv("AWS_PROFILE"), o.getenv("AWS_DEFAULT_PROFILE"))
+// ReadFiles returns the AWS config and credentials files that opts lead to. Either may be missing.
+func ReadFiles(opts Options) (awsprofile.Files, error) { return newSettings(opts).readFiles() }
+
+func newSettings(opts Options) *settings {
+	return &settings{Options: opts, signer: opts.signerHere(), cache: cache{off: opts.NoCache, warn: opts.Warnf, beforeWaiting: opts.beforeWaiting}}
 }
 
 func loadSettings(opts Options) (*settings, error) {
-	s := &settings{Options: opts, cache: cache{off: opts.NoCache, warn: opts.Warnf, beforeWaiting: opts.beforeWaiting}}
+	s := newSettings(opts)
 	s.clientConfig = sync.OnceValues(s.newClientConfig)
 	err := s.loadProfile()
 	if err != nil && s.needsProfile() {
@@ -56,7 +58,7 @@ func loadSettings(opts Options) (*settings, error) {
 }
 
 func (s *settings) loadProfile() (err error) {
-	s.profile.Name = cmp.Or(s.namedProfile(), awsprofile.Default)
+	s.profile.Name = cmp.Or(s.signer.ActiveProfile(), awsprofile.Default)
 	if s.files, err = s.readFiles(); err != nil {
 		return err
 	}
@@ -66,7 +68,7 @@ func (s *settings) loadProfile() (err error) {
 		s.Warnf("going on without a file, as the AWS CLI does: %s", problem.Text(skipped))
 	}
 	s.profile, err = s.files.Profile(s.profile.Name)
-	if errors.Is(err, awsprofile.ErrNoProfile) && s.namedProfile() == "" {
+	if errors.Is(err, awsprofile.ErrNoProfile) && s.signer.ActiveProfile() == "" {
 		return nil
 	}
 	return err
@@ -80,7 +82,7 @@ func (s *settings) needsProfile() bool {
 	case s.Keys != nil || s.SSOSession != "":
 		return false
 	}
-	return s.namedProfile() != "" || !s.hasExportedKeys()
+	return s.signer.ActiveProfile() != "" || !s.signer.KeysWin()
 }
 
 // setting returns what a variable says, or else the profile.
@@ -104,12 +106,12 @@ func (s *settings) requireRegion() error {
 
 // ProfileNames lists the profiles in the two files, sorted.
 func ProfileNames(opts Options) ([]string, error) {
-	files, err := opts.readFiles()
+	files, err := ReadFiles(opts)
 	return files.ProfileNames(), cmp.Or(err, files.Skipped())
 }
 
 // SSOSessionNames lists the config file's [sso-session] sections, sorted.
 func SSOSessionNames(opts Options) ([]string, error) {
-	files, err := opts.readFiles()
+	files, err := ReadFiles(opts)
 	return files.SSOSessionNames(), cmp.Or(err, files.Config.Skipped)
 }

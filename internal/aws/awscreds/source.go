@@ -14,8 +14,7 @@ import (
 
 // source is one place that credentials come from. Making one has no effect until it is asked for them.
 type source struct {
-	// name reads well after "assumed with". Two sources of one name sign as the same identity.
-	name  string
+	Origin
 	fetch func(context.Context) (aws.Credentials, error)
 	// login is the SSO login that the credentials go back to, if any.
 	login *sso.Portal
@@ -30,16 +29,16 @@ func (src *source) Retrieve(ctx context.Context) (aws.Credentials, error) {
 	case err != nil:
 		return aws.Credentials{}, err
 	case !creds.HasKeys():
-		return aws.Credentials{}, problem.New("got no access key or no secret key from "+src.name, "both are needed")
+		return aws.Credentials{}, problem.New("got no access key or no secret key from "+src.String(), "both are needed")
 	case !ascii.IsVisible(creds.AccessKeyID + creds.SecretAccessKey + creds.SessionToken):
-		return aws.Credentials{}, problem.New("there is a space, a line end or a character outside ASCII in the credentials from "+src.name,
+		return aws.Credentials{}, problem.New("there is a space, a line end or a character outside ASCII in the credentials from "+src.String(),
 			"copy them again; a file of variables with Windows line ends is a common cause")
 	case creds.Expired():
 		return aws.Credentials{}, problem.New(
-			fmt.Sprintf("the credentials from %s ended at %s, %s ago by this machine's clock", src.name,
+			fmt.Sprintf("the credentials from %s ended at %s, %s ago by this machine's clock", src.Origin,
 				creds.Expires.UTC().Format(time.RFC3339), time.Since(creds.Expires).Round(time.Second)),
 			"get new ones, or correct this machine's clock")
 	}
-	creds.Source = src.name
+	creds.Source = src.String()
 	return creds, nil
 }

@@ -14,7 +14,7 @@ func findSSO(s *settings, at place) (*source, error) {
 	if !at.Has("sso_account_id", "sso_role_name") {
 		return nil, nil
 	}
-	where := fmt.Sprintf("profile %q", at.Name)
+	origin := at.origin(SSOLogin)
 	portal, err := s.profilePortal(at.Profile)
 	if err != nil {
 		return nil, err
@@ -24,15 +24,16 @@ func findSSO(s *settings, at place) (*source, error) {
 		session, _ := s.files.SSOSession(portal.Session) // The portal was made from it.
 		settings = settings.With(session)
 	}
-	if err := requireSSOSettings(settings, where, "sso_account_id", "sso_role_name"); err != nil {
+	if err := requireSSOSettings(settings, origin.where, "sso_account_id", "sso_role_name"); err != nil {
 		return nil, err
 	}
-	return s.ssoRole(portal, where, settings.Word("sso_account_id"), settings.Word("sso_role_name")), nil
+	return s.ssoRole(portal, origin, settings.Word("sso_account_id"), settings.Word("sso_role_name")), nil
 }
 
 // ssoRole returns the source that trades a login for a role. The login's token is part of the cache key, so a session
 // outlives the login's expiry, but not a logout or a login as someone else.
-func (s *settings) ssoRole(portal sso.Portal, where, account, roleName string) *source {
+func (s *settings) ssoRole(portal sso.Portal, origin Origin, account, roleName string) *source {
+	origin.principal = digest(portal.Home, portal.Name(), portal.StartURL, account, roleName)
 	cache := s.cache
 	cache.login = &portal
 	key := func(token string) cacheKey {
@@ -57,10 +58,10 @@ func (s *settings) ssoRole(portal sso.Portal, where, account, roleName string) *
 			return cache.get(hurried, key(live), trade)
 		})
 	}
-	return &source{name: "the SSO login of " + where, login: &portal, fetch: func(ctx context.Context) (aws.Credentials, error) {
+	return &source{Origin: origin, login: &portal, fetch: func(ctx context.Context) (aws.Credentials, error) {
 		creds, err := fetch(ctx)
 		if err != nil {
-			return creds, fmt.Errorf("%s: %w", where, err)
+			return creds, fmt.Errorf("%s: %w", origin.where, err)
 		}
 		return creds, nil
 	}}

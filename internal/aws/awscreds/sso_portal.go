@@ -43,7 +43,7 @@ func SSOPortal(opts Options) (sso.Portal, error) {
 func (s *settings) onlyPortal(profile awsprofile.Profile) (sso.Portal, error) {
 	sessions := s.files.SSOSessionNames()
 	switch {
-	case s.namedProfile() != "":
+	case s.signer.ActiveProfile() != "":
 		return sso.Portal{}, problem.New(fmt.Sprintf("profile %q does not use IAM Identity Center", profile.Name),
 			"name a profile that has an sso_session, or pass --sso-session")
 	case len(sessions) == 0:

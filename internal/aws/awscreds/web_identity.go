@@ -19,29 +19,33 @@ import (
 // findWebIdentityAsCLI takes each of the three settings from the environment if it is there, else from the profile.
 func findWebIdentityAsCLI(s *settings, at place) (*source, error) {
 	var fault error
-	setting := func(name, inProfile string) string {
-		if value, set := s.lookup("AWS_" + strings.ToUpper(name)); set && s.heedsEnvironment(at) {
+	var profile string // It stays empty if the profile gives none of the three.
+	setting := func(variable identity.Variable, name string, read func(string) string) string {
+		if value, set := s.signer.Lookup(variable); set && s.heedsEnvironment(at) {
 			return value
 		}
-		fault = cmp.Or(fault, at.Check(name))
-		return inProfile
+		if fault = cmp.Or(fault, at.Check(name)); at.Has(name) {
+			profile = at.Name
+		}
+		return read(name)
 	}
-	tokenFile := setting("web_identity_token_file", at.Text("web_identity_token_file"))
+	tokenFile := setting(identity.WebIdentityTokenFile, "web_identity_token_file", at.Text)
 	if tokenFile == "" {
 		return nil, nil
 	}
-	src, err := s.webIdentity(tokenFile, role{Identity: identity.Identity{
-		RoleARN: setting("role_arn", at.Word("role_arn")), SessionName: setting("role_session_name", at.Word("role_session_name")),
-	}})
+	roleARN, session := setting(identity.WebIdentityRole, "role_arn", at.Word), setting(identity.WebIdentitySession, "role_session_name", at.Word)
+	src, err := s.webIdentity(tokenFile, role{Identity: identity.Identity{Profile: profile, RoleARN: roleARN, SessionName: session}})
 	return src, cmp.Or(fault, err)
 }
 
 func findExportedWebIdentity(s *settings, at place) (*source, error) {
-	tokenFile := s.getenv("AWS_WEB_IDENTITY_TOKEN_FILE")
+	tokenFile := s.signer.Get(identity.WebIdentityTokenFile)
 	if tokenFile == "" || !s.heedsEnvironment(at) {
 		return nil, nil
 	}
-	return s.webIdentity(tokenFile, role{Identity: identity.Identity{RoleARN: s.getenv("AWS_ROLE_ARN"), SessionName: s.getenv("AWS_ROLE_SESSION_NAME")}})
+	return s.webIdentity(tokenFile, role{Identity: identity.Identity{
+		RoleARN: s.signer.Get(identity.WebIdentityRole), SessionName: s.signer.Get(identity.WebIdentitySession),
+	}})
 }
 
 func findProfileWebIdentity(s *settings, at place) (*source, error) {
@@ -61,8 +65,8 @@ func (s *settings) webIdentity(tokenFile string, r role) (*source, error) {
 	if r.RoleARN == "" {
 		return nil, problem.New("a web identity token file is set but AWS_ROLE_ARN is not, or the profile lacks role_arn", "set both or neither")
 	}
-	name := fmt.Sprintf("role %s, assumed with the web identity in %s", r.RoleARN, tokenFile)
-	return &source{name: name, fetch: func(ctx context.Context) (aws.Credentials, error) {
+	origin := Origin{Kind: WebIdentity, where: tokenFile}.assuming(r)
+	return &source{Origin: origin, fetch: func(ctx context.Context) (aws.Credentials, error) {
 		content, err := os.ReadFile(tokenFile)
 		if err != nil {
 			return aws.Credentials{}, problem.WithHint(fmt.Errorf("reading the web identity token: %w", err),
@@ -71,7 +75,7 @@ func (s *settings) webIdentity(tokenFile string, r role) (*source, error) {
 		webToken := strings.TrimSpace(string(content))
 		return s.cache.get(ctx, s.roleKey(r, webToken), func(ctx context.Context) (aws.Credentials, error) {
 			creds, err := s.callWithWebIdentity(ctx, r.input(), webToken)
-			return creds, awscall.Explain(err, "getting "+name,
+			return creds, awscall.Explain(err, "getting "+origin.String(),
 				"check that the token is current, and that the role's trust policy names its issuer, audience and subject")
 		})
 	}}, nil
