@@ -4,6 +4,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"flag"
@@ -55,7 +56,7 @@ func bind(schemaPath, version, downloadURL string) (*schema.Package, error) {
 	if version != "" {
 		spec.Version = version
 	}
-	spec.PluginDownloadURL = downloadURL
+	spec.PluginDownloadURL = cmp.Or(downloadURL, spec.PluginDownloadURL)
 	pkg, diagnostics, err := schema.BindSpec(spec, schema.NewNullLoader(), schema.ValidationOptions{})
 	if err != nil {
 		return nil, err
