@@ -17,8 +17,9 @@ TOOL_MODULES := e2e/tools/pulumi e2e/tools/kubernetes
 BIN := bin
 COMMANDS := ...
 FUZZ_TIME := 60s
+PACKAGES := ./...
 
-.PHONY: build generate check-generated sdk-nodejs typescript lint test-unit test-race test test-real-eks demo bench fuzz
+.PHONY: build generate check-generated sdk-nodejs typescript lint test-unit test-race test-windows test test-real-eks demo bench fuzz
 
 build: ## Put the plugin and the CLI in bin/
 	go build -ldflags '-s -w $(if $(VERSION),-X $(MODULE)/internal/version.stamped=$(VERSION))' -o $(BIN)/ ./cmd/$(COMMANDS)
@@ -54,7 +55,7 @@ lint: sdk-nodejs ## Run the linters and the type checker
 		(cd $$module && go mod tidy -diff && "$$linter" run --build-tags realeks --allow-serial-runners ./...); done
 	for os in windows darwin; do GOOS=$$os go vet ./...; done
 	$(WITH_NODE) tsc --noEmit && eslint .
-	"$$($(TOOL) ruff)" check --no-cache e2e/signer
+	"$$($(TOOL) ruff)" check --no-cache e2e
 	"$$($(TOOL) actionlint)"
 
 test-unit: ## Run the tests that need no rig
@@ -62,6 +63,9 @@ test-unit: ## Run the tests that need no rig
 
 test-race: ## The same under the race detector, which needs a C compiler
 	CGO_ENABLED=1 go test -race ./...
+
+test-windows: ## The same as a Windows build under Wine; PACKAGES and RUN pick some of the tests
+	e2e/tools/wine.sh -count=1 $(if $(RUN),-run '$(RUN)') $(PACKAGES)
 
 test: test-unit build typescript ## Run every test, installing what it needs
 	$(TOOL) >/dev/null

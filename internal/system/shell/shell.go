@@ -56,7 +56,7 @@ func (l Line) DiscardOutput() Line {
 
 func (l Line) String() string {
 	if runtime.GOOS == "windows" {
-		return l.forWindows()
+		return l.ForWindows()
 	}
 	return l.forPOSIX()
 }

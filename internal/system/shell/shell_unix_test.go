@@ -14,17 +14,6 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func randomWord(r *rand.Rand) string {
-	pieces := []string{
-		"a", "my team", "$(touch ran)", "`touch ran`", "'", `"`, `\`, "\n", "\t", "$HOME", "~", "*", "?", "[a]", "{a,b}", ";", "&", "|", ">", "#", "!", "=", "-", "é", "’",
-	}
-	var word string
-	for range r.IntN(4) {
-		word += pieces[r.IntN(len(pieces))]
-	}
-	return word
-}
-
 func TestARealShellSplitsACommandBackIntoItsWords(t *testing.T) {
 	dir := t.TempDir()
 	show := filepath.Join(dir, "show words")

@@ -18,7 +18,8 @@ import (
 
 const powerShellLabel = " # in PowerShell"
 
-func (l Line) forWindows() string {
+// ForWindows is what String returns on Windows.
+func (l Line) ForWindows() string {
 	needsNoShell := len(l.env) == 0 && !l.discardOutput
 	switch {
 	case needsNoShell && isBare(l.words[0]) && all(l.words, fitsDoubleQuotes):
