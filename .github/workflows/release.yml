@@ -25,14 +25,15 @@ jobs:
       TAG: ${{ github.ref_name }}
       PLUGIN_DOWNLOAD_URL: github://api.github.com/${{ github.repository }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-go@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-go@v7
         with:
           go-version-file: go.mod
           cache: false
-      - uses: actions/setup-node@v4
+      - uses: actions/setup-node@v7
         with:
           node-version: 24 # Its npm can publish without a token.
+          package-manager-cache: false
 
       - run: make dist VERSION="${TAG#v}" PLUGIN_DOWNLOAD_URL="$PLUGIN_DOWNLOAD_URL"
 
