@@ -27,6 +27,7 @@ type schemaProperty struct {
 	Items, AdditionalProperties *schemaProperty
 	Description                 string
 	Secret                      bool
+	Language                    struct{ CSharp struct{ Name string } }
 }
 
 func (p schemaProperty) typeName() string {
@@ -75,6 +76,21 @@ func schemaObjects(t *testing.T, text []byte) map[string]schemaObject {
 	return objects
 }
 
+type schemaConstant struct{ Name, Value string }
+
+// schemaEnums returns the constants of each type in a schema, by a name such as "Authenticator".
+func schemaEnums(t *testing.T, text []byte) map[string][]schemaConstant {
+	var schema struct {
+		Types map[string]struct{ Enum []schemaConstant }
+	}
+	require.NoError(t, json.Unmarshal(text, &schema))
+	enums := map[string][]schemaConstant{}
+	for token, enum := range schema.Types {
+		enums[strings.TrimPrefix(token, "eksauth:index:")] = enum.Enum
+	}
+	return enums
+}
+
 // structTypes returns a struct's properties with their types as the schema names them.
 func structTypes[T any](private ...string) map[string]string {
 	names := map[reflect.Kind]string{
@@ -119,15 +135,11 @@ func TestTheSchemaAndTheStructsAgree(t *testing.T) {
 }
 
 func TestTheConstantsAreTheValuesThatCheckTakes(t *testing.T) {
-	var schema struct {
-		Types map[string]struct{ Enum []struct{ Value string } }
-	}
-	require.NoError(t, json.Unmarshal(eksauth.Schema, &schema))
 	for input, want := range map[string]any{
 		"authenticator": authenticator.Authenticators(), "interactiveMode": authenticator.InteractiveModes(), "execApiVersion": "[v1beta1 v1]",
 	} {
 		var constants []string
-		for _, constant := range schema.Types["eksauth:index:"+strings.ToUpper(input[:1])+input[1:]].Enum {
+		for _, constant := range schemaEnums(t, eksauth.Schema)[capitalised(input)] {
 			constants = append(constants, constant.Value)
 			_, failures := kubeconfigs(t).check(record{}, orchid().with(props{input: constant.Value}))
 			assert.Empty(t, failures)

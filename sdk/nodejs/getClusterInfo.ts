@@ -5,7 +5,7 @@ import * as pulumi from "@pulumi/pulumi";
 import * as utilities from "./utilities";
 
 /**
- * Reads the facts about a cluster that bear on reaching it.
+ * Asks EKS for the facts that you need to reach a cluster. Every call asks EKS again, and chooses its credentials as a `Kubeconfig` with the default authenticator does.
  *
  * ## Example Usage
  *
@@ -33,19 +33,19 @@ export interface GetClusterInfoArgs {
      */
     clusterName: string;
     /**
-     * The AWS profile to look with.
+     * The AWS profile to ask EKS with.
      *
      * Example: `"staging"`
      */
     profile?: string;
     /**
-     * The cluster's region. If omitted, it comes from the cluster's ARN, then the provider's configuration. The environment's region is never used.
+     * The cluster's region. If you leave it out, eksauth takes it from the cluster's ARN, then from the provider's configuration. It never uses the region of the machine's environment.
      *
      * Example: `"eu-west-1"`
      */
     region?: string;
     /**
-     * A role to assume before looking.
+     * The ARN of a role to assume before asking EKS.
      *
      * Example: `"arn:aws:iam::111122223333:role/deployer"`
      */
@@ -60,7 +60,7 @@ export interface GetClusterInfoResult {
      */
     readonly arn: string;
     /**
-     * Where the cluster finds who may sign in: `API`, `API_AND_CONFIG_MAP` or `CONFIG_MAP`.
+     * Where the cluster lists who may sign in: in access entries (`API`), in the `aws-auth` ConfigMap (`CONFIG_MAP`), or in both (`API_AND_CONFIG_MAP`).
      *
      * Example: `"API"`
      */
@@ -72,13 +72,13 @@ export interface GetClusterInfoResult {
      */
     readonly kubectlVersions: string[];
     /**
-     * The OIDC issuer as EKS gives it. This is the one to register for IRSA. Empty if the cluster has none.
+     * The cluster's OIDC issuer, as EKS reports it. Register this one for IAM roles for service accounts (IRSA). It is empty if the cluster has no issuer.
      *
      * Example: `"https://oidc.eks.eu-west-1.amazonaws.com/id/0A1B2C"`
      */
     readonly oidcIssuer: string;
     /**
-     * The same issuer on its dual-stack host. Do not register it for IRSA. Empty if there is none.
+     * The same issuer on its host for both IPv4 and IPv6. Do not register this one for IRSA. It is empty if there is no such host.
      *
      * Example: `"https://oidc-eks.eu-west-1.api.aws/id/0A1B2C"`
      */
@@ -97,7 +97,7 @@ export interface GetClusterInfoResult {
     readonly version: string;
 }
 /**
- * Reads the facts about a cluster that bear on reaching it.
+ * Asks EKS for the facts that you need to reach a cluster. Every call asks EKS again, and chooses its credentials as a `Kubeconfig` with the default authenticator does.
  *
  * ## Example Usage
  *
@@ -125,19 +125,19 @@ export interface GetClusterInfoOutputArgs {
      */
     clusterName: pulumi.Input<string>;
     /**
-     * The AWS profile to look with.
+     * The AWS profile to ask EKS with.
      *
      * Example: `"staging"`
      */
     profile?: pulumi.Input<string | undefined>;
     /**
-     * The cluster's region. If omitted, it comes from the cluster's ARN, then the provider's configuration. The environment's region is never used.
+     * The cluster's region. If you leave it out, eksauth takes it from the cluster's ARN, then from the provider's configuration. It never uses the region of the machine's environment.
      *
      * Example: `"eu-west-1"`
      */
     region?: pulumi.Input<string | undefined>;
     /**
-     * A role to assume before looking.
+     * The ARN of a role to assume before asking EKS.
      *
      * Example: `"arn:aws:iam::111122223333:role/deployer"`
      */

@@ -5,7 +5,7 @@ import * as pulumi from "@pulumi/pulumi";
 import * as utilities from "./utilities";
 
 /**
- * Signs a token for a cluster. It lasts at most 15 minutes and differs on every run, so do not give it to a Kubernetes provider: a long update would outlive it, and refresh and destroy would find a dead one in state. Use `Kubeconfig` for that.
+ * Signs a token for a cluster, choosing credentials as `eksauth token` does. A token lasts at most 15 minutes and is different on every run, so do not give it to a Kubernetes provider. The token could expire during a long update, and a later refresh or destroy would use the expired token in the stack's state. Give the provider a `Kubeconfig` instead.
  *
  * ## Example Usage
  *
@@ -24,55 +24,55 @@ export interface GetTokenArgs {
      */
     clusterName: string;
     /**
-     * How long the role's session lasts: 900 to 43,200, and at most 3,600 when one role assumes another. Needs `roleArn`.
+     * How many seconds the role's session lasts, from 900 to 43,200. AWS allows at most 3,600 when one role assumes another. It needs `roleArn`.
      *
      * Example: `3600`
      */
     durationSeconds?: number;
     /**
-     * The external id that the role's trust policy asks for. Needs `roleArn`.
+     * The external ID that the role's trust policy requires. It needs `roleArn`.
      *
      * Example: `"orchid-7f3a"`
      */
     externalId?: string;
     /**
-     * The id to sign in place of the name, for a local cluster on an Outpost.
+     * The ID of a local cluster on an AWS Outpost. Tokens for such a cluster are signed for this ID and not for the name.
      *
      * Example: `"9f6b2c1e-4d3a-4b7e-8a15-2c0d7e5f1a90"`
      */
     outpostClusterId?: string;
     /**
-     * The AWS profile that signs. It wins over keys in the environment.
+     * The AWS profile that signs the token. It is used even if the environment holds keys.
      *
      * Example: `"staging"`
      */
     profile?: string;
     /**
-     * The cluster's region. If omitted, it comes from the cluster's ARN, then the provider's configuration. The environment's region is never used.
+     * The cluster's region. If you leave it out, eksauth takes it from the cluster's ARN, then from the provider's configuration. It never uses the region of the machine's environment.
      *
      * Example: `"eu-west-1"`
      */
     region?: string;
     /**
-     * A role to assume before signing.
+     * The ARN of a role to assume. The token is then signed as that role.
      *
      * Example: `"arn:aws:iam::111122223333:role/deployer"`
      */
     roleArn?: string;
     /**
-     * The name of the role's session, which becomes part of the Kubernetes user name. eksauth's default is the AWS CLI's, `EKSGetTokenAuth`. Needs `roleArn`.
+     * The name of the role's session, which becomes part of the Kubernetes user name. eksauth's default is `EKSGetTokenAuth`, the same as the AWS CLI's. It needs `roleArn`.
      *
      * Example: `"ci"`
      */
     sessionName?: string;
     /**
-     * Up to 50 tags for the role's session. Needs `roleArn`.
+     * The tags of the role's session, up to 50 of them. It needs `roleArn`.
      *
      * Example: `{ team: "platform" }`
      */
     sessionTags?: {[key: string]: string};
     /**
-     * The source identity of the role's session, as CloudTrail records it. Needs `roleArn`.
+     * The source identity of the role's session, which CloudTrail records. It needs `roleArn`.
      *
      * Example: `"release-pipeline"`
      */
@@ -81,7 +81,7 @@ export interface GetTokenArgs {
 
 export interface GetTokenResult {
     /**
-     * When to stop using the token, in RFC 3339.
+     * The time at which to stop using the token, in RFC 3339 format.
      *
      * Example: `"2030-01-01T12:14:00Z"`
      */
@@ -94,7 +94,7 @@ export interface GetTokenResult {
     readonly token: string;
 }
 /**
- * Signs a token for a cluster. It lasts at most 15 minutes and differs on every run, so do not give it to a Kubernetes provider: a long update would outlive it, and refresh and destroy would find a dead one in state. Use `Kubeconfig` for that.
+ * Signs a token for a cluster, choosing credentials as `eksauth token` does. A token lasts at most 15 minutes and is different on every run, so do not give it to a Kubernetes provider. The token could expire during a long update, and a later refresh or destroy would use the expired token in the stack's state. Give the provider a `Kubeconfig` instead.
  *
  * ## Example Usage
  *
@@ -128,55 +128,55 @@ export interface GetTokenOutputArgs {
      */
     clusterName: pulumi.Input<string>;
     /**
-     * How long the role's session lasts: 900 to 43,200, and at most 3,600 when one role assumes another. Needs `roleArn`.
+     * How many seconds the role's session lasts, from 900 to 43,200. AWS allows at most 3,600 when one role assumes another. It needs `roleArn`.
      *
      * Example: `3600`
      */
     durationSeconds?: pulumi.Input<number | undefined>;
     /**
-     * The external id that the role's trust policy asks for. Needs `roleArn`.
+     * The external ID that the role's trust policy requires. It needs `roleArn`.
      *
      * Example: `"orchid-7f3a"`
      */
     externalId?: pulumi.Input<string | undefined>;
     /**
-     * The id to sign in place of the name, for a local cluster on an Outpost.
+     * The ID of a local cluster on an AWS Outpost. Tokens for such a cluster are signed for this ID and not for the name.
      *
      * Example: `"9f6b2c1e-4d3a-4b7e-8a15-2c0d7e5f1a90"`
      */
     outpostClusterId?: pulumi.Input<string | undefined>;
     /**
-     * The AWS profile that signs. It wins over keys in the environment.
+     * The AWS profile that signs the token. It is used even if the environment holds keys.
      *
      * Example: `"staging"`
      */
     profile?: pulumi.Input<string | undefined>;
     /**
-     * The cluster's region. If omitted, it comes from the cluster's ARN, then the provider's configuration. The environment's region is never used.
+     * The cluster's region. If you leave it out, eksauth takes it from the cluster's ARN, then from the provider's configuration. It never uses the region of the machine's environment.
      *
      * Example: `"eu-west-1"`
      */
     region?: pulumi.Input<string | undefined>;
     /**
-     * A role to assume before signing.
+     * The ARN of a role to assume. The token is then signed as that role.
      *
      * Example: `"arn:aws:iam::111122223333:role/deployer"`
      */
     roleArn?: pulumi.Input<string | undefined>;
     /**
-     * The name of the role's session, which becomes part of the Kubernetes user name. eksauth's default is the AWS CLI's, `EKSGetTokenAuth`. Needs `roleArn`.
+     * The name of the role's session, which becomes part of the Kubernetes user name. eksauth's default is `EKSGetTokenAuth`, the same as the AWS CLI's. It needs `roleArn`.
      *
      * Example: `"ci"`
      */
     sessionName?: pulumi.Input<string | undefined>;
     /**
-     * Up to 50 tags for the role's session. Needs `roleArn`.
+     * The tags of the role's session, up to 50 of them. It needs `roleArn`.
      *
      * Example: `{ team: "platform" }`
      */
     sessionTags?: pulumi.Input<{[key: string]: pulumi.Input<string>} | undefined>;
     /**
-     * The source identity of the role's session, as CloudTrail records it. Needs `roleArn`.
+     * The source identity of the role's session, which CloudTrail records. It needs `roleArn`.
      *
      * Example: `"release-pipeline"`
      */

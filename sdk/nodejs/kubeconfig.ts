@@ -8,7 +8,7 @@ import * as enums from "./types/enums";
 import * as utilities from "./utilities";
 
 /**
- * A kubeconfig for an EKS cluster. It is replaced only when the cluster's name or endpoint changes; every other change is an update. It exists only in the stack's state, so there is nothing to import.
+ * A kubeconfig for an EKS cluster. Pulumi replaces this resource only when the cluster's name or endpoint changes. Every other change is an update. The resource exists only in the stack's state, so there is nothing to import.
  *
  * Give the Kubernetes provider both `kubeconfig` and `clusterIdentifier`, and set `protect` on that provider.
  *
@@ -60,43 +60,43 @@ export class Kubeconfig extends pulumi.CustomResource {
     }
 
     /**
-     * The CA in base64. Empty under `systemTrust`.
+     * The cluster's CA certificates in base64. It is empty if `systemTrust` is set.
      *
      * Example: `"LS0tLS1CRUdJTi…"`
      */
     declare public readonly certificateAuthorityData: pulumi.Output<string>;
     /**
-     * The value for the Kubernetes provider's `clusterIdentifier`. It is made from the endpoint alone, and its format never changes.
+     * The value to give to the Kubernetes provider's `clusterIdentifier` input. It is made from the endpoint alone, so it stays the same for as long as the endpoint does. No release of eksauth changes its format.
      *
      * Example: `"eksauth:0a1b2c.gr7.eu-west-1.eks.amazonaws.com"`
      */
     declare public /*out*/ readonly clusterIdentifier: pulumi.Output<string>;
     /**
-     * The cluster's name, also when an ARN was given.
+     * The cluster's name. It is the plain name even if you gave an ARN.
      *
      * Example: `"orchid"`
      */
     declare public readonly clusterName: pulumi.Output<string>;
     /**
-     * The name of the kubeconfig's one context.
+     * The name of the kubeconfig's only context.
      *
      * Example: `"orchid.eu-west-1"`
      */
     declare public readonly contextName: pulumi.Output<string>;
     /**
-     * The endpoint as given or looked up, with `https://`.
+     * The endpoint that you gave or that eksauth looked up. It always starts with `https://`.
      *
      * Example: `"https://0A1B2C.gr7.eu-west-1.eks.amazonaws.com"`
      */
     declare public readonly endpoint: pulumi.Output<string>;
     /**
-     * The exec block, for tools that take one in parts.
+     * The kubeconfig's token command, for tools that take the command, arguments and environment separately.
      *
      * Example: `kc.exec.args`
      */
     declare public /*out*/ readonly exec: pulumi.Output<outputs.Exec>;
     /**
-     * The kubeconfig as YAML. It is secret only if an input that it is made from is.
+     * The kubeconfig as YAML. It is a secret only if one of the inputs that it contains is a secret.
      *
      * Example: `new kubernetes.Provider("prod", kc, { protect: true })`
      */
@@ -108,7 +108,7 @@ export class Kubeconfig extends pulumi.CustomResource {
      */
     declare public /*out*/ readonly kubeconfigJson: pulumi.Output<string>;
     /**
-     * The region in the exec block.
+     * The region that tokens are signed for.
      *
      * Example: `"eu-west-1"`
      */
@@ -182,175 +182,175 @@ export class Kubeconfig extends pulumi.CustomResource {
  */
 export interface KubeconfigArgs {
     /**
-     * The program that signs tokens: `awsCli` (the default), `iamAuthenticator`, `eksauth` (the CLI on PATH) or `pulumi` (this plugin, run by `pulumi plugin run`; use it only within one stack). It is never detected from the machine.
+     * The program that the kubeconfig runs to get a token: `awsCli` (the default), `iamAuthenticator`, `eksauth` (the CLI, which must be on PATH) or `pulumi` (this plugin). Choose `pulumi` only if no other stack uses the kubeconfig, because that stack may not have the plugin installed. eksauth never chooses a program by what the machine has.
      *
      * Example: `"eksauth"`
      */
     authenticator?: pulumi.Input<string | enums.Authenticator | undefined>;
     /**
-     * The cluster's CA: one or more PEM certificates, plain or in base64. Looked up if omitted, unless `systemTrust` is set.
+     * The cluster's certificate authority (CA), as one or more PEM certificates, either plain or in base64. If you leave it out and do not set `systemTrust`, eksauth looks it up in EKS.
      *
      * Example: `cluster.certificateAuthority.data`
      */
     certificateAuthorityData?: pulumi.Input<string | undefined>;
     /**
-     * Run the exec block on this machine in every preview and update, and fail with the cause if it gives no token. A refresh only warns. It never prompts, and needs no API server.
+     * If true, every preview and update runs the token command on this machine, and fails with the cause if it gets no token. A refresh only warns. The check asks no questions, and does not contact the API server.
      *
      * Example: `true`
      */
     checkSignIn?: pulumi.Input<boolean | undefined>;
     /**
-     * The cluster entry's name. Defaults to `<name>.<region>`.
+     * The name of the kubeconfig's cluster entry. The default is `<name>.<region>`.
      *
      * Example: `"kubernetes"`
      */
     clusterEntryName?: pulumi.Input<string | undefined>;
     /**
-     * The cluster's name or ARN. Another name is a replacement; a name and its ARN are the same name.
+     * The cluster's name or ARN. Changing the name replaces this resource. Changing from a name to the ARN of the same cluster does not.
      *
      * Example: `"orchid"`
      */
     clusterName: pulumi.Input<string>;
     /**
-     * Another name or path for the authenticator's program.
+     * The name or path of the authenticator's program, if it is not the usual one.
      *
      * Example: `"/opt/aws/bin/aws"`
      */
     command?: pulumi.Input<string | undefined>;
     /**
-     * A tunnel or alias to dial in place of `endpoint`. The cluster stays the same one, and the TLS name defaults to the endpoint's host.
+     * An address to connect to instead of `endpoint`, such as a tunnel to the same cluster. The server's certificate is still checked against the endpoint's host, unless you set `tlsServerName`.
      *
      * Example: `"https://localhost:8443"`
      */
     connectVia?: pulumi.Input<string | undefined>;
     /**
-     * The context's name. Defaults to `<name>.<region>`.
+     * The name of the kubeconfig's context. The default is `<name>.<region>`.
      *
      * Example: `"prod"`
      */
     contextName?: pulumi.Input<string | undefined>;
     /**
-     * How long the role's session lasts: 900 to 43,200, and at most 3,600 when one role assumes another. Needs `roleArn`. Only `eksauth` and `pulumi` can express it.
+     * How many seconds the role's session lasts, from 900 to 43,200. AWS allows at most 3,600 when one role assumes another. It needs `roleArn`, and the authenticator `eksauth` or `pulumi`.
      *
      * Example: `3600`
      */
     durationSeconds?: pulumi.Input<number | undefined>;
     /**
-     * The API server's address; looked up if omitted. Another endpoint is a replacement. Letter case of the host, `:443`, a trailing slash and a missing `https://` do not make another one.
+     * The address of the cluster's API server. If you leave it out, eksauth looks it up in EKS. Changing the endpoint replaces this resource and the Kubernetes provider, so use `connectVia` to reach the same cluster at another address. The letter case of the host, `:443`, a trailing slash and a missing `https://` do not count as changes of the endpoint.
      *
      * Example: `"https://0A1B2C.gr7.eu-west-1.eks.amazonaws.com"`
      */
     endpoint?: pulumi.Input<string | undefined>;
     /**
-     * More environment variables for the program. Secret keys and session tokens in it are marked secret. With AWS credentials in it, a look-up needs the cluster's ARN as `clusterName`.
+     * More environment variables for the token program. eksauth marks any secret key or session token in it as a secret. If these variables choose AWS credentials and eksauth has to look the cluster up, `clusterName` must be an ARN.
      *
      * Example: `{ AWS_USE_FIPS_ENDPOINT: "true" }`
      */
     env?: pulumi.Input<{[key: string]: pulumi.Input<string>} | undefined>;
     /**
-     * The version of the exec protocol: `v1beta1` (the default), or `v1`, which needs kubectl 1.22 or later.
+     * The version of the protocol between the Kubernetes client and the token program. The default is `v1beta1`. `v1` needs kubectl 1.22 or later.
      *
      * Example: `"v1"`
      */
     execApiVersion?: pulumi.Input<string | enums.ExecApiVersion | undefined>;
     /**
-     * The external id that the role's trust policy asks for. Needs `roleArn`. `awsCli` cannot express it.
+     * The external ID that the role's trust policy requires. It needs `roleArn`, and any authenticator except `awsCli`.
      *
      * Example: `"orchid-7f3a"`
      */
     externalId?: pulumi.Input<string | undefined>;
     /**
-     * Take a new CA when a look-up finds one for the same endpoint. Set it only after the Kubernetes provider has `clusterIdentifier`: before that, a new CA replaces its workloads.
+     * If true, the kubeconfig takes the cluster's new CA when a look-up finds one. If false, it keeps the old CA and eksauth warns. Set it only after an earlier update has given the Kubernetes provider `clusterIdentifier`. Without the identifier, a new CA replaces that provider and deletes its workloads.
      *
      * Example: `true`
      */
     followCaRotation?: pulumi.Input<boolean | undefined>;
     /**
-     * Whether the program may prompt: `Never`, `IfAvailable` or `Always`. Under `v1` it defaults to `IfAvailable`.
+     * Whether the token program may ask the user a question: `Never`, `IfAvailable` or `Always`. If `execApiVersion` is `v1`, the default is `IfAvailable`.
      *
      * Example: `"Never"`
      */
     interactiveMode?: pulumi.Input<string | enums.InteractiveMode | undefined>;
     /**
-     * A role to assume for the look-up, in place of `roleArn`. It is never written into the kubeconfig.
+     * The ARN of a role that eksauth assumes to look the cluster up in EKS. Without it, the look-up assumes `roleArn`. It is never written into the kubeconfig.
      *
      * Example: `"arn:aws:iam::111122223333:role/reader"`
      */
     lookupRoleArn?: pulumi.Input<string | undefined>;
     /**
-     * The id to sign in place of the name, for a local cluster on an Outpost. A look-up fills it in.
+     * The ID of a local cluster on an AWS Outpost. Tokens for such a cluster are signed for this ID and not for the name. If eksauth looks the cluster up, it fills this in.
      *
      * Example: `"9f6b2c1e-4d3a-4b7e-8a15-2c0d7e5f1a90"`
      */
     outpostClusterId?: pulumi.Input<string | undefined>;
     /**
-     * The AWS profile that signs. It wins over keys in the environment. `iamAuthenticator` cannot express it.
+     * The AWS profile that signs tokens. It is used even if the environment holds keys. The authenticator `iamAuthenticator` has no option for a profile, so with that one set `AWS_PROFILE` in `env` instead.
      *
      * Example: `"staging"`
      */
     profile?: pulumi.Input<string | undefined>;
     /**
-     * An http, https or socks5 proxy for the API server. One with a password is marked secret.
+     * The URL of an http, https or socks5 proxy through which to reach the API server. eksauth marks the URL as a secret if it contains a password.
      *
      * Example: `"http://proxy.example.com:3128"`
      */
     proxyUrl?: pulumi.Input<string | undefined>;
     /**
-     * The region to sign for, always written into the exec block. If omitted, it comes from the cluster's ARN, the endpoint's host or the provider's configuration, in that order. The environment's region is never used.
+     * The region that tokens are signed for. If you leave it out, eksauth takes it from the cluster's ARN, then from the endpoint's host, then from the provider's configuration. It never uses the region of the machine's environment.
      *
      * Example: `"eu-west-1"`
      */
     region?: pulumi.Input<string | undefined>;
     /**
-     * A role to assume before signing.
+     * The ARN of a role to assume. Tokens are then signed as that role.
      *
      * Example: `"arn:aws:iam::111122223333:role/deployer"`
      */
     roleArn?: pulumi.Input<string | undefined>;
     /**
-     * The name of the role's session, which becomes part of the Kubernetes user name. eksauth's default is the AWS CLI's, `EKSGetTokenAuth`. Needs `roleArn`. `awsCli` cannot express it.
+     * The name of the role's session, which becomes part of the Kubernetes user name. eksauth's default is `EKSGetTokenAuth`, the same as the AWS CLI's. It needs `roleArn`, and any authenticator except `awsCli`.
      *
      * Example: `"ci"`
      */
     sessionName?: pulumi.Input<string | undefined>;
     /**
-     * Up to 50 tags for the role's session. Needs `roleArn`. Only `eksauth` and `pulumi` can express it.
+     * The tags of the role's session, up to 50 of them. It needs `roleArn`, and the authenticator `eksauth` or `pulumi`.
      *
      * Example: `{ team: "platform" }`
      */
     sessionTags?: pulumi.Input<{[key: string]: pulumi.Input<string>} | undefined>;
     /**
-     * The source identity of the role's session, as CloudTrail records it. Needs `roleArn`. Only `eksauth` and `pulumi` can express it.
+     * The source identity of the role's session, which CloudTrail records. It needs `roleArn`, and the authenticator `eksauth` or `pulumi`.
      *
      * Example: `"release-pipeline"`
      */
     sourceIdentity?: pulumi.Input<string | undefined>;
     /**
-     * Write no CA and look none up, so that the machine's own roots are trusted.
+     * If true, the kubeconfig contains no CA, and clients trust the root certificates of the machine that they run on. eksauth then looks up no CA.
      *
      * Example: `true`
      */
     systemTrust?: pulumi.Input<boolean | undefined>;
     /**
-     * The name to expect on the server's certificate.
+     * The name that the server's certificate must have.
      *
      * Example: `"kubernetes.default.svc"`
      */
     tlsServerName?: pulumi.Input<string | undefined>;
     /**
-     * The user entry's name. Defaults to `<name>.<region>`, followed by `.<role name>` or else `.<profile>` if there is one.
+     * The name of the kubeconfig's user entry. The default is `<name>.<region>`, followed by `.<role name>` if there is a role, or otherwise by `.<profile>` if there is a profile.
      *
      * Example: `"aws"`
      */
     userName?: pulumi.Input<string | undefined>;
     /**
-     * Return from create and update only once the API server accepts this kubeconfig. It never waits in a preview. The limit is 10 minutes, or the resource's `customTimeouts`.
+     * If true, creating or updating this resource waits until the API server accepts the kubeconfig. It waits for up to 10 minutes, or for as long as the resource's `customTimeouts` says. A preview never waits.
      *
      * Example: `true`
      */
     waitUntilReady?: pulumi.Input<boolean | undefined>;
     /**
-     * Words to put before the program. With a wrapper, a look-up needs the cluster's ARN as `clusterName`.
+     * A command that runs the authenticator's program, as a list of words to put before it. If eksauth has to look the cluster up, `clusterName` must then be an ARN.
      *
      * Example: `["aws-vault", "exec", "ops", "--"]`
      */

@@ -5,7 +5,7 @@ import * as pulumi from "@pulumi/pulumi";
 import * as utilities from "./utilities";
 
 /**
- * Merges a kubeconfig into a file on the machine that runs Pulumi, and removes its own entries on delete. The rest of the file stays byte for byte. It is never replaced.
+ * Merges a kubeconfig into a file on the machine that runs Pulumi. Deleting the resource removes the entries that it wrote. The rest of the file stays byte for byte as it was. Every change to this resource is an update, never a replacement.
  *
  * ## Example Usage
  *
@@ -54,7 +54,7 @@ export class KubeconfigFile extends pulumi.CustomResource {
     }
 
     /**
-     * The context's name in the file, for `kubectl --context`.
+     * The name of the context in the file, which you can give to `kubectl --context`.
      *
      * Example: `"orchid.eu-west-1"`
      */
@@ -99,25 +99,25 @@ export interface KubeconfigFileArgs {
      */
     kubeconfig: pulumi.Input<string>;
     /**
-     * The context's default namespace in the file.
+     * The default namespace to give the context in the file.
      *
      * Example: `"apps"`
      */
     namespace?: pulumi.Input<string | undefined>;
     /**
-     * Take over entries of the same names that this resource did not write. It never changes the server or the signer of another context: that fails, and names the inputs to set.
+     * If true, this resource takes over entries that have the same names as its own but that it did not write. If that would change the server of another context, or the identity that it signs in with, the update fails and tells you which inputs to set.
      *
      * Example: `true`
      */
     overwrite?: pulumi.Input<boolean | undefined>;
     /**
-     * The file. Defaults to the one that kubectl uses. `~` and the default are resolved on each machine.
+     * The file to merge into. The default is the file that kubectl uses. Each machine works out `~` and the default for itself.
      *
      * Example: `"~/.kube/config"`
      */
     path?: pulumi.Input<string | undefined>;
     /**
-     * Make the context the file's current one.
+     * If true, the context becomes the file's current context.
      *
      * Example: `true`
      */

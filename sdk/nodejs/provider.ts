@@ -5,7 +5,7 @@ import * as pulumi from "@pulumi/pulumi";
 import * as utilities from "./utilities";
 
 /**
- * The eksauth provider. Changing its configuration or version replaces nothing.
+ * The eksauth provider. You can change its configuration or its version without replacing any resource.
  */
 export class Provider extends pulumi.ProviderResource {
     /** @internal */
@@ -50,31 +50,31 @@ export class Provider extends pulumi.ProviderResource {
  */
 export interface ProviderArgs {
     /**
-     * An access key id for look-ups and `getToken`. It wins over the provider's `profile`, and is never written into a kubeconfig.
+     * The ID of an access key that eksauth uses to look clusters up in EKS, and to sign in `getToken`. If the provider also has a `profile`, the key is used. It is never written into a kubeconfig.
      *
      * Example: `config.requireSecret("accessKey")`
      */
     accessKey?: pulumi.Input<string | undefined>;
     /**
-     * The AWS profile for look-ups and `getToken`. It is never written into a kubeconfig.
+     * The AWS profile that eksauth uses to look clusters up in EKS, and to sign in `getToken`. It is never written into a kubeconfig.
      *
      * Example: `"ops"`
      */
     profile?: pulumi.Input<string | undefined>;
     /**
-     * The region to use where neither the inputs, a cluster's ARN nor its endpoint names one.
+     * The region to use when a resource or function has no `region` input, and neither the cluster's ARN nor its endpoint contains a region.
      *
      * Example: `"eu-west-1"`
      */
     region?: pulumi.Input<string | undefined>;
     /**
-     * The secret key that goes with `accessKey`.
+     * The secret key that belongs to `accessKey`.
      *
      * Example: `config.requireSecret("secretKey")`
      */
     secretKey?: pulumi.Input<string | undefined>;
     /**
-     * The session token that goes with temporary keys.
+     * The session token, if `accessKey` and `secretKey` are temporary credentials.
      *
      * Example: `config.requireSecret("token")`
      */

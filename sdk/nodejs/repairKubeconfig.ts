@@ -8,7 +8,7 @@ import * as enums from "./types/enums";
 import * as utilities from "./utilities";
 
 /**
- * Repairs the EKS users of a kubeconfig that another tool made. It runs no program, makes no call, and never changes a cluster entry or who signs. Its result is unknown in a preview while its input is.
+ * Repairs the EKS user entries of a kubeconfig that another tool made. It runs no program and makes no network call. It never changes a cluster entry, or the identity that signs tokens. In a preview, its result is unknown if its input is unknown.
  *
  * ## Example Usage
  *
@@ -23,7 +23,7 @@ import * as utilities from "./utilities";
 
 export interface RepairKubeconfigArgs {
     /**
-     * Move the EKS users over to this authenticator, keeping who signs.
+     * An authenticator to switch the EKS user entries to. They keep signing as the same identity.
      *
      * Example: `"eksauth"`
      */
@@ -35,7 +35,7 @@ export interface RepairKubeconfigArgs {
      */
     kubeconfig: any;
     /**
-     * The region for a user whose exec block, cluster ARN and host name none.
+     * The region to give a user entry if its token command, the cluster's ARN and the cluster's host contain none.
      *
      * Example: `"eu-west-1"`
      */
@@ -44,26 +44,26 @@ export interface RepairKubeconfigArgs {
 
 export interface RepairKubeconfigResult {
     /**
-     * What was changed, user by user. Empty if nothing needed repair.
+     * What was changed in each user entry. The list is empty if nothing needed repair.
      *
      * Example: `repaired.changes`
      */
     readonly changes: string[];
     /**
-     * The repaired kubeconfig: YAML if it was given as YAML, else JSON. It is secret if the input is, or if it holds a credential.
+     * The repaired kubeconfig. It is YAML if you gave YAML, and JSON otherwise. It is a secret if the input is one, or if it contains a credential.
      *
      * Example: `new kubernetes.Provider("prod", { kubeconfig: repaired.kubeconfig }, { protect: true })`
      */
     readonly kubeconfig: string;
     /**
-     * What was left alone and why, user by user.
+     * What could not be repaired in each user entry, and why.
      *
      * Example: `repaired.warnings`
      */
     readonly warnings: string[];
 }
 /**
- * Repairs the EKS users of a kubeconfig that another tool made. It runs no program, makes no call, and never changes a cluster entry or who signs. Its result is unknown in a preview while its input is.
+ * Repairs the EKS user entries of a kubeconfig that another tool made. It runs no program and makes no network call. It never changes a cluster entry, or the identity that signs tokens. In a preview, its result is unknown if its input is unknown.
  *
  * ## Example Usage
  *
@@ -86,7 +86,7 @@ export function repairKubeconfigOutput(args: RepairKubeconfigOutputArgs, opts?: 
 
 export interface RepairKubeconfigOutputArgs {
     /**
-     * Move the EKS users over to this authenticator, keeping who signs.
+     * An authenticator to switch the EKS user entries to. They keep signing as the same identity.
      *
      * Example: `"eksauth"`
      */
@@ -98,7 +98,7 @@ export interface RepairKubeconfigOutputArgs {
      */
     kubeconfig: any;
     /**
-     * The region for a user whose exec block, cluster ARN and host name none.
+     * The region to give a user entry if its token command, the cluster's ARN and the cluster's host contain none.
      *
      * Example: `"eu-west-1"`
      */

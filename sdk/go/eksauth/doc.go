@@ -1,2 +1,2 @@
-// Kubeconfigs and tokens for Amazon EKS clusters, where a change of role, region or token command is an update and never a replacement.
+// Kubeconfigs and tokens for Amazon EKS clusters. A change of role, region or token command updates the kubeconfig and does not replace it.
 package eksauth

@@ -11,7 +11,7 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/sdk/go/eksauth/internal"
 )
 
-// Reads the facts about a cluster that bear on reaching it.
+// Asks EKS for the facts that you need to reach a cluster. Every call asks EKS again, and chooses its credentials as a `Kubeconfig` with the default authenticator does.
 //
 // ## Example Usage
 func GetClusterInfo(ctx *pulumi.Context, args *GetClusterInfoArgs, opts ...pulumi.InvokeOption) (*GetClusterInfoResult, error) {
@@ -29,15 +29,15 @@ type GetClusterInfoArgs struct {
 	//
 	// Example: `"orchid"`
 	ClusterName string `pulumi:"clusterName"`
-	// The AWS profile to look with.
+	// The AWS profile to ask EKS with.
 	//
 	// Example: `"staging"`
 	Profile *string `pulumi:"profile"`
-	// The cluster's region. If omitted, it comes from the cluster's ARN, then the provider's configuration. The environment's region is never used.
+	// The cluster's region. If you leave it out, eksauth takes it from the cluster's ARN, then from the provider's configuration. It never uses the region of the machine's environment.
 	//
 	// Example: `"eu-west-1"`
 	Region *string `pulumi:"region"`
-	// A role to assume before looking.
+	// The ARN of a role to assume before asking EKS.
 	//
 	// Example: `"arn:aws:iam::111122223333:role/deployer"`
 	RoleArn *string `pulumi:"roleArn"`
@@ -48,7 +48,7 @@ type GetClusterInfoResult struct {
 	//
 	// Example: `"arn:aws:eks:eu-west-1:111122223333:cluster/orchid"`
 	Arn string `pulumi:"arn"`
-	// Where the cluster finds who may sign in: `API`, `API_AND_CONFIG_MAP` or `CONFIG_MAP`.
+	// Where the cluster lists who may sign in: in access entries (`API`), in the `aws-auth` ConfigMap (`CONFIG_MAP`), or in both (`API_AND_CONFIG_MAP`).
 	//
 	// Example: `"API"`
 	AuthenticationMode string `pulumi:"authenticationMode"`
@@ -56,11 +56,11 @@ type GetClusterInfoResult struct {
 	//
 	// Example: `["1.33", "1.34", "1.35"]`
 	KubectlVersions []string `pulumi:"kubectlVersions"`
-	// The OIDC issuer as EKS gives it. This is the one to register for IRSA. Empty if the cluster has none.
+	// The cluster's OIDC issuer, as EKS reports it. Register this one for IAM roles for service accounts (IRSA). It is empty if the cluster has no issuer.
 	//
 	// Example: `"https://oidc.eks.eu-west-1.amazonaws.com/id/0A1B2C"`
 	OidcIssuer string `pulumi:"oidcIssuer"`
-	// The same issuer on its dual-stack host. Do not register it for IRSA. Empty if there is none.
+	// The same issuer on its host for both IPv4 and IPv6. Do not register this one for IRSA. It is empty if there is no such host.
 	//
 	// Example: `"https://oidc-eks.eu-west-1.api.aws/id/0A1B2C"`
 	OidcIssuerDualStack string `pulumi:"oidcIssuerDualStack"`
@@ -84,15 +84,15 @@ type GetClusterInfoOutputArgs struct {
 	//
 	// Example: `"orchid"`
 	ClusterName pulumi.StringInput `pulumi:"clusterName"`
-	// The AWS profile to look with.
+	// The AWS profile to ask EKS with.
 	//
 	// Example: `"staging"`
 	Profile pulumi.StringPtrInput `pulumi:"profile"`
-	// The cluster's region. If omitted, it comes from the cluster's ARN, then the provider's configuration. The environment's region is never used.
+	// The cluster's region. If you leave it out, eksauth takes it from the cluster's ARN, then from the provider's configuration. It never uses the region of the machine's environment.
 	//
 	// Example: `"eu-west-1"`
 	Region pulumi.StringPtrInput `pulumi:"region"`
-	// A role to assume before looking.
+	// The ARN of a role to assume before asking EKS.
 	//
 	// Example: `"arn:aws:iam::111122223333:role/deployer"`
 	RoleArn pulumi.StringPtrInput `pulumi:"roleArn"`
@@ -123,7 +123,7 @@ func (o GetClusterInfoResultOutput) Arn() pulumi.StringOutput {
 	return o.ApplyT(func(v GetClusterInfoResult) string { return v.Arn }).(pulumi.StringOutput)
 }
 
-// Where the cluster finds who may sign in: `API`, `API_AND_CONFIG_MAP` or `CONFIG_MAP`.
+// Where the cluster lists who may sign in: in access entries (`API`), in the `aws-auth` ConfigMap (`CONFIG_MAP`), or in both (`API_AND_CONFIG_MAP`).
 //
 // Example: `"API"`
 func (o GetClusterInfoResultOutput) AuthenticationMode() pulumi.StringOutput {
@@ -137,14 +137,14 @@ func (o GetClusterInfoResultOutput) KubectlVersions() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v GetClusterInfoResult) []string { return v.KubectlVersions }).(pulumi.StringArrayOutput)
 }
 
-// The OIDC issuer as EKS gives it. This is the one to register for IRSA. Empty if the cluster has none.
+// The cluster's OIDC issuer, as EKS reports it. Register this one for IAM roles for service accounts (IRSA). It is empty if the cluster has no issuer.
 //
 // Example: `"https://oidc.eks.eu-west-1.amazonaws.com/id/0A1B2C"`
 func (o GetClusterInfoResultOutput) OidcIssuer() pulumi.StringOutput {
 	return o.ApplyT(func(v GetClusterInfoResult) string { return v.OidcIssuer }).(pulumi.StringOutput)
 }
 
-// The same issuer on its dual-stack host. Do not register it for IRSA. Empty if there is none.
+// The same issuer on its host for both IPv4 and IPv6. Do not register this one for IRSA. It is empty if there is no such host.
 //
 // Example: `"https://oidc-eks.eu-west-1.api.aws/id/0A1B2C"`
 func (o GetClusterInfoResultOutput) OidcIssuerDualStack() pulumi.StringOutput {

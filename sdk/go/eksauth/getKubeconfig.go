@@ -12,15 +12,15 @@ import (
 )
 
 type LookupKubeconfigArgs struct {
-	// The program that signs tokens: `awsCli` (the default), `iamAuthenticator`, `eksauth` (the CLI on PATH) or `pulumi` (this plugin, run by `pulumi plugin run`; use it only within one stack). It is never detected from the machine.
+	// The program that the kubeconfig runs to get a token: `awsCli` (the default), `iamAuthenticator`, `eksauth` (the CLI, which must be on PATH) or `pulumi` (this plugin). Choose `pulumi` only if no other stack uses the kubeconfig, because that stack may not have the plugin installed. eksauth never chooses a program by what the machine has.
 	//
 	// Example: `"eksauth"`
 	Authenticator *string `pulumi:"authenticator"`
-	// The cluster's CA: one or more PEM certificates, plain or in base64. Looked up if omitted, unless `systemTrust` is set.
+	// The cluster's certificate authority (CA), as one or more PEM certificates, either plain or in base64. If you leave it out and do not set `systemTrust`, eksauth looks it up in EKS.
 	//
 	// Example: `cluster.certificateAuthority.data`
 	CertificateAuthorityData *string `pulumi:"certificateAuthorityData"`
-	// The cluster entry's name. Defaults to `<name>.<region>`.
+	// The name of the kubeconfig's cluster entry. The default is `<name>.<region>`.
 	//
 	// Example: `"kubernetes"`
 	ClusterEntryName *string `pulumi:"clusterEntryName"`
@@ -28,122 +28,122 @@ type LookupKubeconfigArgs struct {
 	//
 	// Example: `"orchid"`
 	ClusterName string `pulumi:"clusterName"`
-	// Another name or path for the authenticator's program.
+	// The name or path of the authenticator's program, if it is not the usual one.
 	//
 	// Example: `"/opt/aws/bin/aws"`
 	Command *string `pulumi:"command"`
-	// A tunnel or alias to dial in place of `endpoint`. The cluster stays the same one, and the TLS name defaults to the endpoint's host.
+	// An address to connect to instead of `endpoint`, such as a tunnel to the same cluster. The server's certificate is still checked against the endpoint's host, unless you set `tlsServerName`.
 	//
 	// Example: `"https://localhost:8443"`
 	ConnectVia *string `pulumi:"connectVia"`
-	// The context's name. Defaults to `<name>.<region>`.
+	// The name of the kubeconfig's context. The default is `<name>.<region>`.
 	//
 	// Example: `"prod"`
 	ContextName *string `pulumi:"contextName"`
-	// How long the role's session lasts: 900 to 43,200, and at most 3,600 when one role assumes another. Needs `roleArn`. Only `eksauth` and `pulumi` can express it.
+	// How many seconds the role's session lasts, from 900 to 43,200. AWS allows at most 3,600 when one role assumes another. It needs `roleArn`, and the authenticator `eksauth` or `pulumi`.
 	//
 	// Example: `3600`
 	DurationSeconds *int `pulumi:"durationSeconds"`
-	// The API server's address; looked up if omitted.
+	// The address of the cluster's API server. If you leave it out, eksauth looks it up in EKS.
 	//
 	// Example: `"https://0A1B2C.gr7.eu-west-1.eks.amazonaws.com"`
 	Endpoint *string `pulumi:"endpoint"`
-	// More environment variables for the program. Secret keys and session tokens in it are marked secret. With AWS credentials in it, a look-up needs the cluster's ARN as `clusterName`.
+	// More environment variables for the token program. eksauth marks any secret key or session token in it as a secret. If these variables choose AWS credentials and eksauth has to look the cluster up, `clusterName` must be an ARN.
 	//
 	// Example: `{ AWS_USE_FIPS_ENDPOINT: "true" }`
 	Env map[string]string `pulumi:"env"`
-	// The version of the exec protocol: `v1beta1` (the default), or `v1`, which needs kubectl 1.22 or later.
+	// The version of the protocol between the Kubernetes client and the token program. The default is `v1beta1`. `v1` needs kubectl 1.22 or later.
 	//
 	// Example: `"v1"`
 	ExecApiVersion *string `pulumi:"execApiVersion"`
-	// The external id that the role's trust policy asks for. Needs `roleArn`. `awsCli` cannot express it.
+	// The external ID that the role's trust policy requires. It needs `roleArn`, and any authenticator except `awsCli`.
 	//
 	// Example: `"orchid-7f3a"`
 	ExternalId *string `pulumi:"externalId"`
-	// Whether the program may prompt: `Never`, `IfAvailable` or `Always`. Under `v1` it defaults to `IfAvailable`.
+	// Whether the token program may ask the user a question: `Never`, `IfAvailable` or `Always`. If `execApiVersion` is `v1`, the default is `IfAvailable`.
 	//
 	// Example: `"Never"`
 	InteractiveMode *string `pulumi:"interactiveMode"`
-	// A role to assume for the look-up, in place of `roleArn`. It is never written into the kubeconfig.
+	// The ARN of a role that eksauth assumes to look the cluster up in EKS. Without it, the look-up assumes `roleArn`. It is never written into the kubeconfig.
 	//
 	// Example: `"arn:aws:iam::111122223333:role/reader"`
 	LookupRoleArn *string `pulumi:"lookupRoleArn"`
-	// The id to sign in place of the name, for a local cluster on an Outpost. A look-up fills it in.
+	// The ID of a local cluster on an AWS Outpost. Tokens for such a cluster are signed for this ID and not for the name. If eksauth looks the cluster up, it fills this in.
 	//
 	// Example: `"9f6b2c1e-4d3a-4b7e-8a15-2c0d7e5f1a90"`
 	OutpostClusterId *string `pulumi:"outpostClusterId"`
-	// The AWS profile that signs. It wins over keys in the environment. `iamAuthenticator` cannot express it.
+	// The AWS profile that signs tokens. It is used even if the environment holds keys. The authenticator `iamAuthenticator` has no option for a profile, so with that one set `AWS_PROFILE` in `env` instead.
 	//
 	// Example: `"staging"`
 	Profile *string `pulumi:"profile"`
-	// An http, https or socks5 proxy for the API server. One with a password is marked secret.
+	// The URL of an http, https or socks5 proxy through which to reach the API server. eksauth marks the URL as a secret if it contains a password.
 	//
 	// Example: `"http://proxy.example.com:3128"`
 	ProxyUrl *string `pulumi:"proxyUrl"`
-	// The region to sign for, always written into the exec block. If omitted, it comes from the cluster's ARN, the endpoint's host or the provider's configuration, in that order. The environment's region is never used.
+	// The region that tokens are signed for. If you leave it out, eksauth takes it from the cluster's ARN, then from the endpoint's host, then from the provider's configuration. It never uses the region of the machine's environment.
 	//
 	// Example: `"eu-west-1"`
 	Region *string `pulumi:"region"`
-	// A role to assume before signing.
+	// The ARN of a role to assume. Tokens are then signed as that role.
 	//
 	// Example: `"arn:aws:iam::111122223333:role/deployer"`
 	RoleArn *string `pulumi:"roleArn"`
-	// The name of the role's session, which becomes part of the Kubernetes user name. eksauth's default is the AWS CLI's, `EKSGetTokenAuth`. Needs `roleArn`. `awsCli` cannot express it.
+	// The name of the role's session, which becomes part of the Kubernetes user name. eksauth's default is `EKSGetTokenAuth`, the same as the AWS CLI's. It needs `roleArn`, and any authenticator except `awsCli`.
 	//
 	// Example: `"ci"`
 	SessionName *string `pulumi:"sessionName"`
-	// Up to 50 tags for the role's session. Needs `roleArn`. Only `eksauth` and `pulumi` can express it.
+	// The tags of the role's session, up to 50 of them. It needs `roleArn`, and the authenticator `eksauth` or `pulumi`.
 	//
 	// Example: `{ team: "platform" }`
 	SessionTags map[string]string `pulumi:"sessionTags"`
-	// The source identity of the role's session, as CloudTrail records it. Needs `roleArn`. Only `eksauth` and `pulumi` can express it.
+	// The source identity of the role's session, which CloudTrail records. It needs `roleArn`, and the authenticator `eksauth` or `pulumi`.
 	//
 	// Example: `"release-pipeline"`
 	SourceIdentity *string `pulumi:"sourceIdentity"`
-	// Write no CA and look none up, so that the machine's own roots are trusted.
+	// If true, the kubeconfig contains no CA, and clients trust the root certificates of the machine that they run on. eksauth then looks up no CA.
 	//
 	// Example: `true`
 	SystemTrust *bool `pulumi:"systemTrust"`
-	// The name to expect on the server's certificate.
+	// The name that the server's certificate must have.
 	//
 	// Example: `"kubernetes.default.svc"`
 	TlsServerName *string `pulumi:"tlsServerName"`
-	// The user entry's name. Defaults to `<name>.<region>`, followed by `.<role name>` or else `.<profile>` if there is one.
+	// The name of the kubeconfig's user entry. The default is `<name>.<region>`, followed by `.<role name>` if there is a role, or otherwise by `.<profile>` if there is a profile.
 	//
 	// Example: `"aws"`
 	UserName *string `pulumi:"userName"`
-	// Words to put before the program. With a wrapper, a look-up needs the cluster's ARN as `clusterName`.
+	// A command that runs the authenticator's program, as a list of words to put before it. If eksauth has to look the cluster up, `clusterName` must then be an ARN.
 	//
 	// Example: `["aws-vault", "exec", "ops", "--"]`
 	Wrapper []string `pulumi:"wrapper"`
 }
 
 type LookupKubeconfigResult struct {
-	// The CA in base64. Empty under `systemTrust`.
+	// The cluster's CA certificates in base64. It is empty if `systemTrust` is set.
 	//
 	// Example: `"LS0tLS1CRUdJTi…"`
 	CertificateAuthorityData string `pulumi:"certificateAuthorityData"`
-	// The value for the Kubernetes provider's `clusterIdentifier`. It is made from the endpoint alone, and its format never changes.
+	// The value to give to the Kubernetes provider's `clusterIdentifier` input. It is made from the endpoint alone, so it stays the same for as long as the endpoint does. No release of eksauth changes its format.
 	//
 	// Example: `"eksauth:0a1b2c.gr7.eu-west-1.eks.amazonaws.com"`
 	ClusterIdentifier string `pulumi:"clusterIdentifier"`
-	// The cluster's name, also when an ARN was given.
+	// The cluster's name. It is the plain name even if you gave an ARN.
 	//
 	// Example: `"orchid"`
 	ClusterName string `pulumi:"clusterName"`
-	// The name of the kubeconfig's one context.
+	// The name of the kubeconfig's only context.
 	//
 	// Example: `"orchid.eu-west-1"`
 	ContextName string `pulumi:"contextName"`
-	// The endpoint as given or looked up, with `https://`.
+	// The endpoint that you gave or that eksauth looked up. It always starts with `https://`.
 	//
 	// Example: `"https://0A1B2C.gr7.eu-west-1.eks.amazonaws.com"`
 	Endpoint string `pulumi:"endpoint"`
-	// The exec block, for tools that take one in parts.
+	// The kubeconfig's token command, for tools that take the command, arguments and environment separately.
 	//
 	// Example: `kc.exec.args`
 	Exec Exec `pulumi:"exec"`
-	// The kubeconfig as YAML. It is secret only if an input that it is made from is.
+	// The kubeconfig as YAML. It is a secret only if one of the inputs that it contains is a secret.
 	//
 	// Example: `new kubernetes.Provider("prod", kc, { protect: true })`
 	Kubeconfig string `pulumi:"kubeconfig"`
@@ -151,7 +151,7 @@ type LookupKubeconfigResult struct {
 	//
 	// Example: `{"apiVersion":"v1","kind":"Config",…}`
 	KubeconfigJson string `pulumi:"kubeconfigJson"`
-	// The region in the exec block.
+	// The region that tokens are signed for.
 	//
 	// Example: `"eu-west-1"`
 	Region string `pulumi:"region"`
@@ -163,15 +163,15 @@ func LookupKubeconfigOutput(ctx *pulumi.Context, args LookupKubeconfigOutputArgs
 }
 
 type LookupKubeconfigOutputArgs struct {
-	// The program that signs tokens: `awsCli` (the default), `iamAuthenticator`, `eksauth` (the CLI on PATH) or `pulumi` (this plugin, run by `pulumi plugin run`; use it only within one stack). It is never detected from the machine.
+	// The program that the kubeconfig runs to get a token: `awsCli` (the default), `iamAuthenticator`, `eksauth` (the CLI, which must be on PATH) or `pulumi` (this plugin). Choose `pulumi` only if no other stack uses the kubeconfig, because that stack may not have the plugin installed. eksauth never chooses a program by what the machine has.
 	//
 	// Example: `"eksauth"`
 	Authenticator pulumi.StringPtrInput `pulumi:"authenticator"`
-	// The cluster's CA: one or more PEM certificates, plain or in base64. Looked up if omitted, unless `systemTrust` is set.
+	// The cluster's certificate authority (CA), as one or more PEM certificates, either plain or in base64. If you leave it out and do not set `systemTrust`, eksauth looks it up in EKS.
 	//
 	// Example: `cluster.certificateAuthority.data`
 	CertificateAuthorityData pulumi.StringPtrInput `pulumi:"certificateAuthorityData"`
-	// The cluster entry's name. Defaults to `<name>.<region>`.
+	// The name of the kubeconfig's cluster entry. The default is `<name>.<region>`.
 	//
 	// Example: `"kubernetes"`
 	ClusterEntryName pulumi.StringPtrInput `pulumi:"clusterEntryName"`
@@ -179,91 +179,91 @@ type LookupKubeconfigOutputArgs struct {
 	//
 	// Example: `"orchid"`
 	ClusterName pulumi.StringInput `pulumi:"clusterName"`
-	// Another name or path for the authenticator's program.
+	// The name or path of the authenticator's program, if it is not the usual one.
 	//
 	// Example: `"/opt/aws/bin/aws"`
 	Command pulumi.StringPtrInput `pulumi:"command"`
-	// A tunnel or alias to dial in place of `endpoint`. The cluster stays the same one, and the TLS name defaults to the endpoint's host.
+	// An address to connect to instead of `endpoint`, such as a tunnel to the same cluster. The server's certificate is still checked against the endpoint's host, unless you set `tlsServerName`.
 	//
 	// Example: `"https://localhost:8443"`
 	ConnectVia pulumi.StringPtrInput `pulumi:"connectVia"`
-	// The context's name. Defaults to `<name>.<region>`.
+	// The name of the kubeconfig's context. The default is `<name>.<region>`.
 	//
 	// Example: `"prod"`
 	ContextName pulumi.StringPtrInput `pulumi:"contextName"`
-	// How long the role's session lasts: 900 to 43,200, and at most 3,600 when one role assumes another. Needs `roleArn`. Only `eksauth` and `pulumi` can express it.
+	// How many seconds the role's session lasts, from 900 to 43,200. AWS allows at most 3,600 when one role assumes another. It needs `roleArn`, and the authenticator `eksauth` or `pulumi`.
 	//
 	// Example: `3600`
 	DurationSeconds pulumi.IntPtrInput `pulumi:"durationSeconds"`
-	// The API server's address; looked up if omitted.
+	// The address of the cluster's API server. If you leave it out, eksauth looks it up in EKS.
 	//
 	// Example: `"https://0A1B2C.gr7.eu-west-1.eks.amazonaws.com"`
 	Endpoint pulumi.StringPtrInput `pulumi:"endpoint"`
-	// More environment variables for the program. Secret keys and session tokens in it are marked secret. With AWS credentials in it, a look-up needs the cluster's ARN as `clusterName`.
+	// More environment variables for the token program. eksauth marks any secret key or session token in it as a secret. If these variables choose AWS credentials and eksauth has to look the cluster up, `clusterName` must be an ARN.
 	//
 	// Example: `{ AWS_USE_FIPS_ENDPOINT: "true" }`
 	Env pulumi.StringMapInput `pulumi:"env"`
-	// The version of the exec protocol: `v1beta1` (the default), or `v1`, which needs kubectl 1.22 or later.
+	// The version of the protocol between the Kubernetes client and the token program. The default is `v1beta1`. `v1` needs kubectl 1.22 or later.
 	//
 	// Example: `"v1"`
 	ExecApiVersion pulumi.StringPtrInput `pulumi:"execApiVersion"`
-	// The external id that the role's trust policy asks for. Needs `roleArn`. `awsCli` cannot express it.
+	// The external ID that the role's trust policy requires. It needs `roleArn`, and any authenticator except `awsCli`.
 	//
 	// Example: `"orchid-7f3a"`
 	ExternalId pulumi.StringPtrInput `pulumi:"externalId"`
-	// Whether the program may prompt: `Never`, `IfAvailable` or `Always`. Under `v1` it defaults to `IfAvailable`.
+	// Whether the token program may ask the user a question: `Never`, `IfAvailable` or `Always`. If `execApiVersion` is `v1`, the default is `IfAvailable`.
 	//
 	// Example: `"Never"`
 	InteractiveMode pulumi.StringPtrInput `pulumi:"interactiveMode"`
-	// A role to assume for the look-up, in place of `roleArn`. It is never written into the kubeconfig.
+	// The ARN of a role that eksauth assumes to look the cluster up in EKS. Without it, the look-up assumes `roleArn`. It is never written into the kubeconfig.
 	//
 	// Example: `"arn:aws:iam::111122223333:role/reader"`
 	LookupRoleArn pulumi.StringPtrInput `pulumi:"lookupRoleArn"`
-	// The id to sign in place of the name, for a local cluster on an Outpost. A look-up fills it in.
+	// The ID of a local cluster on an AWS Outpost. Tokens for such a cluster are signed for this ID and not for the name. If eksauth looks the cluster up, it fills this in.
 	//
 	// Example: `"9f6b2c1e-4d3a-4b7e-8a15-2c0d7e5f1a90"`
 	OutpostClusterId pulumi.StringPtrInput `pulumi:"outpostClusterId"`
-	// The AWS profile that signs. It wins over keys in the environment. `iamAuthenticator` cannot express it.
+	// The AWS profile that signs tokens. It is used even if the environment holds keys. The authenticator `iamAuthenticator` has no option for a profile, so with that one set `AWS_PROFILE` in `env` instead.
 	//
 	// Example: `"staging"`
 	Profile pulumi.StringPtrInput `pulumi:"profile"`
-	// An http, https or socks5 proxy for the API server. One with a password is marked secret.
+	// The URL of an http, https or socks5 proxy through which to reach the API server. eksauth marks the URL as a secret if it contains a password.
 	//
 	// Example: `"http://proxy.example.com:3128"`
 	ProxyUrl pulumi.StringPtrInput `pulumi:"proxyUrl"`
-	// The region to sign for, always written into the exec block. If omitted, it comes from the cluster's ARN, the endpoint's host or the provider's configuration, in that order. The environment's region is never used.
+	// The region that tokens are signed for. If you leave it out, eksauth takes it from the cluster's ARN, then from the endpoint's host, then from the provider's configuration. It never uses the region of the machine's environment.
 	//
 	// Example: `"eu-west-1"`
 	Region pulumi.StringPtrInput `pulumi:"region"`
-	// A role to assume before signing.
+	// The ARN of a role to assume. Tokens are then signed as that role.
 	//
 	// Example: `"arn:aws:iam::111122223333:role/deployer"`
 	RoleArn pulumi.StringPtrInput `pulumi:"roleArn"`
-	// The name of the role's session, which becomes part of the Kubernetes user name. eksauth's default is the AWS CLI's, `EKSGetTokenAuth`. Needs `roleArn`. `awsCli` cannot express it.
+	// The name of the role's session, which becomes part of the Kubernetes user name. eksauth's default is `EKSGetTokenAuth`, the same as the AWS CLI's. It needs `roleArn`, and any authenticator except `awsCli`.
 	//
 	// Example: `"ci"`
 	SessionName pulumi.StringPtrInput `pulumi:"sessionName"`
-	// Up to 50 tags for the role's session. Needs `roleArn`. Only `eksauth` and `pulumi` can express it.
+	// The tags of the role's session, up to 50 of them. It needs `roleArn`, and the authenticator `eksauth` or `pulumi`.
 	//
 	// Example: `{ team: "platform" }`
 	SessionTags pulumi.StringMapInput `pulumi:"sessionTags"`
-	// The source identity of the role's session, as CloudTrail records it. Needs `roleArn`. Only `eksauth` and `pulumi` can express it.
+	// The source identity of the role's session, which CloudTrail records. It needs `roleArn`, and the authenticator `eksauth` or `pulumi`.
 	//
 	// Example: `"release-pipeline"`
 	SourceIdentity pulumi.StringPtrInput `pulumi:"sourceIdentity"`
-	// Write no CA and look none up, so that the machine's own roots are trusted.
+	// If true, the kubeconfig contains no CA, and clients trust the root certificates of the machine that they run on. eksauth then looks up no CA.
 	//
 	// Example: `true`
 	SystemTrust pulumi.BoolPtrInput `pulumi:"systemTrust"`
-	// The name to expect on the server's certificate.
+	// The name that the server's certificate must have.
 	//
 	// Example: `"kubernetes.default.svc"`
 	TlsServerName pulumi.StringPtrInput `pulumi:"tlsServerName"`
-	// The user entry's name. Defaults to `<name>.<region>`, followed by `.<role name>` or else `.<profile>` if there is one.
+	// The name of the kubeconfig's user entry. The default is `<name>.<region>`, followed by `.<role name>` if there is a role, or otherwise by `.<profile>` if there is a profile.
 	//
 	// Example: `"aws"`
 	UserName pulumi.StringPtrInput `pulumi:"userName"`
-	// Words to put before the program. With a wrapper, a look-up needs the cluster's ARN as `clusterName`.
+	// A command that runs the authenticator's program, as a list of words to put before it. If eksauth has to look the cluster up, `clusterName` must then be an ARN.
 	//
 	// Example: `["aws-vault", "exec", "ops", "--"]`
 	Wrapper pulumi.StringArrayInput `pulumi:"wrapper"`
@@ -287,49 +287,49 @@ func (o LookupKubeconfigResultOutput) ToLookupKubeconfigResultOutputWithContext(
 	return o
 }
 
-// The CA in base64. Empty under `systemTrust`.
+// The cluster's CA certificates in base64. It is empty if `systemTrust` is set.
 //
 // Example: `"LS0tLS1CRUdJTi…"`
 func (o LookupKubeconfigResultOutput) CertificateAuthorityData() pulumi.StringOutput {
 	return o.ApplyT(func(v LookupKubeconfigResult) string { return v.CertificateAuthorityData }).(pulumi.StringOutput)
 }
 
-// The value for the Kubernetes provider's `clusterIdentifier`. It is made from the endpoint alone, and its format never changes.
+// The value to give to the Kubernetes provider's `clusterIdentifier` input. It is made from the endpoint alone, so it stays the same for as long as the endpoint does. No release of eksauth changes its format.
 //
 // Example: `"eksauth:0a1b2c.gr7.eu-west-1.eks.amazonaws.com"`
 func (o LookupKubeconfigResultOutput) ClusterIdentifier() pulumi.StringOutput {
 	return o.ApplyT(func(v LookupKubeconfigResult) string { return v.ClusterIdentifier }).(pulumi.StringOutput)
 }
 
-// The cluster's name, also when an ARN was given.
+// The cluster's name. It is the plain name even if you gave an ARN.
 //
 // Example: `"orchid"`
 func (o LookupKubeconfigResultOutput) ClusterName() pulumi.StringOutput {
 	return o.ApplyT(func(v LookupKubeconfigResult) string { return v.ClusterName }).(pulumi.StringOutput)
 }
 
-// The name of the kubeconfig's one context.
+// The name of the kubeconfig's only context.
 //
 // Example: `"orchid.eu-west-1"`
 func (o LookupKubeconfigResultOutput) ContextName() pulumi.StringOutput {
 	return o.ApplyT(func(v LookupKubeconfigResult) string { return v.ContextName }).(pulumi.StringOutput)
 }
 
-// The endpoint as given or looked up, with `https://`.
+// The endpoint that you gave or that eksauth looked up. It always starts with `https://`.
 //
 // Example: `"https://0A1B2C.gr7.eu-west-1.eks.amazonaws.com"`
 func (o LookupKubeconfigResultOutput) Endpoint() pulumi.StringOutput {
 	return o.ApplyT(func(v LookupKubeconfigResult) string { return v.Endpoint }).(pulumi.StringOutput)
 }
 
-// The exec block, for tools that take one in parts.
+// The kubeconfig's token command, for tools that take the command, arguments and environment separately.
 //
 // Example: `kc.exec.args`
 func (o LookupKubeconfigResultOutput) Exec() ExecOutput {
 	return o.ApplyT(func(v LookupKubeconfigResult) Exec { return v.Exec }).(ExecOutput)
 }
 
-// The kubeconfig as YAML. It is secret only if an input that it is made from is.
+// The kubeconfig as YAML. It is a secret only if one of the inputs that it contains is a secret.
 //
 // Example: `new kubernetes.Provider("prod", kc, { protect: true })`
 func (o LookupKubeconfigResultOutput) Kubeconfig() pulumi.StringOutput {
@@ -343,7 +343,7 @@ func (o LookupKubeconfigResultOutput) KubeconfigJson() pulumi.StringOutput {
 	return o.ApplyT(func(v LookupKubeconfigResult) string { return v.KubeconfigJson }).(pulumi.StringOutput)
 }
 
-// The region in the exec block.
+// The region that tokens are signed for.
 //
 // Example: `"eu-west-1"`
 func (o LookupKubeconfigResultOutput) Region() pulumi.StringOutput {

@@ -16,46 +16,46 @@ type GetTokenArgs struct {
 	//
 	// Example: `"orchid"`
 	ClusterName string `pulumi:"clusterName"`
-	// How long the role's session lasts: 900 to 43,200, and at most 3,600 when one role assumes another. Needs `roleArn`.
+	// How many seconds the role's session lasts, from 900 to 43,200. AWS allows at most 3,600 when one role assumes another. It needs `roleArn`.
 	//
 	// Example: `3600`
 	DurationSeconds *int `pulumi:"durationSeconds"`
-	// The external id that the role's trust policy asks for. Needs `roleArn`.
+	// The external ID that the role's trust policy requires. It needs `roleArn`.
 	//
 	// Example: `"orchid-7f3a"`
 	ExternalId *string `pulumi:"externalId"`
-	// The id to sign in place of the name, for a local cluster on an Outpost.
+	// The ID of a local cluster on an AWS Outpost. Tokens for such a cluster are signed for this ID and not for the name.
 	//
 	// Example: `"9f6b2c1e-4d3a-4b7e-8a15-2c0d7e5f1a90"`
 	OutpostClusterId *string `pulumi:"outpostClusterId"`
-	// The AWS profile that signs. It wins over keys in the environment.
+	// The AWS profile that signs the token. It is used even if the environment holds keys.
 	//
 	// Example: `"staging"`
 	Profile *string `pulumi:"profile"`
-	// The cluster's region. If omitted, it comes from the cluster's ARN, then the provider's configuration. The environment's region is never used.
+	// The cluster's region. If you leave it out, eksauth takes it from the cluster's ARN, then from the provider's configuration. It never uses the region of the machine's environment.
 	//
 	// Example: `"eu-west-1"`
 	Region *string `pulumi:"region"`
-	// A role to assume before signing.
+	// The ARN of a role to assume. The token is then signed as that role.
 	//
 	// Example: `"arn:aws:iam::111122223333:role/deployer"`
 	RoleArn *string `pulumi:"roleArn"`
-	// The name of the role's session, which becomes part of the Kubernetes user name. eksauth's default is the AWS CLI's, `EKSGetTokenAuth`. Needs `roleArn`.
+	// The name of the role's session, which becomes part of the Kubernetes user name. eksauth's default is `EKSGetTokenAuth`, the same as the AWS CLI's. It needs `roleArn`.
 	//
 	// Example: `"ci"`
 	SessionName *string `pulumi:"sessionName"`
-	// Up to 50 tags for the role's session. Needs `roleArn`.
+	// The tags of the role's session, up to 50 of them. It needs `roleArn`.
 	//
 	// Example: `{ team: "platform" }`
 	SessionTags map[string]string `pulumi:"sessionTags"`
-	// The source identity of the role's session, as CloudTrail records it. Needs `roleArn`.
+	// The source identity of the role's session, which CloudTrail records. It needs `roleArn`.
 	//
 	// Example: `"release-pipeline"`
 	SourceIdentity *string `pulumi:"sourceIdentity"`
 }
 
 type GetTokenResult struct {
-	// When to stop using the token, in RFC 3339.
+	// The time at which to stop using the token, in RFC 3339 format.
 	//
 	// Example: `"2030-01-01T12:14:00Z"`
 	ExpiresAt string `pulumi:"expiresAt"`
@@ -75,39 +75,39 @@ type GetTokenOutputArgs struct {
 	//
 	// Example: `"orchid"`
 	ClusterName pulumi.StringInput `pulumi:"clusterName"`
-	// How long the role's session lasts: 900 to 43,200, and at most 3,600 when one role assumes another. Needs `roleArn`.
+	// How many seconds the role's session lasts, from 900 to 43,200. AWS allows at most 3,600 when one role assumes another. It needs `roleArn`.
 	//
 	// Example: `3600`
 	DurationSeconds pulumi.IntPtrInput `pulumi:"durationSeconds"`
-	// The external id that the role's trust policy asks for. Needs `roleArn`.
+	// The external ID that the role's trust policy requires. It needs `roleArn`.
 	//
 	// Example: `"orchid-7f3a"`
 	ExternalId pulumi.StringPtrInput `pulumi:"externalId"`
-	// The id to sign in place of the name, for a local cluster on an Outpost.
+	// The ID of a local cluster on an AWS Outpost. Tokens for such a cluster are signed for this ID and not for the name.
 	//
 	// Example: `"9f6b2c1e-4d3a-4b7e-8a15-2c0d7e5f1a90"`
 	OutpostClusterId pulumi.StringPtrInput `pulumi:"outpostClusterId"`
-	// The AWS profile that signs. It wins over keys in the environment.
+	// The AWS profile that signs the token. It is used even if the environment holds keys.
 	//
 	// Example: `"staging"`
 	Profile pulumi.StringPtrInput `pulumi:"profile"`
-	// The cluster's region. If omitted, it comes from the cluster's ARN, then the provider's configuration. The environment's region is never used.
+	// The cluster's region. If you leave it out, eksauth takes it from the cluster's ARN, then from the provider's configuration. It never uses the region of the machine's environment.
 	//
 	// Example: `"eu-west-1"`
 	Region pulumi.StringPtrInput `pulumi:"region"`
-	// A role to assume before signing.
+	// The ARN of a role to assume. The token is then signed as that role.
 	//
 	// Example: `"arn:aws:iam::111122223333:role/deployer"`
 	RoleArn pulumi.StringPtrInput `pulumi:"roleArn"`
-	// The name of the role's session, which becomes part of the Kubernetes user name. eksauth's default is the AWS CLI's, `EKSGetTokenAuth`. Needs `roleArn`.
+	// The name of the role's session, which becomes part of the Kubernetes user name. eksauth's default is `EKSGetTokenAuth`, the same as the AWS CLI's. It needs `roleArn`.
 	//
 	// Example: `"ci"`
 	SessionName pulumi.StringPtrInput `pulumi:"sessionName"`
-	// Up to 50 tags for the role's session. Needs `roleArn`.
+	// The tags of the role's session, up to 50 of them. It needs `roleArn`.
 	//
 	// Example: `{ team: "platform" }`
 	SessionTags pulumi.StringMapInput `pulumi:"sessionTags"`
-	// The source identity of the role's session, as CloudTrail records it. Needs `roleArn`.
+	// The source identity of the role's session, which CloudTrail records. It needs `roleArn`.
 	//
 	// Example: `"release-pipeline"`
 	SourceIdentity pulumi.StringPtrInput `pulumi:"sourceIdentity"`
@@ -131,7 +131,7 @@ func (o GetTokenResultOutput) ToGetTokenResultOutputWithContext(ctx context.Cont
 	return o
 }
 
-// When to stop using the token, in RFC 3339.
+// The time at which to stop using the token, in RFC 3339 format.
 //
 // Example: `"2030-01-01T12:14:00Z"`
 func (o GetTokenResultOutput) ExpiresAt() pulumi.StringOutput {

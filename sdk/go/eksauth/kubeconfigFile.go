@@ -12,13 +12,13 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/sdk/go/eksauth/internal"
 )
 
-// Merges a kubeconfig into a file on the machine that runs Pulumi, and removes its own entries on delete. The rest of the file stays byte for byte. It is never replaced.
+// Merges a kubeconfig into a file on the machine that runs Pulumi. Deleting the resource removes the entries that it wrote. The rest of the file stays byte for byte as it was. Every change to this resource is an update, never a replacement.
 //
 // ## Example Usage
 type KubeconfigFile struct {
 	pulumi.CustomResourceState
 
-	// The context's name in the file, for `kubectl --context`.
+	// The name of the context in the file, which you can give to `kubectl --context`.
 	//
 	// Example: `"orchid.eu-west-1"`
 	ContextName pulumi.StringOutput `pulumi:"contextName"`
@@ -77,19 +77,19 @@ type kubeconfigFileArgs struct {
 	//
 	// Example: `kc.kubeconfig`
 	Kubeconfig string `pulumi:"kubeconfig"`
-	// The context's default namespace in the file.
+	// The default namespace to give the context in the file.
 	//
 	// Example: `"apps"`
 	Namespace *string `pulumi:"namespace"`
-	// Take over entries of the same names that this resource did not write. It never changes the server or the signer of another context: that fails, and names the inputs to set.
+	// If true, this resource takes over entries that have the same names as its own but that it did not write. If that would change the server of another context, or the identity that it signs in with, the update fails and tells you which inputs to set.
 	//
 	// Example: `true`
 	Overwrite *bool `pulumi:"overwrite"`
-	// The file. Defaults to the one that kubectl uses. `~` and the default are resolved on each machine.
+	// The file to merge into. The default is the file that kubectl uses. Each machine works out `~` and the default for itself.
 	//
 	// Example: `"~/.kube/config"`
 	Path *string `pulumi:"path"`
-	// Make the context the file's current one.
+	// If true, the context becomes the file's current context.
 	//
 	// Example: `true`
 	SetCurrentContext *bool `pulumi:"setCurrentContext"`
@@ -101,19 +101,19 @@ type KubeconfigFileArgs struct {
 	//
 	// Example: `kc.kubeconfig`
 	Kubeconfig pulumi.StringInput
-	// The context's default namespace in the file.
+	// The default namespace to give the context in the file.
 	//
 	// Example: `"apps"`
 	Namespace pulumi.StringPtrInput
-	// Take over entries of the same names that this resource did not write. It never changes the server or the signer of another context: that fails, and names the inputs to set.
+	// If true, this resource takes over entries that have the same names as its own but that it did not write. If that would change the server of another context, or the identity that it signs in with, the update fails and tells you which inputs to set.
 	//
 	// Example: `true`
 	Overwrite pulumi.BoolPtrInput
-	// The file. Defaults to the one that kubectl uses. `~` and the default are resolved on each machine.
+	// The file to merge into. The default is the file that kubectl uses. Each machine works out `~` and the default for itself.
 	//
 	// Example: `"~/.kube/config"`
 	Path pulumi.StringPtrInput
-	// Make the context the file's current one.
+	// If true, the context becomes the file's current context.
 	//
 	// Example: `true`
 	SetCurrentContext pulumi.BoolPtrInput
@@ -206,7 +206,7 @@ func (o KubeconfigFileOutput) ToKubeconfigFileOutputWithContext(ctx context.Cont
 	return o
 }
 
-// The context's name in the file, for `kubectl --context`.
+// The name of the context in the file, which you can give to `kubectl --context`.
 //
 // Example: `"orchid.eu-west-1"`
 func (o KubeconfigFileOutput) ContextName() pulumi.StringOutput {

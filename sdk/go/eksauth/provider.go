@@ -11,7 +11,7 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/sdk/go/eksauth/internal"
 )
 
-// The eksauth provider. Changing its configuration or version replaces nothing.
+// The eksauth provider. You can change its configuration or its version without replacing any resource.
 type Provider struct {
 	pulumi.ProviderResourceState
 }
@@ -42,23 +42,23 @@ func NewProvider(ctx *pulumi.Context,
 }
 
 type providerArgs struct {
-	// An access key id for look-ups and `getToken`. It wins over the provider's `profile`, and is never written into a kubeconfig.
+	// The ID of an access key that eksauth uses to look clusters up in EKS, and to sign in `getToken`. If the provider also has a `profile`, the key is used. It is never written into a kubeconfig.
 	//
 	// Example: `config.requireSecret("accessKey")`
 	AccessKey *string `pulumi:"accessKey"`
-	// The AWS profile for look-ups and `getToken`. It is never written into a kubeconfig.
+	// The AWS profile that eksauth uses to look clusters up in EKS, and to sign in `getToken`. It is never written into a kubeconfig.
 	//
 	// Example: `"ops"`
 	Profile *string `pulumi:"profile"`
-	// The region to use where neither the inputs, a cluster's ARN nor its endpoint names one.
+	// The region to use when a resource or function has no `region` input, and neither the cluster's ARN nor its endpoint contains a region.
 	//
 	// Example: `"eu-west-1"`
 	Region *string `pulumi:"region"`
-	// The secret key that goes with `accessKey`.
+	// The secret key that belongs to `accessKey`.
 	//
 	// Example: `config.requireSecret("secretKey")`
 	SecretKey *string `pulumi:"secretKey"`
-	// The session token that goes with temporary keys.
+	// The session token, if `accessKey` and `secretKey` are temporary credentials.
 	//
 	// Example: `config.requireSecret("token")`
 	Token *string `pulumi:"token"`
@@ -66,23 +66,23 @@ type providerArgs struct {
 
 // The set of arguments for constructing a Provider resource.
 type ProviderArgs struct {
-	// An access key id for look-ups and `getToken`. It wins over the provider's `profile`, and is never written into a kubeconfig.
+	// The ID of an access key that eksauth uses to look clusters up in EKS, and to sign in `getToken`. If the provider also has a `profile`, the key is used. It is never written into a kubeconfig.
 	//
 	// Example: `config.requireSecret("accessKey")`
 	AccessKey pulumi.StringPtrInput
-	// The AWS profile for look-ups and `getToken`. It is never written into a kubeconfig.
+	// The AWS profile that eksauth uses to look clusters up in EKS, and to sign in `getToken`. It is never written into a kubeconfig.
 	//
 	// Example: `"ops"`
 	Profile pulumi.StringPtrInput
-	// The region to use where neither the inputs, a cluster's ARN nor its endpoint names one.
+	// The region to use when a resource or function has no `region` input, and neither the cluster's ARN nor its endpoint contains a region.
 	//
 	// Example: `"eu-west-1"`
 	Region pulumi.StringPtrInput
-	// The secret key that goes with `accessKey`.
+	// The secret key that belongs to `accessKey`.
 	//
 	// Example: `config.requireSecret("secretKey")`
 	SecretKey pulumi.StringPtrInput
-	// The session token that goes with temporary keys.
+	// The session token, if `accessKey` and `secretKey` are temporary credentials.
 	//
 	// Example: `config.requireSecret("token")`
 	Token pulumi.StringPtrInput

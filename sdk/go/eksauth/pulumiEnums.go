@@ -10,17 +10,17 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 )
 
-// The program that signs tokens.
+// The program that a kubeconfig runs to get a token.
 type Authenticator string
 
 const (
-	// The AWS CLI's `aws eks get-token`.
+	// The kubeconfig runs the AWS CLI's `aws eks get-token`.
 	AuthenticatorAwsCli = Authenticator("awsCli")
-	// `aws-iam-authenticator`.
+	// The kubeconfig runs `aws-iam-authenticator`.
 	AuthenticatorIamAuthenticator = Authenticator("iamAuthenticator")
-	// The `eksauth` CLI on PATH.
+	// The kubeconfig runs the `eksauth` CLI, which must be on PATH.
 	AuthenticatorEksauth = Authenticator("eksauth")
-	// This plugin, run by `pulumi plugin run`.
+	// The kubeconfig runs this plugin through `pulumi plugin run`, so only Pulumi has to be installed.
 	AuthenticatorPulumi = Authenticator("pulumi")
 )
 
@@ -184,13 +184,13 @@ func (in *authenticatorPtr) ToAuthenticatorPtrOutputWithContext(ctx context.Cont
 	return pulumi.ToOutputWithContext(ctx, in).(AuthenticatorPtrOutput)
 }
 
-// The version of the protocol between a Kubernetes client and the program.
+// The version of the protocol between a Kubernetes client and the token program.
 type ExecApiVersion string
 
 const (
-	// Every current client speaks it.
+	// Every current Kubernetes client supports this version.
 	ExecApiVersionV1beta1 = ExecApiVersion("v1beta1")
-	// Needs kubectl 1.22 or later.
+	// This version needs kubectl 1.22 or later.
 	ExecApiVersionV1 = ExecApiVersion("v1")
 )
 
@@ -352,15 +352,15 @@ func (in *execApiVersionPtr) ToExecApiVersionPtrOutputWithContext(ctx context.Co
 	return pulumi.ToOutputWithContext(ctx, in).(ExecApiVersionPtrOutput)
 }
 
-// Whether the program may prompt.
+// Whether the token program may ask the user a question, such as for an MFA code.
 type InteractiveMode string
 
 const (
-	// It never gets the terminal.
+	// The client never lets the program ask.
 	InteractiveModeNever = InteractiveMode("Never")
-	// It gets the terminal if there is one.
+	// The client lets the program ask if it runs in a terminal.
 	InteractiveModeIfAvailable = InteractiveMode("IfAvailable")
-	// The client fails without a terminal.
+	// The client always lets the program ask, and fails if it has no terminal.
 	InteractiveModeAlways = InteractiveMode("Always")
 )
 

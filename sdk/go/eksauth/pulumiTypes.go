@@ -13,13 +13,13 @@ import (
 
 var _ = internal.GetEnvOrDefault
 
-// The program that a Kubernetes client runs for a token.
+// A kubeconfig's token command: the program that a Kubernetes client runs when it needs a token.
 type Exec struct {
-	// The exec protocol's group and version.
+	// The version of the protocol between the Kubernetes client and the program.
 	//
 	// Example: `"client.authentication.k8s.io/v1beta1"`
 	ApiVersion string `pulumi:"apiVersion"`
-	// Its arguments.
+	// The program's arguments.
 	//
 	// Example: `["--region", "eu-west-1", "eks", "get-token", "--cluster-name", "orchid", "--output", "json"]`
 	Args []string `pulumi:"args"`
@@ -27,13 +27,13 @@ type Exec struct {
 	//
 	// Example: `"aws"`
 	Command string `pulumi:"command"`
-	// The variables added to its environment.
+	// The variables that the client adds to the program's environment.
 	//
 	// Example: `{ AWS_CLI_AUTO_PROMPT: "off" }`
 	Env map[string]string `pulumi:"env"`
 }
 
-// The program that a Kubernetes client runs for a token.
+// A kubeconfig's token command: the program that a Kubernetes client runs when it needs a token.
 type ExecOutput struct{ *pulumi.OutputState }
 
 func (ExecOutput) ElementType() reflect.Type {
@@ -48,14 +48,14 @@ func (o ExecOutput) ToExecOutputWithContext(ctx context.Context) ExecOutput {
 	return o
 }
 
-// The exec protocol's group and version.
+// The version of the protocol between the Kubernetes client and the program.
 //
 // Example: `"client.authentication.k8s.io/v1beta1"`
 func (o ExecOutput) ApiVersion() pulumi.StringOutput {
 	return o.ApplyT(func(v Exec) string { return v.ApiVersion }).(pulumi.StringOutput)
 }
 
-// Its arguments.
+// The program's arguments.
 //
 // Example: `["--region", "eu-west-1", "eks", "get-token", "--cluster-name", "orchid", "--output", "json"]`
 func (o ExecOutput) Args() pulumi.StringArrayOutput {
@@ -69,7 +69,7 @@ func (o ExecOutput) Command() pulumi.StringOutput {
 	return o.ApplyT(func(v Exec) string { return v.Command }).(pulumi.StringOutput)
 }
 
-// The variables added to its environment.
+// The variables that the client adds to the program's environment.
 //
 // Example: `{ AWS_CLI_AUTO_PROMPT: "off" }`
 func (o ExecOutput) Env() pulumi.StringMapOutput {

@@ -12,7 +12,7 @@ import (
 )
 
 type RepairKubeconfigArgs struct {
-	// Move the EKS users over to this authenticator, keeping who signs.
+	// An authenticator to switch the EKS user entries to. They keep signing as the same identity.
 	//
 	// Example: `"eksauth"`
 	Authenticator *string `pulumi:"authenticator"`
@@ -20,22 +20,22 @@ type RepairKubeconfigArgs struct {
 	//
 	// Example: `cluster.kubeconfig`
 	Kubeconfig interface{} `pulumi:"kubeconfig"`
-	// The region for a user whose exec block, cluster ARN and host name none.
+	// The region to give a user entry if its token command, the cluster's ARN and the cluster's host contain none.
 	//
 	// Example: `"eu-west-1"`
 	Region *string `pulumi:"region"`
 }
 
 type RepairKubeconfigResult struct {
-	// What was changed, user by user. Empty if nothing needed repair.
+	// What was changed in each user entry. The list is empty if nothing needed repair.
 	//
 	// Example: `repaired.changes`
 	Changes []string `pulumi:"changes"`
-	// The repaired kubeconfig: YAML if it was given as YAML, else JSON. It is secret if the input is, or if it holds a credential.
+	// The repaired kubeconfig. It is YAML if you gave YAML, and JSON otherwise. It is a secret if the input is one, or if it contains a credential.
 	//
 	// Example: `new kubernetes.Provider("prod", { kubeconfig: repaired.kubeconfig }, { protect: true })`
 	Kubeconfig string `pulumi:"kubeconfig"`
-	// What was left alone and why, user by user.
+	// What could not be repaired in each user entry, and why.
 	//
 	// Example: `repaired.warnings`
 	Warnings []string `pulumi:"warnings"`
@@ -47,7 +47,7 @@ func RepairKubeconfigOutput(ctx *pulumi.Context, args RepairKubeconfigOutputArgs
 }
 
 type RepairKubeconfigOutputArgs struct {
-	// Move the EKS users over to this authenticator, keeping who signs.
+	// An authenticator to switch the EKS user entries to. They keep signing as the same identity.
 	//
 	// Example: `"eksauth"`
 	Authenticator pulumi.StringPtrInput `pulumi:"authenticator"`
@@ -55,7 +55,7 @@ type RepairKubeconfigOutputArgs struct {
 	//
 	// Example: `cluster.kubeconfig`
 	Kubeconfig pulumi.Input `pulumi:"kubeconfig"`
-	// The region for a user whose exec block, cluster ARN and host name none.
+	// The region to give a user entry if its token command, the cluster's ARN and the cluster's host contain none.
 	//
 	// Example: `"eu-west-1"`
 	Region pulumi.StringPtrInput `pulumi:"region"`
@@ -79,21 +79,21 @@ func (o RepairKubeconfigResultOutput) ToRepairKubeconfigResultOutputWithContext(
 	return o
 }
 
-// What was changed, user by user. Empty if nothing needed repair.
+// What was changed in each user entry. The list is empty if nothing needed repair.
 //
 // Example: `repaired.changes`
 func (o RepairKubeconfigResultOutput) Changes() pulumi.StringArrayOutput {
 	return o.ApplyT(func(v RepairKubeconfigResult) []string { return v.Changes }).(pulumi.StringArrayOutput)
 }
 
-// The repaired kubeconfig: YAML if it was given as YAML, else JSON. It is secret if the input is, or if it holds a credential.
+// The repaired kubeconfig. It is YAML if you gave YAML, and JSON otherwise. It is a secret if the input is one, or if it contains a credential.
 //
 // Example: `new kubernetes.Provider("prod", { kubeconfig: repaired.kubeconfig }, { protect: true })`
 func (o RepairKubeconfigResultOutput) Kubeconfig() pulumi.StringOutput {
 	return o.ApplyT(func(v RepairKubeconfigResult) string { return v.Kubeconfig }).(pulumi.StringOutput)
 }
 
-// What was left alone and why, user by user.
+// What could not be repaired in each user entry, and why.
 //
 // Example: `repaired.warnings`
 func (o RepairKubeconfigResultOutput) Warnings() pulumi.StringArrayOutput {

@@ -8,7 +8,7 @@ declare var exports: any;
 const __config = new pulumi.Config("eksauth");
 
 /**
- * An access key id for look-ups and `getToken`. It wins over the provider's `profile`, and is never written into a kubeconfig.
+ * The ID of an access key that eksauth uses to look clusters up in EKS, and to sign in `getToken`. If the provider also has a `profile`, the key is used. It is never written into a kubeconfig.
  *
  * Example: `config.requireSecret("accessKey")`
  */
@@ -21,7 +21,7 @@ Object.defineProperty(exports, "accessKey", {
 });
 
 /**
- * The AWS profile for look-ups and `getToken`. It is never written into a kubeconfig.
+ * The AWS profile that eksauth uses to look clusters up in EKS, and to sign in `getToken`. It is never written into a kubeconfig.
  *
  * Example: `"ops"`
  */
@@ -34,7 +34,7 @@ Object.defineProperty(exports, "profile", {
 });
 
 /**
- * The region to use where neither the inputs, a cluster's ARN nor its endpoint names one.
+ * The region to use when a resource or function has no `region` input, and neither the cluster's ARN nor its endpoint contains a region.
  *
  * Example: `"eu-west-1"`
  */
@@ -47,7 +47,7 @@ Object.defineProperty(exports, "region", {
 });
 
 /**
- * The secret key that goes with `accessKey`.
+ * The secret key that belongs to `accessKey`.
  *
  * Example: `config.requireSecret("secretKey")`
  */
@@ -60,7 +60,7 @@ Object.defineProperty(exports, "secretKey", {
 });
 
 /**
- * The session token that goes with temporary keys.
+ * The session token, if `accessKey` and `secretKey` are temporary credentials.
  *
  * Example: `config.requireSecret("token")`
  */

@@ -7,17 +7,17 @@ import * as outputs from "../types/output";
 import * as enums from "../types/enums";
 
 /**
- * The program that a Kubernetes client runs for a token.
+ * A kubeconfig's token command: the program that a Kubernetes client runs when it needs a token.
  */
 export interface Exec {
     /**
-     * The exec protocol's group and version.
+     * The version of the protocol between the Kubernetes client and the program.
      *
      * Example: `"client.authentication.k8s.io/v1beta1"`
      */
     apiVersion: string;
     /**
-     * Its arguments.
+     * The program's arguments.
      *
      * Example: `["--region", "eu-west-1", "eks", "get-token", "--cluster-name", "orchid", "--output", "json"]`
      */
@@ -29,7 +29,7 @@ export interface Exec {
      */
     command: string;
     /**
-     * The variables added to its environment.
+     * The variables that the client adds to the program's environment.
      *
      * Example: `{ AWS_CLI_AUTO_PROMPT: "off" }`
      */

@@ -11,35 +11,35 @@ import (
 
 var _ = internal.GetEnvOrDefault
 
-// An access key id for look-ups and `getToken`. It wins over the provider's `profile`, and is never written into a kubeconfig.
+// The ID of an access key that eksauth uses to look clusters up in EKS, and to sign in `getToken`. If the provider also has a `profile`, the key is used. It is never written into a kubeconfig.
 //
 // Example: `config.requireSecret("accessKey")`
 func GetAccessKey(ctx *pulumi.Context) string {
 	return config.Get(ctx, "eksauth:accessKey")
 }
 
-// The AWS profile for look-ups and `getToken`. It is never written into a kubeconfig.
+// The AWS profile that eksauth uses to look clusters up in EKS, and to sign in `getToken`. It is never written into a kubeconfig.
 //
 // Example: `"ops"`
 func GetProfile(ctx *pulumi.Context) string {
 	return config.Get(ctx, "eksauth:profile")
 }
 
-// The region to use where neither the inputs, a cluster's ARN nor its endpoint names one.
+// The region to use when a resource or function has no `region` input, and neither the cluster's ARN nor its endpoint contains a region.
 //
 // Example: `"eu-west-1"`
 func GetRegion(ctx *pulumi.Context) string {
 	return config.Get(ctx, "eksauth:region")
 }
 
-// The secret key that goes with `accessKey`.
+// The secret key that belongs to `accessKey`.
 //
 // Example: `config.requireSecret("secretKey")`
 func GetSecretKey(ctx *pulumi.Context) string {
 	return config.Get(ctx, "eksauth:secretKey")
 }
 
-// The session token that goes with temporary keys.
+// The session token, if `accessKey` and `secretKey` are temporary credentials.
 //
 // Example: `config.requireSecret("token")`
 func GetToken(ctx *pulumi.Context) string {

@@ -4,60 +4,60 @@
 
 export const Authenticator = {
     /**
-     * The AWS CLI's `aws eks get-token`.
+     * The kubeconfig runs the AWS CLI's `aws eks get-token`.
      */
     AwsCli: "awsCli",
     /**
-     * `aws-iam-authenticator`.
+     * The kubeconfig runs `aws-iam-authenticator`.
      */
     IamAuthenticator: "iamAuthenticator",
     /**
-     * The `eksauth` CLI on PATH.
+     * The kubeconfig runs the `eksauth` CLI, which must be on PATH.
      */
     Eksauth: "eksauth",
     /**
-     * This plugin, run by `pulumi plugin run`.
+     * The kubeconfig runs this plugin through `pulumi plugin run`, so only Pulumi has to be installed.
      */
     Pulumi: "pulumi",
 } as const;
 
 /**
- * The program that signs tokens.
+ * The program that a kubeconfig runs to get a token.
  */
 export type Authenticator = (typeof Authenticator)[keyof typeof Authenticator];
 
 export const ExecApiVersion = {
     /**
-     * Every current client speaks it.
+     * Every current Kubernetes client supports this version.
      */
     V1beta1: "v1beta1",
     /**
-     * Needs kubectl 1.22 or later.
+     * This version needs kubectl 1.22 or later.
      */
     V1: "v1",
 } as const;
 
 /**
- * The version of the protocol between a Kubernetes client and the program.
+ * The version of the protocol between a Kubernetes client and the token program.
  */
 export type ExecApiVersion = (typeof ExecApiVersion)[keyof typeof ExecApiVersion];
 
 export const InteractiveMode = {
     /**
-     * It never gets the terminal.
+     * The client never lets the program ask.
      */
     Never: "Never",
     /**
-     * It gets the terminal if there is one.
+     * The client lets the program ask if it runs in a terminal.
      */
     IfAvailable: "IfAvailable",
     /**
-     * The client fails without a terminal.
+     * The client always lets the program ask, and fails if it has no terminal.
      */
     Always: "Always",
 } as const;
 
 /**
- * Whether the program may prompt.
+ * Whether the token program may ask the user a question, such as for an MFA code.
  */
 export type InteractiveMode = (typeof InteractiveMode)[keyof typeof InteractiveMode];
