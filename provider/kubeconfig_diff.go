@@ -2,10 +2,8 @@ package provider
 
 import (
 	"context"
-	"reflect"
 	"slices"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/audit"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/render"
 )
@@ -41,7 +39,7 @@ func (r *kubeconfigResource) Diff(ctx context.Context, old storedKubeconfig, new
 		found["endpoint"] = change{replace: true}
 		warnOfSameCluster(ctx, in, last)
 	} else {
-		warnOfEntryChange(ctx, in, old.state.V.kubeconfigOutputs)
+		warnOfEntryChange(ctx, in, old.state.V.kubeconfigOutputs, followsCA(news))
 	}
 	if len(found) == 0 {
 		return outputChanges(ctx, old.state, in)
@@ -69,43 +67,4 @@ func outputChanges(ctx context.Context, state values[kubeconfigState], in values
 		warn(ctx, "no input has changed, but this version of eksauth writes the kubeconfig differently from the one that last did")
 	}
 	return found, err
-}
-
-// What both warnings of a loss say.
-const (
-	sinceUpsertsEnded = " (from version 4.29 of that provider, an object with a fixed name fails the update instead)"
-	askAudit          = "To learn what this update does, run: " + audit.PreviewCommand + " | eksauth audit"
-)
-
-func warnOfSameCluster(ctx context.Context, in, last values[kubeconfigInputs]) {
-	if in.V.Endpoint == "" {
-		return
-	}
-	before, _ := render.ParseAuthority(last.V.CertificateAuthorityData)
-	now, _ := render.ParseAuthority(in.V.CertificateAuthorityData)
-	const consequence = " Replacing a Kubernetes provider on the same cluster means that its objects would be deleted, even with " +
-		"clusterIdentifier" + sinceUpsertsEnded + ". To reach one cluster at another address, keep endpoint as it was and set connectVia. " +
-		askAudit
-	switch {
-	case before.Overlaps(now):
-		warn(ctx, "the endpoint changes, but the old and new CA share a certificate, so this looks like the same cluster."+consequence)
-	case (in.V.SystemTrust || last.V.SystemTrust) && in.V.Name() == last.V.Name():
-		warn(ctx, "the endpoint changes under the same name, and there is no CA to compare, so this may be the same cluster."+consequence)
-	}
-}
-
-func warnOfEntryChange(ctx context.Context, in values[kubeconfigInputs], outputs kubeconfigOutputs) {
-	old, ok := outputs.config()
-	if !ok {
-		return
-	}
-	verb := "changes"
-	if withPendingUnknown(in).unknown(fieldNames[render.Connection]()...) {
-		verb = "may change"
-	} else if reflect.DeepEqual(old.Clusters[0].Cluster, in.V.Entry()) {
-		return
-	}
-	warn(ctx, "this update %s the kubeconfig's cluster entry (its address, CA, TLS name or proxy). The workloads under a Kubernetes "+
-		"provider that uses it are deleted, unless that provider got clusterIdentifier in an earlier update and keeps it in this one"+
-		sinceUpsertsEnded+". This resource cannot see that provider. "+askAudit, verb)
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -16,8 +17,10 @@ import (
 )
 
 const (
-	entryWarning       = "unless that provider got clusterIdentifier in an earlier update"
+	entryWarning       = "if your Kubernetes provider got clusterIdentifier in an earlier update"
 	sameClusterWarning = "looks like the same cluster"
+	maybeSameWarning   = "may be the same cluster"
+	gateway            = "https://gateway.example.com"
 )
 
 // otherValues has a second valid value for each input that must not replace.
@@ -64,6 +67,7 @@ func TestEveryOtherInputIsAnUpdate(t *testing.T) {
 }
 
 func TestNameAndEndpoint(t *testing.T) {
+	viaGateway := props{"endpoint": gateway, caData: nextCA, "region": "eu-west-1"}
 	old := kubeconfigs(t).up(record{}, orchid()).record
 	for name, c := range map[string]struct {
 		change   props
@@ -71,21 +75,27 @@ func TestNameAndEndpoint(t *testing.T) {
 		replaces []string
 		warning  string
 	}{
-		"nothing":                  {nil, "same", nil, ""},
-		"the derived region given": {props{"region": "eu-west-1"}, "same", nil, ""},
-		"the name as its ARN":      {props{"clusterName": orchidARN}, "update", nil, ""},
-		"the name made secret":     {props{"clusterName": secret("orchid")}, "update", nil, ""},
-		"the CA as plain PEM":      {props{caData: orchidPEM}, "update", nil, ""},
-		"no scheme":                {props{"endpoint": strings.TrimPrefix(orchidEndpoint, "https://")}, "update", nil, ""},
-		"lower case, port, slash":  {props{"endpoint": strings.ToLower(orchidEndpoint) + ":443/"}, "update", nil, entryWarning},
-		"an unknown name":          {props{"clusterName": unknown}, "update", nil, ""},
-		"another name":             {props{"clusterName": "Orchid"}, "replace", []string{"clusterName"}, ""},
-		"another name and CA":      {props{"clusterName": "lily", caData: nextCA}, "replace", []string{"clusterName"}, entryWarning},
-		"another cluster":          {props{"endpoint": otherEndpoint, caData: nextCA}, "replace", []string{"endpoint"}, ""},
-		"an unknown endpoint":      {props{"endpoint": unknown}, "replace", []string{"endpoint"}, ""},
-		"another port":             {props{"endpoint": orchidEndpoint + ":8443"}, "replace", []string{"endpoint"}, sameClusterWarning},
-		"an alias, more in the CA": {props{"endpoint": otherEndpoint, caData: otherPEM + orchidPEM}, "replace", []string{"endpoint"}, sameClusterWarning},
-		"an alias, with no CA":     {props{"endpoint": otherEndpoint, caData: nil, "systemTrust": true}, "replace", []string{"endpoint"}, "may be the same cluster"},
+		"nothing":                    {nil, "same", nil, ""},
+		"the derived region given":   {props{"region": "eu-west-1"}, "same", nil, ""},
+		"the name as its ARN":        {props{"clusterName": orchidARN}, "update", nil, ""},
+		"the name made secret":       {props{"clusterName": secret("orchid")}, "update", nil, ""},
+		"the CA as plain PEM":        {props{caData: orchidPEM}, "update", nil, ""},
+		"no scheme":                  {props{"endpoint": strings.TrimPrefix(orchidEndpoint, "https://")}, "update", nil, ""},
+		"lower case, port, slash":    {props{"endpoint": strings.ToLower(orchidEndpoint) + ":443/"}, "update", nil, entryWarning},
+		"an unknown name":            {props{"clusterName": unknown}, "update", nil, ""},
+		"another name":               {props{"clusterName": "Orchid"}, "replace", []string{"clusterName"}, ""},
+		"another name and CA":        {props{"clusterName": "lily", caData: nextCA}, "replace", []string{"clusterName"}, entryWarning},
+		"another cluster":            {props{"endpoint": otherEndpoint, caData: nextCA}, "replace", []string{"endpoint"}, ""},
+		"an unknown endpoint":        {props{"endpoint": unknown}, "replace", []string{"endpoint"}, ""},
+		"another port":               {props{"endpoint": orchidEndpoint + ":8443"}, "replace", []string{"endpoint"}, sameClusterWarning},
+		"an alias, more in the CA":   {props{"endpoint": otherEndpoint, caData: otherPEM + orchidPEM}, "replace", []string{"endpoint"}, sameClusterWarning},
+		"an alias, with no CA":       {props{"endpoint": gateway, "region": "eu-west-1", caData: nil, "systemTrust": true}, "replace", []string{"endpoint"}, maybeSameWarning},
+		"another EKS host, no CA":    {props{"endpoint": otherEndpoint, caData: nil, "systemTrust": true}, "replace", []string{"endpoint"}, ""},
+		"a gateway with its own CA":  {viaGateway, "replace", []string{"endpoint"}, maybeSameWarning},
+		"a gateway, an unknown CA":   {viaGateway.with(props{caData: unknown, "clusterName": "lily"}), "replace", []string{"clusterName", "endpoint"}, maybeSameWarning},
+		"a gateway, an unknown name": {viaGateway.with(props{"clusterName": unknown}), "replace", []string{"endpoint"}, maybeSameWarning},
+		"a gateway, an unknown id":   {viaGateway.with(props{"clusterName": "lily", "outpostClusterId": unknown}), "replace", []string{"clusterName", "endpoint"}, maybeSameWarning},
+		"a gateway to another name":  {viaGateway.with(props{"clusterName": "lily"}), "replace", []string{"clusterName", "endpoint"}, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			e := kubeconfigs(t)
@@ -102,6 +112,37 @@ func TestNameAndEndpoint(t *testing.T) {
 			assert.False(t, result.diff.GetDeleteBeforeReplace())
 			assert.Equal(t, result.diff.String(), unchecked.String(), "Diff must not depend on Check")
 		})
+	}
+}
+
+func TestTheWarningAboutTheClusterEntry(t *testing.T) {
+	awsWithOrchid(t) // EKS has orchidCA, so a look-up under followCaRotation takes that in place of nextCA.
+	behind := kubeconfigs(t).up(record{}, orchid().with(props{caData: nextCA})).record
+	trusting := kubeconfigs(t).up(record{}, orchid().with(props{caData: nil, "systemTrust": true})).record
+	following := lookedUp().with(props{"followCaRotation": true})
+	for name, c := range map[string]struct {
+		old    record
+		news   props
+		change string
+	}{
+		"a given CA":                   {behind, orchid(), "change to the cluster entry (CA)"},
+		"a given CA, while following":  {behind, following.with(orchid()), "change to the cluster entry (CA)"},
+		"a tunnel":                     {behind, lookedUp().with(props{caData: nextCA, "connectVia": "localhost:8443"}), "change to the cluster entry (address, TLS name)"},
+		"a followed CA":                {behind, following, ""},
+		"a followed CA, not known yet": {behind, following.with(props{"lookupRoleArn": unknown}), ""},
+		"a followed CA and a proxy":    {behind, following.with(props{"proxyUrl": "http://proxy"}), "change to the cluster entry (proxy)"},
+		"a CA that may be followed":    {behind, following.with(props{"followCaRotation": unknown}), "possible change to the cluster entry (CA)"},
+		"a first CA, while following":  {trusting, following, "change to the cluster entry (CA)"},
+		"no CA, while following":       {behind, following.with(props{"systemTrust": true}), "change to the cluster entry (CA)"},
+		"maybe no CA, while following": {behind, following.with(props{"systemTrust": unknown}), "possible change to the cluster entry (CA)"},
+	} {
+		e := kubeconfigs(t)
+		require.Equal(t, "update", e.preview(c.old, c.news).op, name)
+		if c.change == "" {
+			assert.NotContains(t, e.warnings, "clusterIdentifier", name)
+			continue
+		}
+		assert.Regexp(t, "^"+entryWarning+` and keeps it, this `+regexp.QuoteMeta(c.change)+` [^.]+\. [^.]+\| eksauth audit\n$`, e.warnings, name)
 	}
 }
 

@@ -145,7 +145,7 @@ func TestARotatedCA(t *testing.T) {
 	e = kubeconfigs(t)
 	followed := e.up(old, lookedUp().with(props{"followCaRotation": true}))
 	assert.Equal(t, []string{"update", nextCA, orchidEndpoint}, []string{followed.op, followed.text(caData), followed.text("endpoint")})
-	assert.Contains(t, e.warnings, entryWarning)
+	assert.Empty(t, e.warnings)
 
 	aws.PutCluster(awstest.Cluster{Name: "orchid", Endpoint: otherEndpoint, CA: nextCA})
 	recreated := kubeconfigs(t).up(old, lookedUp())
