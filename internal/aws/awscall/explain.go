@@ -19,6 +19,9 @@ import (
 // maxClockGap is how far a signature's time may be from AWS's before some services refuse it.
 const maxClockGap = 5 * time.Minute
 
+// ErrEmptyAnswer is for an answer of 200 that lacks what was asked for, as a proxy's may.
+var ErrEmptyAnswer = errors.New("the answer is empty")
+
 // Code returns AWS's code for a failure, or "" if the failure is not an answer from AWS.
 func Code(err error) string {
 	// The SDK makes up UnknownError for a page that names no code, such as a proxy's.
@@ -58,14 +61,42 @@ func (e explained) Error() string { return e.text }
 func (e explained) Unwrap() error { return e.cause }
 
 // Explain turns the failure of a call into one line that starts with doing, and a hint. A fault that any call can
-// meet has a hint of its own; the given one is for the rest. An error that has a hint already is returned as it is.
+// meet has its own hint and a problem.Cause; the given hint is for the rest. An error that has a hint already is returned as it is.
 func Explain(err error, doing, hint string) error {
 	if err == nil || problem.Hint(err) != "" {
 		return err
 	}
 	text, ownHint := describe(err)
 	text, _, _ = strings.Cut(text, "\n")
-	return problem.WithHint(explained{doing + ": " + text, err}, "%s", cmp.Or(ownHint, hint))
+	err = problem.WithHint(explained{doing + ": " + text, err}, "%s", cmp.Or(ownHint, hint))
+	if cause := causeOf(err); cause != "" {
+		return problem.WithCause(err, cause)
+	}
+	return err
+}
+
+// causeOf returns the causes that any call can meet. What another refusal means is for the caller to say.
+func causeOf(err error) problem.Cause {
+	_, isUnsent := errors.AsType[*url.Error](err)
+	switch {
+	case errors.Is(err, context.Canceled):
+		return ""
+	case BadCredentials(err) && (ClockGap(serverTime(err)) != "" || isSignatureOutOfDate(err)):
+		return problem.ClockWrong
+	case BadCredentials(err):
+		return problem.BadCredentials
+	case Refused(err):
+		return ""
+	case Code(err) != "", status(err) != 0, isUnsent, garbled(err), errors.Is(err, context.DeadlineExceeded), errors.Is(err, ErrEmptyAnswer):
+		return problem.AWSUnavailable
+	}
+	return ""
+}
+
+// isSignatureOutOfDate goes by AWS's words, since the code is the same as for a wrong key.
+func isSignatureOutOfDate(err error) bool {
+	answer, ok := errors.AsType[smithy.APIError](err)
+	return ok && (strings.HasPrefix(answer.ErrorMessage(), "Signature expired") || strings.HasPrefix(answer.ErrorMessage(), "Signature not yet current"))
 }
 
 // describe never quotes an answer that it cannot read, which may hold keys or a connector's activation code.

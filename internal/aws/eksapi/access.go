@@ -7,6 +7,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 	"github.com/aws/aws-sdk-go-v2/service/eks/types"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscall"
 )
 
 // AccessEntry maps one IAM principal to a Kubernetes user.
@@ -36,7 +38,7 @@ func (e *EKS) AccessEntry(ctx context.Context, name, principal string) (AccessEn
 	return call(ctx, e, "DescribeAccessEntry", name, func() (AccessEntry, error) {
 		out, err := e.client.DescribeAccessEntry(ctx, &eks.DescribeAccessEntryInput{ClusterName: &name, PrincipalArn: &principal})
 		if err != nil || out.AccessEntry == nil {
-			return AccessEntry{}, cmp.Or(err, errEmptyAnswer)
+			return AccessEntry{}, cmp.Or(err, awscall.ErrEmptyAnswer)
 		}
 		return AccessEntry{
 			PrincipalARN: aws.ToString(out.AccessEntry.PrincipalArn),

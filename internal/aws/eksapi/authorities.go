@@ -8,6 +8,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 	"github.com/aws/aws-sdk-go-v2/service/eks/types"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscall"
 )
 
 // CertificateAuthority is one of a cluster's CAs. During a rotation there are two.
@@ -37,7 +39,7 @@ func (e *EKS) CertificateAuthorities(ctx context.Context, name string) ([]Certif
 		authorities[i], err = call(ctx, e, "DescribeCertificateAuthority", name, func() (CertificateAuthority, error) {
 			out, err := e.client.DescribeCertificateAuthority(ctx, &eks.DescribeCertificateAuthorityInput{ClusterName: &name, CertificateAuthorityId: summary.Id})
 			if err != nil || out.CertificateAuthority == nil {
-				return CertificateAuthority{}, cmp.Or(err, errEmptyAnswer)
+				return CertificateAuthority{}, cmp.Or(err, awscall.ErrEmptyAnswer)
 			}
 			return newCertificateAuthority(out.CertificateAuthority), nil
 		})

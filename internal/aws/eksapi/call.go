@@ -19,8 +19,6 @@ var (
 	ErrDenied = errors.New("access denied")
 	// ErrBadCredentials means that AWS does not accept the credentials at all.
 	ErrBadCredentials = errors.New("AWS refused the credentials")
-
-	errEmptyAnswer = errors.New("the answer is empty")
 )
 
 // call runs one EKS operation on the named cluster, and explains its failure.

@@ -97,7 +97,7 @@ func (e *EKS) Describe(ctx context.Context, name string) (Info, error) {
 	return call(ctx, e, "DescribeCluster", name, func() (Info, error) {
 		out, err := e.client.DescribeCluster(ctx, &eks.DescribeClusterInput{Name: &name})
 		if err != nil || out.Cluster == nil {
-			return Info{}, cmp.Or(err, errEmptyAnswer)
+			return Info{}, cmp.Or(err, awscall.ErrEmptyAnswer)
 		}
 		return newInfo(out.Cluster), nil
 	})
