@@ -40,11 +40,24 @@ func HTTPClient(options ...func(*http.Transport)) aws.HTTPClient {
 	return boundedClient{client.WithTransportOptions(options...)}
 }
 
-type boundedClient struct{ aws.HTTPClient }
+// Transport returns the route of a client from HTTPClient, with its proxy and its CAs. Unlike the client it follows
+// no redirect and has no time limit, so the caller sets one.
+func Transport(client aws.HTTPClient) http.RoundTripper {
+	if bounded, ok := client.(boundedClient); ok {
+		return bounded.GetTransport()
+	}
+	return roundTripper(client.Do)
+}
+
+type roundTripper func(*http.Request) (*http.Response, error)
+
+func (do roundTripper) RoundTrip(request *http.Request) (*http.Response, error) { return do(request) }
+
+type boundedClient struct{ *awshttp.BuildableClient }
 
 // Do drops the body of a 101 answer. That is the bare connection, and no deadline would end a read of it.
 func (c boundedClient) Do(request *http.Request) (*http.Response, error) {
-	answer, err := c.HTTPClient.Do(request)
+	answer, err := c.BuildableClient.Do(request)
 	if err == nil && answer.StatusCode == http.StatusSwitchingProtocols {
 		_ = answer.Body.Close()
 		answer.Body = http.NoBody
