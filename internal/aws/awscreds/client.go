@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"sync"
@@ -18,10 +19,12 @@ import (
 	"golang.org/x/net/http/httpproxy"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscall"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awsprofile"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
-func (s *settings) newClientConfig() (aws.Config, error) {
+func (s *settings) newClientConfig(via route) (aws.Config, error) {
 	s.beforeWaiting()
 	attempts, err := strconv.Atoi(cmp.Or(s.setting("AWS_MAX_ATTEMPTS", "max_attempts"), "0"))
 	if err != nil || attempts < 0 {
@@ -30,7 +33,7 @@ func (s *settings) newClientConfig() (aws.Config, error) {
 	if _, err := s.files.Services(s.profile.Word("services")); err != nil {
 		return aws.Config{}, err
 	}
-	client, err := s.route().client()
+	client, err := via.client()
 	if err != nil {
 		return aws.Config{}, err
 	}
@@ -52,8 +55,36 @@ func (s *settings) route() route {
 	either := func(name string) string { return cmp.Or(s.getenv(name), s.getenv(strings.ToLower(name))) }
 	return route{
 		proxies:  httpproxy.Config{HTTPProxy: either("HTTP_PROXY"), HTTPSProxy: either("HTTPS_PROXY"), NoProxy: either("NO_PROXY")},
-		caBundle: s.expandPath(cmp.Or(s.getenv("AWS_CA_BUNDLE"), s.profile.Text("ca_bundle"))),
+		caBundle: cmp.Or(s.awsCABundle(), s.requestsCABundle()),
 	}
+}
+
+func (s *settings) awsCABundle() string {
+	return s.expandPath(cmp.Or(s.getenv("AWS_CA_BUNDLE"), s.profile.Text("ca_bundle")))
+}
+
+// requestsCABundle returns the bundle that is set for Python's HTTP libraries. The AWS CLI trusts it; the SDK does not.
+func (s *settings) requestsCABundle() string {
+	if s.Rules != identity.CLIRules {
+		return ""
+	}
+	return s.expandPath(s.getenv("REQUESTS_CA_BUNDLE"))
+}
+
+// ProfileCABundle returns the absolute path of a CA bundle that opts trust only because of their active profile, or "".
+// A command that runs later with no profile set would not trust it.
+func ProfileCABundle(opts Options) string {
+	opts.Warn = func(string) {} // Signing gives the same warnings.
+	s, err := loadSettings(opts)
+	if err != nil || s.awsCABundle() == "" {
+		return ""
+	}
+	bundle := s.awsCABundle()
+	if s.profile, _ = s.files.Profile(awsprofile.Default); s.awsCABundle() == bundle {
+		return ""
+	}
+	absolute, _ := filepath.Abs(bundle) // It fails only with no working folder, where a relative path is of no use.
+	return absolute
 }
 
 // clients holds one HTTP client for each route, so that a process's many identities share connections.
@@ -65,7 +96,7 @@ func (r route) client() (aws.HTTPClient, error) {
 	}
 	var roots *x509.CertPool
 	if r.caBundle != "" {
-		const hint = "check AWS_CA_BUNDLE, or the profile's ca_bundle"
+		const hint = "check the first that is set of AWS_CA_BUNDLE, the profile's ca_bundle and REQUESTS_CA_BUNDLE"
 		bundle, err := os.ReadFile(r.caBundle)
 		if err != nil {
 			return nil, problem.WithHint(fmt.Errorf("reading the CA bundle: %w", err), hint)

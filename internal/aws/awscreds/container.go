@@ -58,17 +58,13 @@ func (s *settings) askAgent(ctx context.Context, address string) (aws.Credential
 		}
 		authorization = strings.TrimSpace(string(content))
 	}
-	cfg, err := s.clientConfig()
-	if err != nil {
-		return aws.Credentials{}, err
-	}
 	// The agent is on this host's side of any proxy, which must not see the token or the keys.
-	direct, err := route{caBundle: s.route().caBundle}.client()
+	cfg, err := s.newClientConfig(route{caBundle: s.awsCABundle()})
 	if err != nil {
 		return aws.Credentials{}, err
 	}
 	return endpointcreds.New(address, func(o *endpointcreds.Options) {
-		o.AuthorizationToken, o.HTTPClient, o.Retryer, o.APIOptions = authorization, direct, cfg.Retryer(), cfg.APIOptions
+		o.AuthorizationToken, o.HTTPClient, o.Retryer, o.APIOptions = authorization, cfg.HTTPClient, cfg.Retryer(), cfg.APIOptions
 	}).Retrieve(ctx)
 }
 

@@ -3,6 +3,7 @@ package awscreds_test
 import (
 	"context"
 	"fmt"
+	"io"
 	"strings"
 	"testing"
 	"time"
@@ -38,7 +39,7 @@ func TestCredentialProcess(t *testing.T) {
 	assert.Equal(t, w.bob.ARN, w.Calls("AssumeRole")[1].Caller)
 
 	w.process("read pin && [ $pin = 42 ] && " + printKeys(w.bob))
-	assert.Equal(t, w.bob.ARN, w.signer(awscreds.Options{Stdin: strings.NewReader("42\n")}))
+	assert.Equal(t, w.bob.ARN, w.signer(awscreds.Options{OpenTerminal: terminal(strings.NewReader("42\n"), io.Discard)}))
 	assert.Contains(t, w.failure(awscreds.Options{}), `credential_process of profile "default" failed: exit status 1`)
 
 	w.process("echo Welcome\n" + printKeys(w.alice))

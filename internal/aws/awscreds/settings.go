@@ -45,7 +45,7 @@ func newSettings(opts Options) *settings {
 
 func loadSettings(opts Options) (*settings, error) {
 	s := newSettings(opts)
-	s.clientConfig = sync.OnceValues(s.newClientConfig)
+	s.clientConfig = sync.OnceValues(func() (aws.Config, error) { return s.newClientConfig(s.route()) })
 	err := s.loadProfile()
 	if err != nil && s.needsProfile() {
 		return nil, err

@@ -39,6 +39,21 @@ func SSOPortal(opts Options) (sso.Portal, error) {
 	return s.onlyPortal(profile)
 }
 
+// NewSSOPortal returns the login of an sso-session that is not in the config file yet.
+func NewSSOPortal(opts Options, session, startURL, region string) (sso.Portal, error) {
+	opts.SSOSession = session // A fault in the active profile then stops nothing.
+	s, err := loadSettings(opts)
+	if err != nil {
+		return sso.Portal{}, err
+	}
+	portal := s.newPortal(session)
+	portal.StartURL, portal.Region = startURL, region
+	return portal, nil
+}
+
+// firstLogin is the command for someone whose config file has no sso-session.
+const firstLogin = "eksauth login https://YOUR-PORTAL.awsapps.com/start --sso-region REGION"
+
 // onlyPortal is what is left when the profile leads to no login.
 func (s *settings) onlyPortal(profile awsprofile.Profile) (sso.Portal, error) {
 	sessions := s.files.SSOSessionNames()
@@ -48,7 +63,7 @@ func (s *settings) onlyPortal(profile awsprofile.Profile) (sso.Portal, error) {
 			"name a profile that has an sso_session, or pass --sso-session")
 	case len(sessions) == 0:
 		return sso.Portal{}, problem.New("there is no [sso-session] section in "+s.files.Config.Path,
-			"add one with sso_start_url and sso_region, or pass --profile")
+			"run `"+firstLogin+"`, or pass --profile")
 	case len(sessions) > 1:
 		return sso.Portal{}, problem.New("there are several sso-sessions: "+strings.Join(sessions, ", "), "name one with --sso-session")
 	}
@@ -87,13 +102,19 @@ func (s *settings) sessionPortal(name string, ofProfile awsprofile.Settings) (ss
 }
 
 func (s *settings) portal(session string, settings awsprofile.Settings, where string) (sso.Portal, error) {
+	portal := s.newPortal(session)
+	portal.StartURL, portal.Region = settings.Word("sso_start_url"), settings.Word("sso_region")
+	portal.Scopes = strings.Fields(strings.ReplaceAll(settings.Word("sso_registration_scopes"), ",", " "))
+	return portal, requireSSOSettings(settings, where, "sso_start_url", "sso_region")
+}
+
+// newPortal returns the parts of a portal that do not come from the config file.
+func (s *settings) newPortal(session string) sso.Portal {
 	return sso.Portal{
-		Session: session, StartURL: settings.Word("sso_start_url"), Region: settings.Word("sso_region"),
-		Scopes:       strings.Fields(strings.ReplaceAll(settings.Word("sso_registration_scopes"), ",", " ")),
-		Home:         s.home(""),
+		Session: session, Home: s.home(""),
 		LoginCommand: shell.Command("eksauth", "login").Flag("--sso-session", session).String(),
 		Config:       func(context.Context) (aws.Config, error) { return s.clientConfig() },
-	}, requireSSOSettings(settings, where, "sso_start_url", "sso_region")
+	}
 }
 
 func requireSSOSettings(settings awsprofile.Settings, where string, names ...string) error {

@@ -1,6 +1,7 @@
 package awscreds_test
 
 import (
+	"io"
 	"os"
 	"path/filepath"
 	"testing"
@@ -83,4 +84,9 @@ func role(arn string) awscreds.Options {
 
 func session(role, name string) string {
 	return "arn:aws:sts::111122223333:assumed-role/" + role + "/" + name
+}
+
+func terminal(keyboard io.Reader, screen io.Writer) func() *awscreds.Terminal {
+	opened := &awscreds.Terminal{In: keyboard, Out: screen}
+	return func() *awscreds.Terminal { return opened }
 }
