@@ -17,13 +17,14 @@ type Output struct {
 }
 
 // Run runs a program with exactly env, no stdin and no terminal. When ctx ends, the program and its
-// descendants are killed and ctx's error is returned. The output is returned whatever the error.
+// descendants are ended and ctx's error is returned. The output is returned whatever the error.
 func Run(ctx context.Context, path string, args, env []string) (Output, error) {
 	var stdout, stderr capped
 	cmd := exec.CommandContext(ctx, path, args...)
 	cmd.Env = append([]string{}, env...) // Never nil, which would mean ours.
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
-	isolate(cmd)
+	killRest := isolate(cmd)
+	defer killRest()
 	err := run(ctx, cmd)
 	return Output{Stdout: stdout.kept, Stderr: stderr.kept}, err
 }

@@ -1,14 +1,12 @@
-//go:build unix
-
 package child_test
 
 import (
 	"context"
-	"io"
+	"fmt"
+	"net"
 	"os"
-	"path/filepath"
-	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -16,41 +14,69 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/system/child"
 )
 
-func sh(ctx context.Context, script string, env ...string) (child.Output, error) {
-	return child.Run(ctx, "/bin/sh", []string{"-c", script}, env)
+// TestMain makes this binary act as a child when its first argument names an act.
+func TestMain(m *testing.M) {
+	switch append(os.Args, "")[1] {
+	case "fail":
+		fmt.Printf("[%s]", os.Getenv("OURS"))
+		fmt.Fprint(os.Stderr, "oops")
+		os.Exit(3)
+	case "flood":
+		_, _ = os.Stdout.Write(make([]byte, 3<<20))
+	case "echo":
+		fmt.Printf("%q", os.Args[2:])
+	case "hang":
+		if _, err := net.Dial("tcp", os.Args[2]); err == nil {
+			time.Sleep(time.Hour)
+		}
+	default:
+		m.Run()
+	}
+}
+
+func self(t *testing.T) string {
+	path, err := os.Executable()
+	require.NoError(t, err)
+	return path
 }
 
 func TestAProgramSeesOnlyTheGivenEnvironment(t *testing.T) {
 	t.Setenv("OURS", "leaked")
-	out, err := sh(t.Context(), `echo "[$OURS]"; echo oops >&2; exit 3`)
+	out, err := child.Run(t.Context(), self(t), []string{"fail"}, nil)
 	require.EqualError(t, err, "exit status 3")
-	assert.Equal(t, child.Output{Stdout: []byte("[]\n"), Stderr: []byte("oops\n")}, out)
+	assert.Equal(t, child.Output{Stdout: []byte("[]"), Stderr: []byte("oops")}, out)
 }
 
 func TestOutputIsCapped(t *testing.T) {
-	out, err := sh(t.Context(), `head -c 3000000 /dev/zero`, "PATH=/usr/bin:/bin")
+	out, err := child.Run(t.Context(), self(t), []string{"flood"}, nil)
 	require.NoError(t, err)
 	assert.Len(t, out.Stdout, 1<<20)
+
+	_, err = child.RunAttached(t.Context(), []string{self(t), "flood"}, nil, nil, nil)
+	assert.EqualError(t, err, "it printed over 1 MiB")
 }
 
-func TestCancelKillsDescendants(t *testing.T) {
-	// The grandchild holds a pipe open, so reading to its end proves that it died.
-	pipe := filepath.Join(t.TempDir(), "pipe")
-	require.NoError(t, syscall.Mkfifo(pipe, 0o600))
+func TestCancelEndsAProgram(t *testing.T) {
+	started, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	defer started.Close()
 	ctx, cancel := context.WithCancel(t.Context())
-	defer cancel()
-	ended := make(chan error)
 	go func() {
-		_, err := sh(ctx, `(sleep 30; echo survived) >"$PIPE" & wait`, "PIPE="+pipe, "PATH=/usr/bin:/bin")
-		ended <- err
+		_, _ = started.Accept()
+		cancel()
 	}()
-	held, err := os.Open(pipe)
-	require.NoError(t, err)
-	defer held.Close()
+	_, err = child.Run(ctx, self(t), []string{"hang", started.Addr().String()}, nil)
+	assert.ErrorIs(t, err, context.Canceled)
+}
 
-	cancel()
-	require.ErrorIs(t, <-ended, context.Canceled)
-	said, err := io.ReadAll(held)
+func TestTheShellGetsItsLineWhole(t *testing.T) {
+	out, err := child.RunAttachedInShell(t.Context(), `"`+self(t)+`" echo "two words" "a&b"`, nil, nil, os.Stderr)
 	require.NoError(t, err)
-	assert.Empty(t, string(said))
+	assert.Equal(t, `["two words" "a&b"]`, string(out))
+}
+
+func TestLaunchReportsHowAProgramEnded(t *testing.T) {
+	exited, err := child.Launch(self(t), "fail")
+	require.NoError(t, err)
+	assert.EqualError(t, <-exited, "exit status 3")
 }

@@ -6,13 +6,26 @@ import (
 	"context"
 	"os/exec"
 	"syscall"
+	"time"
 )
 
-// isolate gives the program a session of its own. One signal then reaches all its descendants, and a
-// prompt on /dev/tty fails at once where it would otherwise hang.
-func isolate(cmd *exec.Cmd) {
+// grace is how long a program gets to end by itself. Our own CLI uses it to store a login that it has just renewed.
+const grace = 3 * time.Second
+
+// isolate gives the program a session of its own. One signal then reaches all its descendants, and a prompt on /dev/tty
+// fails at once where it would otherwise hang. Cancelling asks them all to end. Call killRest after the wait.
+func isolate(cmd *exec.Cmd) (killRest func()) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	cancelled := false
+	cmd.Cancel = func() error {
+		cancelled, cmd.WaitDelay = true, grace
+		return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM)
+	}
+	return func() {
+		if cancelled {
+			_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) // Most often, none is left.
+		}
+	}
 }
 
 func shellCommand(ctx context.Context, line string) *exec.Cmd {

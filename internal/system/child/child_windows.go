@@ -10,10 +10,11 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// isolate keeps the program off our console.
-func isolate(cmd *exec.Cmd) {
+// isolate keeps the program off our console. Cancelling it leaves nothing for killRest to do.
+func isolate(cmd *exec.Cmd) (killRest func()) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NO_WINDOW}
 	attach(cmd)
+	return func() {}
 }
 
 // attach makes cancelling the program end its whole tree.
