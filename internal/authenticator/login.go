@@ -66,6 +66,11 @@ func (l Login) SigningRules() identity.Rules {
 	return l.Rules
 }
 
+// Signer returns who the exec block signs as.
+func (l Login) Signer() identity.Signer {
+	return identity.NewSigner(l.Identity, l.SigningRules(), l.Env).Through(l.Wrapper)
+}
+
 // ChoosesCredentials reports whether the exec block picks its own AWS credentials, in a way that
 // nothing outside it can follow.
 func (l Login) ChoosesCredentials() bool {

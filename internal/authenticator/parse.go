@@ -55,6 +55,15 @@ func ParseExec(exec Exec) (Invocation, error) {
 	return inv, nil
 }
 
+// NameInToken returns the name or id that the block's program puts in its tokens. Only our own program takes a
+// cluster's ARN for its name. The others sign for the ARN as it is written, and no cluster accepts that.
+func (inv Invocation) NameInToken() string {
+	if inv.Authenticator.IsOurs() {
+		return inv.SignedName()
+	}
+	return cmp.Or(inv.OutpostClusterID, inv.ClusterName)
+}
+
 // EnvRegion returns the region that the block's env gives, or "".
 func (inv Invocation) EnvRegion() string {
 	return cmp.Or(inv.Env["AWS_REGION"], inv.Env["AWS_DEFAULT_REGION"])

@@ -60,3 +60,17 @@ func TestParseExecSaysWhatItCannotRead(t *testing.T) {
 		assert.NotContains(t, err.Error(), "hunter2")
 	}
 }
+
+func TestOnlyOurProgramTakesAnARNForTheClustersName(t *testing.T) {
+	const arn = "arn:aws:eks:eu-west-1:111122223333:cluster/orchid"
+	for line, want := range map[string]string{
+		"aws eks get-token --cluster-name ":     arn,
+		"aws-iam-authenticator token -i ":       arn,
+		"eksauth eks get-token --cluster-name ": "orchid",
+		"eksauth token -i ":                     arn,
+	} {
+		inv, err := ParseExec(execOfLine(line + arn))
+		require.NoError(t, err)
+		assert.Equal(t, want, inv.NameInToken(), line)
+	}
+}

@@ -22,8 +22,12 @@ const (
 	Default = AWSCLI
 )
 
-// HeptioProgram is the name that aws-iam-authenticator had until 2018.
-const HeptioProgram = "heptio-authenticator-aws"
+const (
+	// HeptioProgram is the name that aws-iam-authenticator had until 2018.
+	HeptioProgram = "heptio-authenticator-aws"
+	// PluginProgram is our Pulumi plugin, which is also the CLI.
+	PluginProgram = "pulumi-resource-eksauth"
+)
 
 // program is all that we know of one token program.
 type program struct {
@@ -68,7 +72,7 @@ var programs = [...]program{{
 }, {
 	authenticator: EKSAuth,
 	name:          "eksauth",
-	aliases:       []string{"pulumi-resource-eksauth"},
+	aliases:       []string{PluginProgram},
 	installHint:   "This kubeconfig signs in with the eksauth CLI. Install it and put it on PATH.",
 	flags:         ourFlags,
 	ours:          true,
