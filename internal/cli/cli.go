@@ -57,28 +57,31 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 	prepare(root, &started)
 
 	cmd, err := root.ExecuteContextC(ctx)
-	_, wrongUsage := errors.AsType[usageError](err)
-	switch {
-	case err == nil:
+	if err == nil {
 		return 0
+	}
+	code, cause := exitFailure, problem.CauseOf(err)
+	switch _, wrongUsage := errors.AsType[usageError](err); {
 	case errors.Is(err, errReported):
-		return exitFailure
 	case errors.Is(err, errNoCommand):
 		root.SetOut(stderr)
 		_ = root.Help() // It reports its own failure.
-		return exitUsage
+		code, cause = exitUsage, problem.WrongUsage
 	case errors.Is(err, context.Canceled):
 		report(stderr, errors.New("interrupted"))
-		return exitFailure
 	case wrongUsage || !started:
 		if problem.Hint(err) == "" {
 			err = problem.WithHint(err, "see `%s --help`", cmd.CommandPath())
 		}
 		report(stderr, err)
-		return exitUsage
+		code, cause = exitUsage, problem.WrongUsage
+	default:
+		report(stderr, err)
 	}
-	report(stderr, err)
-	return exitFailure
+	if isCauseWanted() { // The line is printed even with no cause: it tells doctor that this release knows of causes.
+		_, _ = fmt.Fprintf(stderr, "%s%s\n", problem.CausePrefix, cause)
+	}
+	return code
 }
 
 // prepare makes each command note that it has started, so that any error before then counts as wrong usage, and makes

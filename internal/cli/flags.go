@@ -17,9 +17,9 @@ func registerAuthenticator(cmd *cobra.Command, to *authenticator.Authenticator, 
 }
 
 // refuseEmptyValues keeps `--role-arn "$UNSET"` from signing as someone else.
-func refuseEmptyValues(set *pflag.FlagSet) (err error) {
+func refuseEmptyValues(set *pflag.FlagSet, except ...string) (err error) {
 	set.Visit(func(flag *pflag.Flag) {
-		if flag.Value.Type() == "string" && flag.Value.String() == "" {
+		if flag.Value.Type() == "string" && flag.Value.String() == "" && !slices.Contains(except, flag.Name) {
 			err = problem.New("--"+flag.Name+" is empty", "give it a value, or leave it out")
 		}
 	})

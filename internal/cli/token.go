@@ -39,7 +39,14 @@ does. Both take either program's arguments, and cache role, MFA and SSO sessions
 		// Catching signals starts two threads, an eighth of a token's time. So this replaces the root's hook, and
 		// runToken catches them only if there is something to wait for.
 		PersistentPreRun: func(*cobra.Command, []string) {},
-		RunE:             func(cmd *cobra.Command, _ []string) error { return runToken(cmd, rows, rules, catchSignals) },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			release := holdStderrIfMixed(cmd)
+			err := runToken(cmd, rows, rules, catchSignals)
+			if err != nil {
+				release()
+			}
+			return err
+		},
 	}
 	cmd.Flags().SortFlags = false
 	acceptSpellings(cmd)
@@ -48,23 +55,15 @@ does. Both take either program's arguments, and cache role, MFA and SSO sessions
 }
 
 func runToken(cmd *cobra.Command, rows []authenticator.Flag, rules identity.Rules, catchSignals func()) error {
-	clusterID, opts, err := readTokenFlags(cmd, rows)
+	clusterID, opts, err := readTokenFlags(cmd, rows, rules)
 	if err != nil {
 		return usage(err)
 	}
-	opts.Rules, opts.BeforeWaiting = rules, catchSignals
-	info := os.Getenv(authenticator.ExecInfoVariable)
-	request, err := authenticator.ParseExecRequest(info)
+	request, err := authenticator.ParseExecRequest(os.Getenv(authenticator.ExecInfoVariable))
 	if err != nil {
 		return err
 	}
-	// The client's word counts for more than what stdin looks like: `pulumi plugin run` hides the terminal.
-	opts.Stderr = cmd.ErrOrStderr()
-	if request.Interactive == nil {
-		opts.Stdin = promptInput(cmd)
-	} else if *request.Interactive {
-		opts.Stdin = cmd.InOrStdin()
-	}
+	opts.Stderr, opts.OpenTerminal, opts.BeforeWaiting = cmd.ErrOrStderr(), tokenTerminalOpener(cmd, request), catchSignals
 
 	tok, err := token.Get(cmd.Context(), clusterID, opts)
 	if errors.Is(err, awscreds.ErrNoRegion) {

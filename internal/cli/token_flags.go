@@ -12,13 +12,18 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awsname"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
 // readTokenFlags checks the command line of token, and returns what to sign and who signs.
-func readTokenFlags(cmd *cobra.Command, rows []authenticator.Flag) (clusterID string, opts awscreds.Options, err error) {
-	if err := cmp.Or(refuseEmptyValues(cmd.Flags()), checkForeignFlags(cmd, rows)); err != nil {
+func readTokenFlags(cmd *cobra.Command, rows []authenticator.Flag, rules identity.Rules) (clusterID string, opts awscreds.Options, err error) {
+	var mayBeEmpty []string
+	if rules == identity.CLIRules {
+		mayBeEmpty = []string{"profile"} // The AWS CLI ignores an empty one, such as a Terraform variable gives.
+	}
+	if err := cmp.Or(refuseEmptyValues(cmd.Flags(), mayBeEmpty...), checkForeignFlags(cmd, rows)); err != nil {
 		return "", opts, err
 	}
 	var inv authenticator.Invocation
@@ -32,8 +37,8 @@ func readTokenFlags(cmd *cobra.Command, rows []authenticator.Flag) (clusterID st
 	if cmp.Or(inv.Output, "json") != "json" {
 		return "", opts, problem.New("--output can only be json", "for the bare token, use --token-only")
 	}
-	opts.Identity = inv.Identity
-	opts.NoCache = isOn(cmd, "no-cache") || cmd.Flags().Changed("cache") && !isOn(cmd, "cache")
+	opts.Identity, opts.Rules, opts.CacheProcess = inv.Identity, rules, inv.Cache
+	opts.NoCache = isOn(cmd, "no-cache") || cmd.Flags().Changed("cache") && !inv.Cache
 	if clusterID, opts.Region, err = clusterToSign(inv.Target); err != nil {
 		return "", opts, err
 	}

@@ -63,8 +63,7 @@ func TestEveryLineThatTokenAcceptsReadsBack(t *testing.T) {
 			cmd, _, err := root.Find(verb)
 			require.NoError(t, err)
 			cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
-				clusterID, opts, err = readTokenFlags(cmd, authenticator.EKSAuth.Flags())
-				opts.Rules = rules
+				clusterID, opts, err = readTokenFlags(cmd, authenticator.EKSAuth.Flags(), rules)
 				return err
 			}
 		}
