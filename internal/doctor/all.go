@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor/probe"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
@@ -38,11 +39,11 @@ type ContextReport struct {
 
 // RunAll makes every check for every EKS context. Its only error is ctx's.
 func RunAll(ctx context.Context, options Options) (Survey, error) {
-	source, machine := load(options), newMachine(ctx, options)
-	names := slices.DeleteFunc(source.files.ContextNames(), func(name string) bool { return !isEKS(source.files, name) })
-	if len(names) == 0 || source.err != nil {
-		e := newExam(ctx, options, source, machine)
-		report := e.run([]step{{"config", nil, func() Check { return configFault(Fail, e.nothingToSurvey()) }}})
+	source, machine := probe.Load(options), probe.NewMachine(ctx, options)
+	names := slices.DeleteFunc(source.Files.ContextNames(), func(name string) bool { return !isEKS(source.Files, name) })
+	if len(names) == 0 || source.Err != nil {
+		p := probe.New(ctx, options, source, machine)
+		report := run(ctx, p, []step{{"config", nil, func(*probe.Probe) Check { return configFault(Fail, nothingToSurvey(p)) }}})
 		return Survey{[]ContextReport{{Status: Fail, Report: report}}}, ctx.Err()
 	}
 
@@ -53,7 +54,7 @@ func RunAll(ctx context.Context, options Options) (Survey, error) {
 		options := options
 		options.Context = name
 		group.Go(func() error {
-			survey.Contexts[i] = newExam(ctx, options, source, machine).reportContext()
+			survey.Contexts[i] = reportContext(ctx, probe.New(ctx, options, source, machine))
 			return ctx.Err()
 		})
 	}
@@ -70,28 +71,31 @@ func isEKS(files kubeconfig.List, name string) bool {
 	return selection.IsEKS()
 }
 
-func (e *exam) nothingToSurvey() error {
+func nothingToSurvey(p *probe.Probe) error {
 	switch {
-	case e.source.err != nil:
-		return e.source.err
-	case len(e.source.files.ContextNames()) == 0:
-		return e.noContext("")
+	case p.Source.Err != nil:
+		return p.Source.Err
+	case len(p.Source.Files.ContextNames()) == 0:
+		return noContext(p, "")
 	}
-	return problem.New("no context in "+strings.Join(e.source.paths(), ", ")+" is for EKS, by its server, its name or its exec block",
+	return problem.New("no context in "+strings.Join(p.Source.Paths(), ", ")+" is for EKS, by its server, its name or its exec block",
 		"name one with --context to examine it all the same")
 }
 
-func (e *exam) reportContext() ContextReport {
-	c := ContextReport{Status: OK, Report: e.run(e.allSteps())}
-	c.Name = e.showLine(e.options.Context)
+func reportContext(ctx context.Context, p *probe.Probe) ContextReport {
+	c := ContextReport{Status: OK, Report: run(ctx, p, allSteps())}
+	c.Name = p.ShowLine(p.Options.Context)
 	if check, faulty := c.firstFault(); faulty {
 		c.Status = check.Status
 	}
-	if who := e.seen.signer; who.done && who.err == nil {
-		c.Signer = e.showLine(who.value.String())
+	if who, known := p.KnownPrincipal(); known {
+		c.Signer = p.ShowLine(who.String())
 	}
-	if complaintOf(e.seen.credential.err) == ssoLoginEnded {
-		c.endedLogin = e.ssoLogin()
+	if c.Checks == nil || c.Checks[0].Status == Fail { // The exec block was not run.
+		return c
+	}
+	if _, err := p.Credential(); probe.CauseOf(err) == problem.SSOLoginEnded {
+		c.endedLogin = p.SSOLogin()
 	}
 	return c
 }

@@ -1,13 +1,14 @@
 package doctor
 
 import (
-	"cmp"
-	"runtime"
 	"time"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor/fix"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor/probe"
 )
 
-func (e *exam) checkClock() Check {
-	greeting, _ := e.greeting()
+func checkClock(p *probe.Probe) Check {
+	greeting, _ := p.Greeting()
 	skew, side := greeting.Ahead.Abs(), "ahead of"
 	if greeting.Ahead < 0 {
 		side = "behind"
@@ -16,15 +17,10 @@ func (e *exam) checkClock() Check {
 	case !greeting.Dated:
 		return found(Skip, "the server sent no Date")
 	case skew >= 5*time.Minute:
-		return found(Fail, "this machine's clock is %s %s the server's, and AWS may refuse a signature that is 5 minutes off", skew, side).fix(clockFix())
+		return found(Fail, "this machine's clock is %s %s the server's, and AWS may refuse a signature that is 5 minutes off", skew, side).fix(fix.SetClock())
 	case skew >= time.Minute:
-		return found(Warn, "this machine's clock is %s %s the server's, so a token can expire while kubectl still uses it", skew, side).fix(clockFix())
+		return found(Warn, "this machine's clock is %s %s the server's, so a token can expire while kubectl still uses it", skew, side).fix(fix.SetClock())
 	default:
 		return found(OK, "within a minute of the server's")
 	}
-}
-
-func clockFix() string {
-	command := map[string]string{"darwin": "sudo sntp -sS time.apple.com", "windows": "w32tm /resync"}[runtime.GOOS]
-	return "set the clock from the network:\n" + cmp.Or(command, "sudo timedatectl set-ntp true")
 }

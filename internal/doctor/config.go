@@ -8,66 +8,38 @@ import (
 	"time"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token/bearer"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor/fix"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor/probe"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
-// open resolves the context. It fails where client-go would not get as far as making a client.
-func (e *exam) open() error {
-	if e.source.err != nil {
-		return e.source.err
-	}
-	selection, err := e.source.files.Resolve(e.options.Context)
+// explainOpening gives advice for a context that kubectl cannot make a client from.
+func explainOpening(p *probe.Probe, err error) error {
 	switch {
 	case errors.Is(err, kubeconfig.ErrNoContext):
-		return e.noContext(selection.Context.Name)
-	case err == nil:
-		return e.take(selection)
-	}
-	e.subject = newSubject(selection)
-	e.learnSecrets()
-	if errors.Is(err, kubeconfig.ErrNoEntry) && e.source.tilde != nil {
-		return fmt.Errorf("%w: %w", err, e.source.tilde)
-	}
-	if errors.Is(err, kubeconfig.ErrNoEntry) {
-		return problem.WithHint(err, "%s", e.newEntriesFix())
+		return noContext(p, p.Context.Name)
+	case errors.Is(err, kubeconfig.ErrNoEntry) && p.Source.Tilde != nil:
+		return fmt.Errorf("%w: %w", err, p.Source.Tilde)
+	case errors.Is(err, kubeconfig.ErrNoEntry):
+		return problem.WithHint(err, "%s", fix.NewEntries(p))
+	case p.Source.Err == nil && problem.Hint(err) == "":
+		return problem.WithHint(err, "correct it, or %s", fix.NewEntries(p))
 	}
 	return err
 }
 
-// take makes a selection the subject.
-func (e *exam) take(selection kubeconfig.Selection) error {
-	e.subject = newSubject(selection)
-	err := e.readEntries(e.options.Network)
-	e.learnSecrets()
-	return problem.WithHint(err, "correct it, or %s", e.newEntriesFix())
-}
-
-func (e *exam) learnSecrets() {
-	cluster, user := e.cluster.Value, e.user.Value
-	e.redact.AddValue("server", cluster.Server)
-	e.redact.AddValue("proxy-url", cluster.ProxyURL)
-	e.redact.Add(e.static.Token, user.Token, user.Password, user.ClientKeyData)
-	if user.Exec != nil {
-		e.redact.AddWords(append([]string{user.Exec.Command}, user.Exec.Args...)...)
-		for _, variable := range user.Exec.Env {
-			e.redact.AddValue(variable.Name, variable.Value)
-			e.redact.AddWords(variable.Name + "=" + variable.Value) // Its name may be a whole assignment, by mistake.
-		}
-	}
-}
-
-func (e *exam) noContext(name string) error {
-	names, paths := e.source.files.ContextNames(), e.source.paths()
+func noContext(p *probe.Probe, name string) error {
+	names, paths := p.Source.Files.ContextNames(), p.Source.Paths()
 	where, file := strings.Join(paths, ", "), ""
 	if len(paths) == 1 {
 		file = paths[0]
 	}
-	add := e.paste(command("eksauth update-kubeconfig --name CLUSTER --region REGION").kubeconfig(file))
+	add := fix.FirstContextCommand(p, file)
 	switch {
-	case e.source.tilde != nil:
-		return e.source.tilde
-	case len(paths) == 1 && len(e.source.missing) == 1:
+	case p.Source.Tilde != nil:
+		return p.Source.Tilde
+	case len(paths) == 1 && len(p.Source.Missing) == 1:
 		return problem.New(where+" does not exist", "name the right file with --kubeconfig or KUBECONFIG, or make this one:\n"+add)
 	case len(names) == 0:
 		return problem.New("there is no context in "+where, "add one:\n"+add)
@@ -85,26 +57,26 @@ func (e *exam) noContext(name string) error {
 		names[i] = kubeconfig.ShownName(names[i])
 	}
 	return problem.New(cause,
-		"choose from "+e.showLine(firstFew(names))+":\n"+e.paste(command("kubectl config use-context").arg(choice).kubeconfig(file)))
+		"choose from "+p.ShowLine(firstFew(names))+":\n"+fix.UseContextCommand(p, choice, file))
 }
 
 func configFault(status Status, err error) Check {
 	return found(status, "%v", err).fix(cmp.Or(problem.Hint(err), "correct the file, or name another with --kubeconfig"))
 }
 
-func (e *exam) checkConfig() Check {
-	if err := e.open(); err != nil {
-		return configFault(Fail, err)
+func checkConfig(p *probe.Probe) Check {
+	if err := p.Open(); err != nil {
+		return configFault(Fail, explainOpening(p, err))
 	}
-	seen := fmt.Sprintf("context %q", e.context.Name)
-	if !e.source.fromResource {
-		seen += " in " + e.context.Path
+	seen := fmt.Sprintf("context %q", p.Context.Name)
+	if !p.Source.FromResource {
+		seen += " in " + p.Context.Path
 	}
 	check := found(OK, "%s", seen)
-	if e.static.Token != "" || e.static.Certificate != nil {
-		check = e.checkStatic(seen)
+	if p.Static.Token != "" || p.Static.Certificate != nil {
+		check = checkStatic(p, seen)
 	}
-	warnings := e.source.warnings()
+	warnings := p.Source.Warnings()
 	if check.Status != OK || len(warnings) == 0 {
 		return check
 	}
@@ -115,30 +87,30 @@ func (e *exam) checkConfig() Check {
 	return check
 }
 
-func (e *exam) checkStatic(seen string) Check {
-	claims, err := bearer.Read(e.static.Token)
+func checkStatic(p *probe.Probe, seen string) Check {
+	claims, err := bearer.Read(p.Static.Token)
 	ends := claims.Expires()
 	switch isEKS := err == nil; {
 	case isEKS && time.Now().After(ends):
-		return e.staticTokenFault(Fail, "%s has a static EKS token that expired at %s", seen, ends.Format(time.RFC3339))
+		return staticTokenFault(p, Fail, "%s has a static EKS token that expired at %s", seen, ends.Format(time.RFC3339))
 	case isEKS:
-		return e.staticTokenFault(Warn, "%s has a static EKS token that expires at %s", seen, ends.Format(time.RFC3339))
-	case e.user.Value.Exec != nil:
+		return staticTokenFault(p, Warn, "%s has a static EKS token that expires at %s", seen, ends.Format(time.RFC3339))
+	case p.User.Value.Exec != nil:
 		return found(Warn, "%s has a static token or certificate, so kubectl never runs its exec block", seen).
-			fix(fmt.Sprintf("remove one of the two from the user entry %q in %s", e.user.Name, e.user.Path))
+			fix(fmt.Sprintf("remove one of the two from the user entry %q in %s", p.User.Name, p.User.Path))
 	default:
 		return found(OK, "%s, with a static token or certificate", seen)
 	}
 }
 
-func (e *exam) staticTokenFault(status Status, format string, args ...any) Check {
-	check, user := found(status, format, args...), e.user.Value
+func staticTokenFault(p *probe.Probe, status Status, format string, args ...any) Check {
+	check, user := found(status, format, args...), p.User.Value
 	if user.Exec == nil {
-		return check.fix("an EKS token lasts 15 minutes, so have a program sign a new one each time:", e.newEntriesCommand())
+		return check.fix("an EKS token lasts 15 minutes, so have a program sign a new one each time:", fix.NewEntriesCommand(p))
 	}
 	check.Detail += ", and kubectl sends it in place of running the exec block"
-	if status == Fail && user.TokenFile == "" && readSigning(*user.Exec).known() {
-		return check.fix("remove the token:", e.repairCommand())
+	if status == Fail && user.TokenFile == "" && probe.ReadProgram(*user.Exec).Known() {
+		return check.fix("remove the token:", fix.RepairCommand(p))
 	}
-	return check.fix(fmt.Sprintf("remove the token or tokenFile from the user entry %q in %s", e.user.Name, e.user.Path))
+	return check.fix(fmt.Sprintf("remove the token or tokenFile from the user entry %q in %s", p.User.Name, p.User.Path))
 }

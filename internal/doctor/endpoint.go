@@ -1,27 +1,18 @@
 package doctor
 
 import (
-	"cmp"
 	"crypto/tls"
 	"errors"
 	"fmt"
 	"net/http"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/eksapi"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor/apiserver"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor/fix"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor/probe"
 )
-
-// greeting makes a request with no token, which shows whether the server can be reached and trusted.
-func (e *exam) greeting() (apiserver.Greeting, error) {
-	return e.seen.greeting.get(func() (apiserver.Greeting, error) {
-		ctx, cancel := e.requestContext()
-		defer cancel()
-		return e.server.Greet(ctx, apiserver.Credential{Certificate: e.static.Certificate})
-	})
-}
 
 // isTLSFault reports whether the server answered the handshake, and the answer would not do.
 func isTLSFault(err error) bool {
@@ -33,70 +24,54 @@ func isTLSFault(err error) bool {
 	return untrusted || errors.Is(err, http.ErrSchemeMismatch) || strings.Contains(err.Error(), "tls: ")
 }
 
-// route names the server, and the proxy if there is one.
-func (e *exam) route() string {
-	if proxy := e.server.Proxy; proxy != nil {
-		return fmt.Sprintf("%s through the proxy %s://%s (%s)", e.server.URL.Host, proxy.Scheme, proxy.Host, e.proxySetting())
-	}
-	return e.server.URL.Host
-}
-
-func (e *exam) proxySetting() string {
-	if e.cluster.Value.ProxyURL != "" {
-		return "proxy-url"
-	}
-	return "HTTPS_PROXY"
-}
-
-func (e *exam) checkEndpoint() Check {
+func checkEndpoint(p *probe.Probe) Check {
 	switch {
-	case e.server.AddressFault != nil:
-		return found(Fail, "%v", e.clusterError(e.server.AddressFault)).fix("correct it, or " + e.refreshFix())
-	case e.server.TrustFault != nil:
+	case p.Server.AddressFault != nil:
+		return found(Fail, "%v", p.ClusterError(p.Server.AddressFault)).fix("correct it, or " + fix.RefreshCluster(p))
+	case p.Server.TrustFault != nil:
 		return found(Skip, "not dialled, as kubectl would stop at the fault that the tls check shows")
-	case e.isPlainHTTP() && e.accepted(): // as behind kubectl proxy
-		return found(OK, "%s answers over plain HTTP, and needs no credential", e.route())
-	case e.isPlainHTTP():
-		secured := *e.server.URL
+	case p.IsPlainHTTP() && p.Accepted(): // as behind kubectl proxy
+		return found(OK, "%s answers over plain HTTP, and needs no credential", p.Route())
+	case p.IsPlainHTTP():
+		secured := *p.Server.URL
 		secured.Scheme = "https"
-		return found(Fail, "the server in the cluster entry %q does not start with https://, so kubectl uses no TLS and sends no credential", e.cluster.Name).
-			fix("write it with https://:", e.setClusterCommand("--server", secured.String()))
+		return found(Fail, "the server in the cluster entry %q does not start with https://, so kubectl uses no TLS and sends no credential", p.Cluster.Name).
+			fix("write it with https://:", fix.SetClusterCommand(p, "--server", secured.String()))
 	}
-	_, err := e.greeting()
-	listed, lookUpErr := e.listing()
+	_, err := p.Greeting()
+	listed, lookUpErr := p.Listing()
 	unreached, failed := errors.AsType[*apiserver.ReachError](err)
 	switch {
 	// A proxy also fails for a host that is gone, but only an EKS host can be known to be.
-	case failed && unreached.Stage == apiserver.AtProxy && (!listed.elsewhere || e.hostRegion() == ""):
-		return e.proxyFault(unreached)
-	case listed.elsewhere:
-		return e.movedFault(listed, unreached)
+	case failed && unreached.Stage == apiserver.AtProxy && (!listed.Elsewhere || p.HostRegion() == ""):
+		return proxyFault(p, unreached)
+	case listed.Elsewhere:
+		return movedFault(p, listed, unreached)
 	case !failed || isTLSFault(err):
-		return found(OK, "%s answers", e.route())
+		return found(OK, "%s answers", p.Route())
 	}
 
-	check := found(Fail, "%s", e.symptom(unreached))
-	host := e.server.URL.Hostname()
+	check := found(Fail, "%s", symptom(p, unreached))
+	host := p.Server.URL.Hostname()
 	dialled := unreached.Address
 	switch {
 	case listed.Status != "" && !listed.Running():
 		check.Detail += fmt.Sprintf("; EKS says that cluster %q is %s", listed.Name, listed.Status)
 		return check.fix("use a cluster that is ACTIVE")
-	case e.cluster.Value.TLSServerName != "" && e.server.Proxy == nil && (host == "localhost" || dialled.IsLoopback()):
-		return check.fix(fmt.Sprintf("start the tunnel from %s to %s", e.server.URL.Host, e.cluster.Value.TLSServerName))
+	case p.Cluster.Value.TLSServerName != "" && p.Server.Proxy == nil && (host == "localhost" || dialled.IsLoopback()):
+		return check.fix(fmt.Sprintf("start the tunnel from %s to %s", p.Server.URL.Host, p.Cluster.Value.TLSServerName))
 	case listed.PrivateOnly || dialled.IsPrivate():
 		if listed.PrivateOnly {
 			check.Detail += "; EKS says that the cluster's endpoint is private only"
 		} else {
 			check.Detail += fmt.Sprintf("; %s is a private address", dialled)
 		}
-		return check.fix(e.privateFix())
+		return check.fix(fix.ReachPrivateEndpoint(p))
 	case errors.Is(lookUpErr, eksapi.ErrNotFound):
 		check.Detail += fmt.Sprintf("; %v, so it may have been deleted", lookUpErr)
-		return check.fix("see which clusters these credentials have:",
-			e.pasteWithAWSFiles(command("aws eks list-clusters").flag("--region", cmp.Or(e.statedRegion(), e.signing.region)).flag("--profile", e.profile())))
+		return check.fix("see which clusters these credentials have:", fix.ListClustersCommand(p))
 	case unreached.Stage == apiserver.Resolving:
-		return check.fix("check the name and this machine's DNS. If the cluster was created again it has a new endpoint, so " + e.refreshFix())
+		return check.fix("check the name and this machine's DNS. If the cluster was created again it has a new endpoint, so " + fix.RefreshCluster(p))
 	case len(listed.PublicAccessCIDRs) > 0 && !slices.Contains(listed.PublicAccessCIDRs, "0.0.0.0/0"):
 		check.Detail += "; EKS admits only " + firstFew(listed.PublicAccessCIDRs)
 		return check.fix("connect from one of those networks, or add this machine's public address to the cluster's publicAccessCidrs")
@@ -106,56 +81,47 @@ func (e *exam) checkEndpoint() Check {
 }
 
 // symptom says in plain words how a request ended.
-func (e *exam) symptom(unreached *apiserver.ReachError) string {
+func symptom(p *probe.Probe, unreached *apiserver.ReachError) string {
 	switch {
 	case unreached.Stage == apiserver.Resolving:
-		return fmt.Sprintf("DNS does not resolve %s: %v", e.server.URL.Hostname(), unreached)
+		return fmt.Sprintf("DNS does not resolve %s: %v", p.Server.URL.Hostname(), unreached)
 	case unreached.Timeout() && unreached.Stage >= apiserver.Handshaking:
-		return fmt.Sprintf("%s accepted the connection but gave no answer within %s", e.route(), e.options.requestTimeout())
+		return fmt.Sprintf("%s accepted the connection but gave no answer within %s", p.Route(), p.Options.RequestTimeout())
 	case unreached.Timeout():
-		return fmt.Sprintf("connecting to %s timed out after %s", e.route(), e.options.requestTimeout())
+		return fmt.Sprintf("connecting to %s timed out after %s", p.Route(), p.Options.RequestTimeout())
 	default:
-		return fmt.Sprintf("%s cannot be reached: %v", e.route(), unreached)
+		return fmt.Sprintf("%s cannot be reached: %v", p.Route(), unreached)
 	}
 }
 
-func (e *exam) privateFix() string {
-	if e.source.fromResource {
-		return "run from inside the cluster's VPC or over a VPN, or set the Kubeconfig's proxyUrl or connectVia"
-	}
-	return "connect from inside the cluster's VPC or over a VPN, or go through a proxy there:\n" +
-		e.setClusterCommand("--proxy-url", "socks5://localhost:1080")
-}
-
-func (e *exam) proxyFault(unreached *apiserver.ReachError) Check {
-	check := found(Fail, "%s", e.symptom(unreached))
+func proxyFault(p *probe.Probe, unreached *apiserver.ReachError) Check {
+	check := found(Fail, "%s", symptom(p, unreached))
 	switch {
 	case strings.Contains(unreached.Error(), "it answered 407"):
-		return check.fix("put the proxy's user and password in " + e.proxySetting())
-	case e.cluster.Value.ProxyURL != "":
+		return check.fix("put the proxy's user and password in " + p.ProxySetting())
+	case p.Cluster.Value.ProxyURL != "":
 		return check.fix("start the proxy and let it reach the cluster, or correct the cluster entry's proxy-url")
 	default:
-		hosts := strings.TrimPrefix(cmp.Or(os.Getenv("NO_PROXY"), os.Getenv("no_proxy"))+","+e.server.URL.Hostname(), ",")
-		return check.fix("correct HTTPS_PROXY, or go around the proxy:", e.paste(command("export").arg("NO_PROXY="+hosts)))
+		return check.fix(fix.BypassProxy(p))
 	}
 }
 
 // movedFault reports a cluster that EKS has at another endpoint than the kubeconfig does.
-func (e *exam) movedFault(listed listing, unreached *apiserver.ReachError) Check {
-	check := found(Warn, "%s answers, but", e.route())
+func movedFault(p *probe.Probe, listed probe.Listing, unreached *apiserver.ReachError) Check {
+	check := found(Warn, "%s answers, but", p.Route())
 	if unreached != nil {
-		check = found(Fail, "%s;", e.symptom(unreached))
+		check = found(Fail, "%s;", symptom(p, unreached))
 	}
 	if err := listed.Reachable(); err != nil {
 		check.Detail += " " + err.Error()
-		return check.fix("once EKS gives the cluster an endpoint, " + e.refreshFix())
+		return check.fix("once EKS gives the cluster an endpoint, " + fix.RefreshCluster(p))
 	}
 	check.Detail += fmt.Sprintf(" EKS has %s at %s, so the cluster was re-created", listed.ARN, listed.Endpoint)
-	if e.hostRegion() == "" {
+	if p.HostRegion() == "" {
 		check.Detail += ", or the server is an alias that no longer leads to it"
 	}
-	if e.arn.ARN == "" {
+	if p.ARN.ARN == "" {
 		check.Detail += ", or these credentials are for another account with a cluster of the same name"
 	}
-	return check.fix("if that is the cluster you mean, " + e.refreshFix())
+	return check.fix("if that is the cluster you mean, " + fix.RefreshCluster(p))
 }

@@ -18,6 +18,7 @@ import (
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor/signin"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/system/shell"
 )
@@ -45,8 +46,8 @@ func TestAPlantedSecretIsInNoOutput(t *testing.T) {
 			block := w.user.Exec
 			name := oneOf(random, "VAULT_TOKEN", "AWS_VAULT_FILE_PASSPHRASE", "DD_API_KEY")
 			flag := oneOf(random, "--token", "--client-secret", "--password", "--api-key")
-			inShell := func(line shell.Line) {
-				block.Command, block.Args = "/bin/sh", []string{oneOf(random, "-c", "-ec"), line.String()}
+			inShell := func(line string) {
+				block.Command, block.Args = "/bin/sh", []string{oneOf(random, "-c", "-ec"), line}
 			}
 			address := "http://" + url.UserPassword("ann", planted).String() + "@127.0.0.1:1"
 			oneOf(random,
@@ -61,10 +62,10 @@ func TestAPlantedSecretIsInNoOutput(t *testing.T) {
 				func() {
 					block.Command, block.Args = "/usr/bin/env", append([]string{name + "=" + planted, "aws"}, block.Args...)
 				},
-				func() { inShell(shell.Command("aws").WithEnv(name + "=" + planted)) },
-				func() { inShell(shell.Command("aws", flag, planted)) },
-				func() { inShell(shell.Command("aws", flag+"="+planted)) },
-				func() { inShell(shell.Command("export", name+"="+planted) + "; aws") },
+				func() { inShell(shell.Command("aws").WithEnv(name + "=" + planted).String()) },
+				func() { inShell(shell.Command("aws", flag, planted).String()) },
+				func() { inShell(shell.Command("aws", flag+"="+planted).String()) },
+				func() { inShell(shell.Command("export", name+"="+planted).String() + "; aws") },
 				func() { block.Command = shell.Command("$HOME/aws", flag, planted).String() },
 				func() { w.entry.ProxyURL = address },
 				func() { w.entry.Server = address },
@@ -82,7 +83,7 @@ func TestAPlantedSecretIsInNoOutput(t *testing.T) {
 			text, err := json.Marshal(survey)
 			require.NoError(t, err)
 			assert.NotContains(t, string(text), marker)
-			if err := doctor.SignIn(t.Context(), w.config); err != nil {
+			if err := signin.Check(t.Context(), w.config); err != nil {
 				assert.NotContains(t, problem.Text(err), marker)
 			}
 		})

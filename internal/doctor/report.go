@@ -36,11 +36,12 @@ type Report struct {
 
 // Failed reports whether any check failed.
 func (r Report) Failed() bool {
-	_, failed := r.first(Fail)
+	_, failed := r.First(Fail)
 	return failed
 }
 
-func (r Report) first(status Status) (Check, bool) {
+// First returns the first check with the status.
+func (r Report) First(status Status) (Check, bool) {
 	if i := slices.IndexFunc(r.Checks, func(c Check) bool { return c.Status == status }); i >= 0 {
 		return r.Checks[i], true
 	}
@@ -49,10 +50,10 @@ func (r Report) first(status Status) (Check, bool) {
 
 // firstFault returns the first failure, or else the first warning.
 func (r Report) firstFault() (Check, bool) {
-	if check, failed := r.first(Fail); failed {
+	if check, failed := r.First(Fail); failed {
 		return check, true
 	}
-	return r.first(Warn)
+	return r.First(Warn)
 }
 
 // WriteText writes the report for a person to read.
@@ -101,4 +102,13 @@ func found(status Status, format string, args ...any) Check {
 func (c Check) fix(lines ...string) Check {
 	c.Fix = strings.Join(lines, "\n")
 	return c
+}
+
+// firstFew lists names, and counts those past the first few.
+func firstFew(names []string) string {
+	const most = 8
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
 }

@@ -8,68 +8,51 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor/rotation"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor/fix"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor/probe"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/render"
 )
 
-func (e *exam) checkTLS() Check {
-	greeting, err := e.greeting()
+func checkTLS(p *probe.Probe) Check {
+	greeting, err := p.Greeting()
 	switch {
-	case e.server.TrustFault != nil:
-		return found(Fail, "%v", e.clusterError(e.server.TrustFault)).fix("correct it, or " + e.refreshFix())
-	case e.isPlainHTTP():
+	case p.Server.TrustFault != nil:
+		return found(Fail, "%v", p.ClusterError(p.Server.TrustFault)).fix("correct it, or " + fix.RefreshCluster(p))
+	case p.IsPlainHTTP():
 		return found(Skip, "the server is reached over plain HTTP")
 	case err != nil:
-		return e.tlsFault(err)
-	case e.cluster.Value.InsecureSkipTLSVerify:
+		return tlsFault(p, err)
+	case p.Cluster.Value.InsecureSkipTLSVerify:
 		return found(Warn, "insecure-skip-tls-verify is set, so anyone on the way can pose as the cluster and take the token").
-			fix("remove it and trust the cluster's CA: " + e.refreshFix())
+			fix("remove it and trust the cluster's CA: " + fix.RefreshCluster(p))
 	}
 	until := greeting.Certificate.NotAfter.Format(time.DateOnly)
-	if !e.server.HasAuthority() {
+	if !p.Server.HasAuthority() {
 		return found(OK, "the system's roots trust the certificate, which is valid until %s", until)
 	}
-	if news := e.rotation(); news != "" {
-		return found(Warn, "this server's certificate is trusted, but %s", news).fix(e.refreshFix())
+	if news := p.Rotation(); news != "" {
+		return found(Warn, "this server's certificate is trusted, but %s", news).fix(fix.RefreshCluster(p))
 	}
 	return found(OK, "the kubeconfig's CA trusts the certificate, which is valid until %s", until)
 }
 
-// rotation says, in the words of the Kubeconfig resource, how the entry's CA is behind EKS's. It is "" if it is not.
-func (e *exam) rotation() string {
-	listed, err := e.listing()
-	if err != nil || listed.elsewhere {
-		return ""
-	}
-	kept, current := e.authorities(listed.Info)
-	standing := rotation.Compare(kept, current)
-	if !standing.Behind() {
-		return ""
-	}
-	ctx, cancel := e.requestContext()
-	defer cancel()
-	authorities, _ := listed.eks.CertificateAuthorities(ctx, listed.Name) // Without them, the text gives no date.
-	text, _ := standing.Explain(authorities)
-	return text
-}
-
-func (e *exam) tlsFault(err error) Check {
+func tlsFault(p *probe.Probe, err error) Check {
 	if wrong, ok := errors.AsType[x509.HostnameError](err); ok {
 		name := "HOST"
-		if listed, err := e.listing(); err == nil {
+		if listed, err := p.Listing(); err == nil {
 			endpoint, _ := render.ParseEndpoint(listed.Endpoint)
 			name = endpoint.Host
 		}
 		check := found(Fail, "the certificate is for %s, not for %s", firstFew(wrong.Certificate.DNSNames), wrong.Host)
-		if e.source.fromResource {
+		if p.Source.FromResource {
 			return check.fix("give the Kubeconfig the cluster's own endpoint, and put an alias or a tunnel in connectVia")
 		}
 		return check.fix("through an alias or a tunnel, name the cluster's own host:",
-			e.setClusterCommand("--tls-server-name", name))
+			fix.SetClusterCommand(p, "--tls-server-name", name))
 	}
 	if invalid, ok := errors.AsType[x509.CertificateInvalidError](err); ok && invalid.Reason == x509.Expired {
 		return found(Fail, "a certificate is outside its dates: %s", invalid.Detail).
-			fix("if this machine's clock is wrong, "+clockFix(), "otherwise "+e.refreshFix())
+			fix("if this machine's clock is wrong, "+fix.SetClock(), "otherwise "+fix.RefreshCluster(p))
 	}
 	unverified, ok := errors.AsType[*tls.CertificateVerificationError](err)
 	if !ok {
@@ -77,20 +60,20 @@ func (e *exam) tlsFault(err error) Check {
 	}
 
 	check := found(Fail, "the certificate, issued by %q, is signed by an unknown authority", unverified.UnverifiedCertificates[0].Issuer)
-	listed, lookUpErr := e.listing()
-	_, current := e.authorities(listed.Info)
+	listed, lookUpErr := p.Listing()
+	_, current := p.Authorities(listed.Info)
 	switch {
-	case !e.server.HasAuthority():
+	case !p.Server.HasAuthority():
 		check.Detail += "; the cluster entry has no CA"
 	case lookUpErr != nil:
 		check.Detail += fmt.Sprintf("; the kubeconfig's CA may be stale, but EKS could not be asked: %v", lookUpErr)
 	case trusts(current.Certificates, unverified.UnverifiedCertificates):
-		check.Detail += "; the kubeconfig's CA is stale: " + cmp.Or(e.rotation(), "the one that EKS has now trusts the certificate")
+		check.Detail += "; the kubeconfig's CA is stale: " + cmp.Or(p.Rotation(), "the one that EKS has now trusts the certificate")
 	default:
 		check.Detail += "; the CA that EKS has does not trust it either, so something else answers in the cluster's place"
-		return check.fix("have any proxy or firewall that inspects TLS let " + e.server.URL.Hostname() + " pass untouched")
+		return check.fix("have any proxy or firewall that inspects TLS let " + p.Server.URL.Hostname() + " pass untouched")
 	}
-	return check.fix(e.refreshFix())
+	return check.fix(fix.RefreshCluster(p))
 }
 
 func trusts(roots, chain []*x509.Certificate) bool {

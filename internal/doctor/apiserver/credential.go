@@ -45,8 +45,8 @@ const (
 func (e *PluginError) Error() string { return e.err.Error() }
 func (e *PluginError) Unwrap() error { return e.err }
 
-// PluginEnviron returns base with the exec block's variables laid over it: of two with one name, the last counts.
-func PluginEnviron(block authenticator.Exec, base []string) []string {
+// pluginEnviron returns base with the exec block's variables laid over it: of two with one name, the last counts.
+func pluginEnviron(block authenticator.Exec, base []string) []string {
 	env := slices.Clone(base)
 	for _, variable := range block.Env {
 		env = append(env, variable.Name+"="+variable.Value)
@@ -65,7 +65,7 @@ func (s *Server) RunPlugin(ctx context.Context, block authenticator.Exec, enviro
 	if err != nil {
 		return Credential{}, &PluginError{Fault: NotRunnable, err: err}
 	}
-	out, err := child.Run(ctx, block.Command, block.Args, append(PluginEnviron(block, environ), authenticator.ExecInfoVariable+"="+string(request)))
+	out, err := child.Run(ctx, block.Command, block.Args, append(pluginEnviron(block, environ), authenticator.ExecInfoVariable+"="+string(request)))
 
 	failure := &PluginError{Stderr: out.Stderr}
 	switch _, exited := errors.AsType[*exec.ExitError](err); {

@@ -1,4 +1,4 @@
-package doctor
+package probe
 
 import (
 	"context"
@@ -19,17 +19,18 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/system/child"
 )
 
-// machine is what the exams of one run share. It is safe for concurrent use.
-type machine struct {
-	// kubectl and helm return the Kubernetes release that the tool on PATH was built for.
-	kubectl, helm func() (apiserver.Release, error)
+// Machine is what the probes of one run share. It is safe for concurrent use.
+type Machine struct {
+	// Kubectl and Helm return the Kubernetes release that the tool on PATH was built for.
+	Kubectl, Helm func() (apiserver.Release, error)
 
 	turns   *semaphore.Weighted
 	timeout time.Duration
 }
 
-func newMachine(ctx context.Context, options Options) *machine {
-	m := &machine{turns: semaphore.NewWeighted(int64(max(2, runtime.GOMAXPROCS(0)))), timeout: options.programTimeout()}
+// NewMachine returns a Machine that has run nothing yet.
+func NewMachine(ctx context.Context, options Options) *Machine {
+	m := &Machine{turns: semaphore.NewWeighted(int64(max(2, runtime.GOMAXPROCS(0)))), timeout: options.ProgramTimeout()}
 	release := func(tool string, read func(context.Context, string) (apiserver.Release, error)) func() (apiserver.Release, error) {
 		return sync.OnceValues(func() (apiserver.Release, error) {
 			path, err := exec.LookPath(tool)
@@ -45,13 +46,13 @@ func newMachine(ctx context.Context, options Options) *machine {
 			return release, nil
 		})
 	}
-	m.kubectl, m.helm = release("kubectl", kubectlRelease), release("helm", helmRelease)
+	m.Kubectl, m.Helm = release("kubectl", kubectlRelease), release("helm", helmRelease)
 	return m
 }
 
 // programTurn waits for a free core, and only then starts a program's time. Dozens of AWS CLIs at once would all
 // miss their deadline.
-func (m *machine) programTurn(ctx context.Context) (limited context.Context, done func()) {
+func (m *Machine) programTurn(ctx context.Context) (limited context.Context, done func()) {
 	if m.turns.Acquire(ctx, 1) != nil {
 		return ctx, func() {}
 	}

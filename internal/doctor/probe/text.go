@@ -1,23 +1,22 @@
-package doctor
+package probe
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"unicode"
 )
 
-// showLine makes any text one line that is fit to print.
-func (e *exam) showLine(text string) string {
+// ShowLine makes any text one line that is fit to print.
+func (p *Probe) ShowLine(text string) string {
 	const mostCharacters = 1500
-	return shorten(oneLine(printable(e.redact.Text(text))), mostCharacters)
+	return shorten(oneLine(printable(p.Redact.Text(text))), mostCharacters)
 }
 
-// showFix makes a fix fit to print. Only its first line is redacted here: the words of the commands below were
+// ShowFix makes a fix fit to print. Only its first line is redacted here: the words of the commands below were
 // before they were quoted, and a second pass could take a quote away.
-func (e *exam) showFix(fix string) string {
+func (p *Probe) ShowFix(fix string) string {
 	sentence, _, _ := strings.Cut(fix, "\n")
-	return printable(e.redact.Text(sentence) + fix[len(sentence):])
+	return printable(p.Redact.Text(sentence) + fix[len(sentence):])
 }
 
 // printable drops the control characters that could rewrite a terminal's screen.
@@ -38,15 +37,6 @@ func shorten(text string, most int) string {
 		return string(characters[:most/2]) + " … " + string(characters[len(characters)-most/2:])
 	}
 	return text
-}
-
-// firstFew lists names, and counts those past the first few.
-func firstFew(names []string) string {
-	const most = 8
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-	}
-	return strings.Join(names, ", ")
 }
 
 func containsAny(text string, phrases ...string) bool {

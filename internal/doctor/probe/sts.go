@@ -1,4 +1,4 @@
-package doctor
+package probe
 
 import (
 	"cmp"
@@ -21,69 +21,71 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token/bearer"
 )
 
-// principal is an IAM identity as STS names it.
-type principal struct{ arn.ARN }
+// Principal is an IAM identity as STS names it.
+type Principal struct{ arn.ARN }
 
-// role returns the name of the role that the principal is a session of, or "".
-func (p principal) role() string { return awsname.SessionRole(p.ARN) }
+// Role returns the name of the role that the principal is a session of, or "".
+func (p Principal) Role() string { return awsname.SessionRole(p.ARN) }
 
 // is reports whether an access entry's principal is this one. A session's ARN drops its role's
 // path, so roles match by account and name, which IAM keeps unique whatever the path and case.
-func (p principal) is(entry string) bool {
+func (p Principal) is(entry string) bool {
 	role, err := awsname.ParseRole(entry)
 	if err != nil {
 		return entry == p.String()
 	}
-	return role.Partition == p.Partition && role.Account == p.AccountID && strings.EqualFold(role.Name, p.role())
+	return role.Partition == p.Partition && role.Account == p.AccountID && strings.EqualFold(role.Name, p.Role())
 }
 
-// stsRefusal is STS's answer to a token that it does not accept.
-type stsRefusal struct{ Code, Message string }
+// STSRefusal is STS's answer to a token that it does not accept.
+type STSRefusal struct{ Code, Message string }
 
 // Error leaves out the message, which for a bad signature can quote the session token.
-func (r *stsRefusal) Error() string { return "STS refuses the token (" + r.Code + ")" }
+func (r *STSRefusal) Error() string { return "STS refuses the token (" + r.Code + ")" }
 
-func (r *stsRefusal) aboutTime() bool {
+// AboutTime reports whether STS objects to the token's date.
+func (r *STSRefusal) AboutTime() bool {
 	return r.Code == "RequestExpired" || containsAny(r.Message, "Signature expired", "not yet current")
 }
 
-func (r *stsRefusal) aboutSignature() bool {
-	return r.Code == "SignatureDoesNotMatch" && !r.aboutTime()
+// AboutSignature reports whether the token was signed with another secret key, or for another cluster name.
+func (r *STSRefusal) AboutSignature() bool {
+	return r.Code == "SignatureDoesNotMatch" && !r.AboutTime()
 }
 
-// isPublicSTS reports whether a cluster would send a token to this host.
-func isPublicSTS(claims bearer.Claims) bool {
+// IsPublicSTS reports whether a cluster would send a token to this host.
+func IsPublicSTS(claims bearer.Claims) bool {
 	service, rest, _ := strings.Cut(claims.Host, ".")
 	return (service == "sts" || service == "sts-fips") && slices.Contains([]string{
 		"amazonaws.com", "api.aws", "amazonaws.com.cn", "api.amazonwebservices.com.cn", "amazonaws.eu", "api.amazonwebservices.eu",
-		"c2s.ic.gov", "sc2s.sgov.gov", "cloud.adc-e.uk", "csp.hci.ic.gov",
+		"c2s.ic.gov", "sc2s.sgov.gov", "cloud.adc-p.uk", "csp.hci.ic.gov",
 	}, strings.TrimPrefix(rest, claims.Region+"."))
 }
 
-// signer asks STS whose token this is, by making the request that the token stands for, as the
+// Principal asks STS whose token this is, by making the request that the token stands for, as the
 // cluster does. That holds for any token program, whatever wrapper or script surrounds it.
-func (e *exam) signer() (principal, error) {
-	return e.seen.signer.get(func() (principal, error) {
-		request, err := e.tokenRequest()
+func (p *Probe) Principal() (Principal, error) {
+	return p.seen.principal.get(func() (Principal, error) {
+		request, err := p.tokenRequest()
 		if err != nil {
-			return principal{}, err
+			return Principal{}, err
 		}
-		ctx, cancel := e.requestContext()
+		ctx, cancel := p.requestContext()
 		defer cancel()
-		claims, _ := e.claims()
-		config, err := awscreds.LoadConfig(ctx, e.awsOptions(claims.Region))
+		claims, _ := p.Claims()
+		config, err := awscreds.LoadConfig(ctx, p.awsOptions(claims.Region))
 		if err != nil {
-			return principal{}, err
+			return Principal{}, err
 		}
 		options := sts.NewFromConfig(config).Options()
-		if options.BaseEndpoint == nil && !isPublicSTS(claims) {
-			return principal{}, fmt.Errorf("the token names %s, which is not an STS host", claims.Host)
+		if options.BaseEndpoint == nil && !IsPublicSTS(claims) {
+			return Principal{}, fmt.Errorf("the token names %s, which is not an STS host", claims.Host)
 		}
 		if options.BaseEndpoint != nil {
 			// The request keeps its Host header, which is signed.
 			endpoint, err := url.Parse(*options.BaseEndpoint)
 			if err != nil {
-				return principal{}, errors.New("the configured STS endpoint is not a URL")
+				return Principal{}, errors.New("the configured STS endpoint is not a URL")
 			}
 			request.URL.Scheme, request.URL.Host = endpoint.Scheme, endpoint.Host
 		}
@@ -92,23 +94,23 @@ func (e *exam) signer() (principal, error) {
 			err = failed.Err // The URL is the token.
 		}
 		if err != nil {
-			return principal{}, awscall.Explain(err, "asking STS", "")
+			return Principal{}, awscall.Explain(err, "asking STS", "")
 		}
 		defer response.Body.Close()
 		return readCaller(response)
 	})
 }
 
-func (e *exam) tokenRequest() (*http.Request, error) {
-	credential, _ := e.credential()
+func (p *Probe) tokenRequest() (*http.Request, error) {
+	credential, _ := p.Credential()
 	presigned, err := bearer.PresignedURL(credential.Token)
 	if err != nil || presigned.Query().Get("Action") != "GetCallerIdentity" {
 		return nil, errors.New("the token is not an EKS token")
 	}
 	// The name is signed but not carried: the cluster supplies its own.
-	name := e.signing.name
+	name := p.Program.NameInToken()
 	if name == "" {
-		if name = e.expectedName(); name == "" {
+		if name = p.ExpectedName(); name == "" {
 			return nil, errors.New("the kubeconfig does not say what the cluster is called")
 		}
 	}
@@ -119,24 +121,37 @@ func (e *exam) tokenRequest() (*http.Request, error) {
 	}, nil
 }
 
-func readCaller(response *http.Response) (principal, error) {
+func readCaller(response *http.Response) (Principal, error) {
 	body, err := io.ReadAll(io.LimitReader(response.Body, 1<<20))
 	if err != nil {
-		return principal{}, err
+		return Principal{}, err
 	}
 	var answer struct {
 		GetCallerIdentityResponse struct{ GetCallerIdentityResult struct{ Arn string } }
-		Error                     stsRefusal
+		Error                     STSRefusal
 	}
 	// Whatever was asked for, some refusals come as XML. What is neither leaves the answer empty.
 	if json.Unmarshal(body, &answer) != nil {
 		_ = xml.Unmarshal(body, &answer)
 	}
 	if who, err := arn.Parse(answer.GetCallerIdentityResponse.GetCallerIdentityResult.Arn); err == nil {
-		return principal{who}, nil
+		return Principal{who}, nil
 	}
 	if response.StatusCode == http.StatusForbidden && answer.Error.Code != "" {
-		return principal{}, &answer.Error
+		return Principal{}, &answer.Error
 	}
-	return principal{}, fmt.Errorf("STS answered %s", cmp.Or(answer.Error.Code, response.Status))
+	return Principal{}, fmt.Errorf("STS answered %s", cmp.Or(answer.Error.Code, response.Status))
+}
+
+// Pathless is the IAM ARN of the principal, but for a role's path.
+func (p Principal) Pathless() string {
+	if role := p.Role(); role != "" {
+		return fmt.Sprintf("arn:%s:iam::%s:role/%s", p.Partition, p.AccountID, role)
+	}
+	return p.String()
+}
+
+// KnownPrincipal returns who signs if Principal has already found that out. It asks nobody.
+func (p *Probe) KnownPrincipal() (Principal, bool) {
+	return p.seen.principal.value, p.seen.principal.done && p.seen.principal.err == nil
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor/signin"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
@@ -21,7 +21,7 @@ func TestWaitEndsOnceTheServerAccepts(t *testing.T) {
 	w := newWorld(t)
 	w.refuse.Store(true)
 	var statuses []string
-	require.NoError(t, doctor.Wait(t.Context(), w.config, nil, func(status string) {
+	require.NoError(t, signin.Wait(t.Context(), w.config, nil, func(status string) {
 		statuses = append(statuses, status)
 		w.refuse.Store(len(statuses) < 2)
 	}))
@@ -46,7 +46,7 @@ func TestWaitTimesOutWithTheDiagnosis(t *testing.T) {
 			w.aws.PutCluster(w.cluster)
 			// The deadline passes once a try has failed, however long that takes.
 			timeUp := make(chan time.Time)
-			err := doctor.Wait(t.Context(), w.config, timeUp, func(status string) {
+			err := signin.Wait(t.Context(), w.config, timeUp, func(status string) {
 				assert.NotContains(t, status, w.keys.SecretAccessKey)
 				close(timeUp)
 			})
@@ -61,7 +61,7 @@ func TestWaitDoesNotWaitForAMissingProgram(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
-	err := doctor.Wait(ctx, w.config, nil, func(status string) { assert.Fail(t, "waited", status); cancel() })
+	err := signin.Wait(ctx, w.config, nil, func(status string) { assert.Fail(t, "waited", status); cancel() })
 	require.ErrorContains(t, err, "command: aws is not on PATH")
 	assert.Contains(t, problem.Hint(err), `authenticator to "eksauth"`)
 }
@@ -83,7 +83,7 @@ func TestWaitWaitsOnlyForWhatTimeCanMend(t *testing.T) {
 		t.Setenv("AWS_ACCESS_KEY_ID", "")
 		w.program("aws", "echo '"+said+"' >&2; exit 1")
 		ctx, cancel := context.WithCancel(t.Context())
-		err := doctor.Wait(ctx, w.config, nil, func(string) { cancel() })
+		err := signin.Wait(ctx, w.config, nil, func(string) { cancel() })
 		cancel()
 		if fix == "" {
 			require.ErrorIs(t, err, context.Canceled, said)
@@ -97,12 +97,12 @@ func TestWaitWaitsOnlyForWhatTimeCanMend(t *testing.T) {
 func TestSignInRunsTheBlockOnceAndAsksNoServer(t *testing.T) {
 	w := newWorld(t)
 	*w.entry = kubeconfig.Cluster{}
-	require.NoError(t, doctor.SignIn(t.Context(), w.config))
+	require.NoError(t, signin.Check(t.Context(), w.config))
 
 	runs := filepath.Join(w.home, "runs")
 	w.user.Exec.Args = append(w.user.Exec.Args, "--profile", "my team")
 	w.program("aws", `echo "$KUBERNETES_EXEC_INFO" >>`+runs+`; echo 'Error loading SSO Token: Token for work does not exist' >&2; exit 255`)
-	err := doctor.SignIn(t.Context(), w.config)
+	err := signin.Check(t.Context(), w.config)
 	require.ErrorContains(t, err, "Token for work does not exist")
 	assert.Equal(t, "sign in again:\neksauth login --profile 'my team'", problem.Hint(err))
 	asked, err := os.ReadFile(runs)
@@ -112,7 +112,7 @@ func TestSignInRunsTheBlockOnceAndAsksNoServer(t *testing.T) {
 
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	require.ErrorIs(t, doctor.SignIn(ctx, w.config), context.Canceled)
+	require.ErrorIs(t, signin.Check(ctx, w.config), context.Canceled)
 }
 
 func TestCancelStopsAWaitWithNoDiagnosis(t *testing.T) {
@@ -120,6 +120,6 @@ func TestCancelStopsAWaitWithNoDiagnosis(t *testing.T) {
 	w.refuse.Store(true)
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	require.ErrorIs(t, doctor.Wait(ctx, w.config, nil, func(string) { cancel() }), context.Canceled)
+	require.ErrorIs(t, signin.Wait(ctx, w.config, nil, func(string) { cancel() }), context.Canceled)
 	assert.Empty(t, w.aws.Calls(""))
 }

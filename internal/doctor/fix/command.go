@@ -1,0 +1,72 @@
+// Package fix words what to do about a fault that doctor found. A fix is a sentence, then any commands or code on
+// lines of their own. A function whose name ends in Command returns the command alone.
+//
+// No command changes who signs, and none holds a secret.
+package fix
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor/probe"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/system/shell"
+)
+
+// words is a command that a fix offers, before it is redacted and quoted.
+type words []string
+
+// command starts one with fixed words, which have spaces between them.
+func command(fixed string) words { return strings.Fields(fixed) }
+
+func (w words) arg(args ...string) words { return append(w[:len(w):len(w)], args...) }
+
+// flag adds a flag, unless its value is empty.
+func (w words) flag(name, value string) words { return w.arg(shell.FlagWords(name, value)...) }
+
+func (w words) kubeconfig(path string) words { return w.flag("--kubeconfig", fileWord(path)) }
+
+// fileWord names a kubeconfig in a command. Only the user knows where a piped one is kept.
+func fileWord(path string) string {
+	if path == probe.PipedPath {
+		return "FILE"
+	}
+	return path
+}
+
+// line turns words into a command for a shell, with no secret in it.
+func line(p *probe.Probe, w words, env ...authenticator.EnvVar) shell.Line {
+	var pairs []string
+	for _, variable := range env {
+		pairs = append(pairs, p.Redact.Words([]string{variable.Name + "=" + p.Redact.Value(variable.Name, variable.Value)})...)
+	}
+	return shell.Command(p.Redact.Words(w)...).WithEnv(pairs...)
+}
+
+func paste(p *probe.Probe, w words, env ...authenticator.EnvVar) string {
+	return line(p, w, env...).String()
+}
+
+// blockVariables returns the exec block's variables that have one of the effects on who signs.
+func blockVariables(p *probe.Probe, effects ...identity.Effect) (variables []authenticator.EnvVar) {
+	for _, name := range identity.Variables() {
+		if value := p.Block.Variables()[string(name)]; value != "" && slices.Contains(effects, identity.EffectOf(string(name))) {
+			variables = append(variables, authenticator.EnvVar{Name: string(name), Value: value})
+		}
+	}
+	return variables
+}
+
+// pasteWithAWSFiles is paste for a command that must read the same AWS files as the exec block.
+func pasteWithAWSFiles(p *probe.Probe, w words) string {
+	return paste(p, w, blockVariables(p, identity.LocatesFiles)...)
+}
+
+// BlockCommand is the exec block as a line for a shell, with its token thrown away.
+func BlockCommand(p *probe.Probe) string {
+	if p.Source.FromResource { // Any of its words may come from a secret input.
+		return "the command in the Kubeconfig's exec output"
+	}
+	return line(p, words{p.Block.Command}.arg(p.Block.Args...), p.Block.Env...).DiscardOutput().String()
+}

@@ -1,0 +1,84 @@
+package fix
+
+import (
+	"cmp"
+	"os"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor/apiserver"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor/probe"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/system/shell"
+)
+
+// SignIn answers a token program that could get no credentials.
+func SignIn(p *probe.Probe, failure *apiserver.PluginError) string {
+	switch cause := probe.CauseOf(failure); {
+	case cause == problem.ClockWrong:
+		return SetClock()
+	case cause == problem.RoleDenied:
+		return "allow sts:AssumeRole on " + cmp.Or(p.Signer.RoleARN, "the role") + " for the caller, and name the caller in that role's trust policy"
+	case cause == problem.AWSUnavailable:
+		return "let this machine reach STS and SSO: check the network, HTTPS_PROXY, AWS_CA_BUNDLE and any AWS_ENDPOINT_URL, and try again"
+	case cause == problem.NeedsMFA:
+		return "doctor never prompts, so enter the MFA code once in a terminal:\n" + BlockCommand(p)
+	case cause == problem.SSOLoginEnded && !p.Program.Opaque():
+		return "sign in again:\n" + loginCommand(p)
+	case cause == problem.ConsoleLoginEnded && !p.Program.Opaque():
+		return "sign in again:\n" + pasteWithAWSFiles(p, command("aws login").flag("--profile", p.Profile()))
+	}
+	switch _, hint := p.Stderr(failure); {
+	case hint != "":
+		return hint
+	case p.Program.Opaque():
+		return "run it to see the whole error:\n" + BlockCommand(p)
+	default:
+		return RenewCredentials(p)
+	}
+}
+
+// RenewCredentials answers credentials that AWS does not accept.
+func RenewCredentials(p *probe.Probe) string {
+	switch {
+	case p.Program.Opaque():
+		return "renew the AWS credentials that the token is signed with"
+	case p.ExportedKeysWin():
+		return "set valid keys, or clear these to use a profile:\n" + UnsetKeysCommand()
+	case p.Signer.SSOSession != "":
+		return "check that you still have the role, and sign in again:\n" + loginCommand(p)
+	case p.Signer.KeysWin():
+		return "put valid keys in the exec block's env, or remove them"
+	default:
+		return "give the profile valid credentials with one of:\n" +
+			pasteWithAWSFiles(p, command("aws configure").flag("--profile", p.Profile())) + "\n" + loginCommand(p)
+	}
+}
+
+// loginCommand starts the SSO login that the exec block signs with.
+func loginCommand(p *probe.Probe) string {
+	if session := p.Signer.SSOSession; session != "" {
+		return pasteWithAWSFiles(p, command("eksauth login").flag("--sso-session", session))
+	}
+	return pasteWithAWSFiles(p, command("eksauth login").flag("--profile", p.Profile()))
+}
+
+// UnsetKeysCommand removes AWS keys from the user's shell, under every name that they are set by.
+func UnsetKeysCommand() string {
+	var names []string
+	for _, variable := range identity.Variables() {
+		if name := string(variable); identity.EffectOf(name) == identity.HoldsKeys && os.Getenv(name) != "" {
+			names = append(names, name)
+		}
+	}
+	return shell.Unset(names...)
+}
+
+// WhoAmICommand has kubectl itself sign in.
+func WhoAmICommand(p *probe.Probe) string {
+	return paste(p, command("kubectl auth whoami").flag("--context", p.Context.Name))
+}
+
+// ListClustersCommand shows the clusters that the exec block's profile can see.
+func ListClustersCommand(p *probe.Probe) string {
+	return pasteWithAWSFiles(p, command("aws eks list-clusters").flag("--region", cmp.Or(p.StatedRegion(), p.Program.BlockRegion())).flag("--profile", p.Profile()))
+}

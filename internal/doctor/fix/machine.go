@@ -1,0 +1,40 @@
+package fix
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"runtime"
+	"strings"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor/apiserver"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor/probe"
+)
+
+// SetClock answers a clock that is wrong.
+func SetClock() string {
+	command := map[string]string{"darwin": "sudo sntp -sS time.apple.com", "windows": "w32tm /resync"}[runtime.GOOS]
+	return "set the clock from the network:\n" + cmp.Or(command, "sudo timedatectl set-ntp true")
+}
+
+// KubectlDownloadCommand downloads the latest kubectl of a release.
+func KubectlDownloadCommand(release apiserver.Release) string {
+	const site = "https://dl.k8s.io/release/"
+	curl, program := "curl", "kubectl"
+	if runtime.GOOS == "windows" {
+		curl, program = "curl.exe", "kubectl.exe"
+	}
+	return fmt.Sprintf(`%[1]s -fLO "%[2]s$(%[1]s -fsL %[2]sstable-%[3]s.txt)/bin/%[4]s/%[5]s/%[6]s"`,
+		curl, site, release, runtime.GOOS, runtime.GOARCH, program)
+}
+
+// MakeExecutableCommand lets the exec block's program run.
+func MakeExecutableCommand(p *probe.Probe) string {
+	return paste(p, command("chmod +x").arg(p.Block.Command))
+}
+
+// BypassProxy answers an HTTPS_PROXY that does not lead to the server.
+func BypassProxy(p *probe.Probe) string {
+	hosts := strings.TrimPrefix(cmp.Or(os.Getenv("NO_PROXY"), os.Getenv("no_proxy"))+","+p.Server.URL.Hostname(), ",")
+	return "correct HTTPS_PROXY, or go around the proxy:\n" + paste(p, command("export").arg("NO_PROXY="+hosts))
+}

@@ -1,0 +1,39 @@
+// Package signin serves the Kubeconfig resource's checkSignIn and waitUntilReady. It signs in as kubectl would, and
+// explains a failure with doctor's checks. Nobody is prompted, and no browser is opened.
+package signin
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor/probe"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
+)
+
+// patient is for a deployment, which nobody is watching and a false alarm would stop.
+var patient = probe.Options{Timeout: 20 * time.Second}
+
+// Check runs the exec block of the config's current context once, with no terminal. If that gives no token, the error
+// says why and its hint what to do. The cluster entry may be empty, as no API server is asked. If ctx ends first, the
+// error wraps ctx's.
+func Check(ctx context.Context, config kubeconfig.Config) error {
+	p := probe.ForResource(ctx, patient, config)
+	if err := p.Open(); err != nil {
+		return problem.New(p.ShowLine(err.Error()), "check the Kubeconfig's inputs")
+	}
+	if _, err := p.Credential(); err == nil {
+		return nil
+	}
+	return explainNoToken(ctx, p)
+}
+
+// explainNoToken says why the exec block gave no token, and does not run it again.
+func explainNoToken(ctx context.Context, p *probe.Probe) error {
+	if check, failed := doctor.CheckToken(ctx, p).First(doctor.Fail); failed {
+		return problem.New("the kubeconfig cannot sign in: "+check.ID+": "+check.Detail, check.Fix)
+	}
+	return fmt.Errorf("stopped signing in: %w", ctx.Err())
+}
