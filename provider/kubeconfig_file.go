@@ -100,11 +100,11 @@ func (kubeconfigFileResource) Update(ctx context.Context, old storedFile, req ap
 
 func (kubeconfigFileResource) Read(ctx context.Context, old storedFile) (storedFile, error) {
 	old.state = old.state.without(driftKey)
-	merge, err := planFileMerge(ctx, claim.Claim{Owner: fileOwner(ctx, old.id), Repeat: true}, old.inputs)
+	plan, err := planFileMerge(ctx, claim.Claim{Owner: fileOwner(ctx, old.id), Repeat: true}, old.inputs)
 	if err == nil {
-		_, err = merge.claim.List.Preview(merge.path, func(doc *kubeconfig.Document) error {
+		_, _, err = plan.claim.List.Preview(plan.path, func(doc *kubeconfig.Document) error {
 			// Which context is current is the user's to change, so it is not compared.
-			if _, err := merge.claim.Apply(doc, merge.context); err != nil || !doc.Changed() {
+			if _, err := plan.claim.Apply(doc, plan.context); err != nil || !doc.Changed() {
 				return err
 			}
 			return problem.New("its entries were removed or edited, or never written on this machine", "the next update writes them")
@@ -130,60 +130,61 @@ func fileOwner(ctx context.Context, id string) claim.Owner {
 // warns of what would stop that, since the same update may yet clear the way.
 func writeFileEntries(ctx context.Context, wanted claim.Claim, req applyRequest[kubeconfigFileInputs]) (state fileState, path string, err error) {
 	inputs := req.inputs
-	var merge fileMerge
+	var plan fileMerge
 	if !inputs.unknown("kubeconfig") {
-		merge, err = planFileMerge(ctx, wanted, inputs)
+		plan, err = planFileMerge(ctx, wanted, inputs)
 	}
-	state = derive(kubeconfigFileState{ContextName: merge.context}, inputs, map[string][]string{"contextName": {"kubeconfig"}})
+	state = derive(kubeconfigFileState{ContextName: plan.context}, inputs, map[string][]string{"contextName": {"kubeconfig"}})
 	if err != nil || req.preview && inputs.unknown(fieldNames[kubeconfigFileInputs]()...) {
 		return state, "", err
 	}
-	if merge.claim.Entries == nil {
+	if plan.claim.Entries == nil {
 		return state, "", invalid(inputs.faults(nil))
 	}
 
 	current := ""
 	if inputs.V.SetCurrentContext {
-		current = merge.context
+		current = plan.context
 	}
 	var notes []string
 	edit := func(doc *kubeconfig.Document) (err error) {
-		if notes, err = merge.claim.Apply(doc, merge.context); err == nil && current != "" {
+		if notes, err = plan.claim.Apply(doc, plan.context); err == nil && current != "" {
 			kubeconfig.SetCurrentContext(doc, current)
 		}
 		return err
 	}
 	if req.preview {
-		if _, err := merge.claim.List.Preview(merge.path, edit); err != nil {
+		if _, _, err := plan.claim.List.Preview(plan.path, edit); err != nil {
 			warn(ctx, "the update may fail: %s", problem.Text(err))
 		}
-		return state, merge.path, nil
+		return state, plan.path, nil
 	}
-	if err := merge.claim.List.Edit(ctx, merge.path, edit); err != nil {
+	onFiles, err := plan.claim.List.Edit(ctx, plan.path, edit)
+	if err != nil {
 		return state, "", err
 	}
-	for _, err := range merge.claim.List.Warnings {
+	for _, err := range plan.warnings {
 		warn(ctx, "%s", problem.Text(err))
 	}
-	for _, note := range slices.Concat(notes, merge.claim.List.Shadows(merge.path, merge.claim.Entries, current), merge.claim.List.Notes(merge.path)) {
+	for _, note := range slices.Concat(notes, plan.claim.List.Shadows(plan.path, plan.claim.Entries.Keys(), current), onFiles) {
 		warn(ctx, "%s", note)
 	}
-	return state, merge.path, nil
+	return state, plan.path, nil
 }
 
 // releaseFiles removes the owner's entries from every file that the inputs' path stands for, but for except.
 func releaseFiles(ctx context.Context, owner claim.Owner, inputs fileInputs, except string) error {
 	hideSecretPath(ctx, inputs)
-	paths, err := kubefile.Paths(inputs.V.Path)
+	list, _, err := kubeconfig.OpenList(inputs.V.Path)
 	if err != nil {
 		warn(ctx, "found no kubeconfig file on this machine to remove entries from: %v", err)
 	}
 	var failures []error
-	for _, path := range paths {
-		if except != "" && kubefile.SameFile(path, except) {
+	for _, file := range list {
+		if except != "" && kubefile.SameFile(file.Path, except) {
 			continue
 		}
-		notes, err := owner.ReleaseFrom(ctx, path)
+		notes, err := owner.ReleaseFrom(ctx, list, file)
 		for _, note := range notes {
 			warn(ctx, "%s", note)
 		}

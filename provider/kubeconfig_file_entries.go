@@ -6,7 +6,6 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/claim"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/kubefile"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/merge"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/yamledit"
 )
 
@@ -51,6 +50,8 @@ type fileMerge struct {
 	claim   claim.Claim
 	context string
 	path    string
+	// warnings are about the files in KUBECONFIG that could not be used.
+	warnings []error
 }
 
 func planFileMerge(ctx context.Context, wanted claim.Claim, inputs fileInputs) (fileMerge, error) {
@@ -59,12 +60,12 @@ func planFileMerge(ctx context.Context, wanted claim.Claim, inputs fileInputs) (
 		return fileMerge{}, err
 	}
 	hideSecretPath(ctx, inputs)
-	list, err := merge.OpenList(inputs.V.Path)
+	list, warnings, err := kubeconfig.OpenList(inputs.V.Path)
 	if err != nil {
 		return fileMerge{}, err
 	}
 	wanted.Entries, wanted.List, wanted.Overwrite = entries.doc, list, inputs.V.Overwrite
 	cluster := entries.doc.Body(kubeconfig.Contexts, entries.context).Get("cluster").Text()
-	path := list.Choose(wanted.Holds, merge.Has(kubeconfig.Contexts, entries.context), merge.Has(kubeconfig.Clusters, cluster))
-	return fileMerge{claim: wanted, context: entries.context, path: path}, nil
+	path := list.Choose(wanted.Holds, kubeconfig.Has(kubeconfig.Contexts, entries.context), kubeconfig.Has(kubeconfig.Clusters, cluster))
+	return fileMerge{claim: wanted, context: entries.context, path: path, warnings: warnings}, nil
 }

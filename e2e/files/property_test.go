@@ -105,7 +105,7 @@ func TestMergeChangesNoOtherEntryAndRemoveGivesBackTheBytes(t *testing.T) {
 		require.Equal(t, before, after, "seed %d", seed)
 
 		doc = parseDocument(t, merged)
-		wanted.Release(doc)
+		wanted.Release(kubeconfig.List{{Document: doc}}, doc)
 		require.Equal(t, original, saved(t, doc), "seed %d", seed)
 	}
 }

@@ -134,7 +134,8 @@ func requireReadAlike(t *testing.T, data []byte) bool {
 	if err != nil {
 		return false
 	}
-	plain, err := file.Config.JSON()
+	config, _ := file.Document.Config()
+	plain, err := config.JSON()
 	require.NoError(t, err)
 	ours, err := clientcmd.Load([]byte(plain))
 	require.NoError(t, err, plain)

@@ -9,7 +9,7 @@ import (
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/kubefile"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 )
 
 // isCompletionRequest reports whether a shell is asking what the next word may be.
@@ -51,14 +51,6 @@ func authenticatorNames(*cobra.Command) (names []string, _ error) {
 
 func contextNames(cmd *cobra.Command) (names []string, _ error) {
 	explicit, _ := cmd.Flags().GetString("kubeconfig")
-	paths, err := kubefile.KubectlPaths(explicit)
-	for _, path := range paths {
-		if doc, err := kubefile.Load(path); err == nil {
-			config, _ := doc.Config()
-			for _, context := range config.Contexts {
-				names = append(names, context.Name)
-			}
-		}
-	}
-	return names, err
+	list, _, err := kubeconfig.LoadList(explicit)
+	return list.ContextNames(), err
 }

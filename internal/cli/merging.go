@@ -8,6 +8,7 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awsname"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/eksapi"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/kubefile"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/kuberc"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/merge"
@@ -16,13 +17,23 @@ import (
 
 // This file has what the verbs that write contexts share.
 
-// openList reads the user's kubeconfig files, and warns of those that it or kubectl cannot use.
-func openList(cmd *cobra.Command, explicit string) (merge.List, error) {
-	list, err := merge.OpenList(explicit)
-	for _, warning := range list.Warnings {
+// openKubeconfigs reads the user's kubeconfig files, and warns of those that it or kubectl cannot use.
+func openKubeconfigs(cmd *cobra.Command, explicit string) (kubeconfig.List, error) {
+	list, warnings, err := kubeconfig.OpenList(explicit)
+	for _, warning := range warnings {
 		cmd.PrintErrln("warning:", problem.Text(warning))
 	}
 	return list, err
+}
+
+// Deprecated: use openKubeconfigs.
+func openList(cmd *cobra.Command, explicit string) (merge.List, error) {
+	list, err := openKubeconfigs(cmd, explicit)
+	return merge.ListFrom(list), err
+}
+
+func registerCommand(cmd *cobra.Command, to *string) {
+	cmd.Flags().StringVar(to, "command", "", "the token program's full `path`, for clients with a bare PATH (default: the path that the entry has, else the name)")
 }
 
 func targetOf(info eksapi.Info) authenticator.Target {
@@ -36,14 +47,16 @@ func printWarnings(cmd *cobra.Command, texts []string) {
 	}
 }
 
-// warnIfKubectlCannotRun is for the program that was written into an exec block.
+// warnIfKubectlCannotRun is for a command that was written into an exec block.
 func warnIfKubectlCannotRun(cmd *cobra.Command, program string) {
-	if _, err := exec.LookPath(program); err != nil {
-		cure := "put it there"
-		if cmd.Flags().Lookup("authenticator") != nil {
-			cure += ", or choose another --authenticator"
-		}
-		cmd.PrintErrf("warning: kubectl will not find %s on PATH; %s\n", program, cure)
+	switch _, err := exec.LookPath(program); {
+	case err == nil, kubeconfig.IsRelativePath(program): // That starts from the kubeconfig's folder, not from this one.
+	case kubeconfig.IsPath(program):
+		cmd.PrintErrf("warning: kubectl will not find a program at %s on this machine; give the right path with --command\n", program)
+	case cmd.Flags().Lookup("authenticator") != nil:
+		cmd.PrintErrf("warning: kubectl will not find %s on PATH; put it there, give its full path with --command, or choose another --authenticator\n", program)
+	default:
+		cmd.PrintErrf("warning: kubectl will not find %s on PATH; put it there, or give its full path with --command\n", program)
 	}
 	home, _ := kubefile.Home() // With no home, only KUBERC can name a policy.
 	if err := kuberc.Check(home, program); err != nil {

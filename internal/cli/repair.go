@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -56,10 +54,9 @@ func (r *repairCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	list := loadList(paths)
 	var outcome error
 	for _, path := range paths {
-		result, err := r.repair(cmd, path, list)
+		result, err := r.repair(cmd, path)
 		if errors.Is(err, context.Canceled) {
 			return err
 		}
@@ -79,22 +76,6 @@ func (r *repairCommand) run(cmd *cobra.Command, args []string) error {
 		}
 	}
 	return outcome
-}
-
-// loadList reads what it can of the KUBECONFIG list, if that has several files and those to repair are among them.
-func loadList(repairing []string) (list kubeconfig.List) {
-	paths, _ := kubefile.Paths("")
-	if len(paths) < 2 || !slices.ContainsFunc(paths, func(path string) bool { return kubefile.SameFile(path, repairing[0]) }) {
-		return nil
-	}
-	for _, path := range paths {
-		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() { // A pipe can be read only once.
-			data, _ := kubefile.Read(path)
-			file, _ := kubeconfig.Load(path, data)
-			list = append(list, kubeconfig.File{Path: path, Config: file.Config})
-		}
-	}
-	return list
 }
 
 func (r *repairCommand) checkUsage(cmd *cobra.Command, args []string) error {
@@ -132,14 +113,15 @@ func (r *repairCommand) files(args []string) ([]string, error) {
 	}
 }
 
-func (r *repairCommand) repair(cmd *cobra.Command, path string, list kubeconfig.List) (result repair.Result, err error) {
-	others := slices.DeleteFunc(slices.Clone(list), func(file kubeconfig.File) bool { return kubefile.SameFile(file.Path, path) })
+func (r *repairCommand) repair(cmd *cobra.Command, path string) (result repair.Result, err error) {
+	others := kubeconfig.SiblingsOf(path)
 	mend := func(data []byte) ([]byte, error) {
 		result, err = repair.MendAmong(others, data, r.options, time.Now())
 		return result.Data, err
 	}
 	if r.write && len(kubefile.Existing([]string{path})) > 0 {
-		err = kubefile.Rewrite(cmd.Context(), path, mend)
+		notes, err := kubefile.Rewrite(cmd.Context(), path, mend)
+		printWarnings(cmd, notes)
 		return result, err
 	}
 	data, err := readInput(cmd.Context(), cmd.InOrStdin(), path)

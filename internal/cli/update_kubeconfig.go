@@ -40,7 +40,7 @@ func (u *updateCommand) run(cmd *cobra.Command) error {
 		return usage(err)
 	}
 	var err error
-	if u.list, err = openList(cmd, u.path); err != nil {
+	if u.list, err = openKubeconfigs(cmd, u.path); err != nil {
 		return err
 	}
 	found, incomplete, err := u.findClusters(cmd)
@@ -50,11 +50,11 @@ func (u *updateCommand) run(cmd *cobra.Command) error {
 
 	byFile := map[string][]eksapi.Info{}
 	for _, info := range found {
-		path := u.list.Choose(merge.Has(kubeconfig.Clusters, info.ARN))
+		path := u.list.Choose(kubeconfig.Has(kubeconfig.Clusters, info.ARN))
 		byFile[path] = append(byFile[path], info)
 	}
 	separator := ""
-	for _, path := range u.list.Paths {
+	for _, path := range u.list.Paths() {
 		if len(byFile[path]) == 0 {
 			continue
 		}
@@ -117,7 +117,7 @@ func (u *updateCommand) update(cmd *cobra.Command, path string, clusters []eksap
 	}
 	apply := func(doc *kubeconfig.Document) error {
 		config := u.entries(cmd, clusters)
-		entries, err := merge.DocumentOf(config)
+		entries, err := kubeconfig.DocumentOf(config)
 		if err != nil {
 			return err
 		}
@@ -131,23 +131,26 @@ func (u *updateCommand) update(cmd *cobra.Command, path string, clusters []eksap
 			notes = append(notes, u.changeOfRules(cmd.Context(), context.Context.Cluster)...)
 		}
 		var said []string
-		written, said = u.list.MergeApart(doc, entries, u.userAlias != "")
+		written, said = merge.NewWriter(u.list, doc).Contexts(entries, u.userAlias != "")
 		if notes = append(notes, said...); current != "" {
 			kubeconfig.SetCurrentContext(doc, current)
 		}
 		return nil
 	}
 
+	var onFiles []string
+	var err error
 	if u.dryRun {
-		merged, err := u.list.Preview(path, apply)
-		if err != nil {
-			return err
-		}
+		var merged []byte
+		merged, onFiles, err = u.list.Preview(path, apply)
 		results = []string{string(merged)}
-	} else if err := u.list.Edit(cmd.Context(), path, apply); err != nil {
+	} else {
+		onFiles, err = u.list.Edit(cmd.Context(), path, apply)
+	}
+	if err != nil {
 		return err
 	}
-	printWarnings(cmd, slices.Concat(notes, u.list.Shadows(path, written, current), u.list.Notes(path)))
+	printWarnings(cmd, slices.Concat(notes, u.list.Shadows(path, written.Keys(), current), onFiles))
 	if u.verbose && !u.dryRun {
 		kubeconfig.SetCurrentContext(written, current)
 		shown, err := withoutSecrets(written).YAML()
@@ -156,7 +159,7 @@ func (u *updateCommand) update(cmd *cobra.Command, path string, clusters []eksap
 		}
 		results = append(results, "Entries:\n\n", shown)
 	}
-	_, err := fmt.Fprint(cmd.OutOrStdout(), strings.Join(results, ""))
+	_, err = fmt.Fprint(cmd.OutOrStdout(), strings.Join(results, ""))
 	return err
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awsname"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/kubefile"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/merge"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
@@ -29,7 +30,7 @@ type updateCommand struct {
 	// login goes into the kubeconfig, and lookup signs the calls to EKS.
 	login  authenticator.Login
 	lookup identity.Identity
-	list   merge.List
+	list   kubeconfig.List
 	// signers remembers what describeSigner found.
 	signers map[lookupWay]string
 }

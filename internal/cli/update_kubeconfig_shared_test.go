@@ -9,9 +9,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awstest"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/merge"
 )
 
 // saveEntry saves entries for orchid under the AWS CLI's names. exec is the inside of a flow mapping.
@@ -26,13 +26,14 @@ users:
 }
 
 // paired returns a context's server, and how it signs.
-func (w updateWorld) paired(context string) (string, merge.Signing) {
-	list, err := merge.OpenList("")
+func (w updateWorld) paired(context string) (string, authenticator.Invocation) {
+	list, _, err := kubeconfig.OpenList("")
 	require.NoError(w.t, err)
-	body := list.Body(kubeconfig.Contexts, context)
-	require.NotNil(w.t, body, context)
-	return list.Body(kubeconfig.Clusters, body.Get("cluster").Text()).Get("server").Text(),
-		merge.SigningOf(list.Body(kubeconfig.Users, body.Get("user").Text()))
+	selected, err := list.Resolve(context)
+	require.NoError(w.t, err)
+	block, err := authenticator.ParseExec(*selected.User.Value.Exec)
+	require.NoError(w.t, err)
+	return selected.Cluster.Value.Server, block
 }
 
 func (w updateWorld) addProfiles(names ...string) {

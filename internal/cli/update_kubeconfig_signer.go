@@ -11,7 +11,6 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/merge"
 )
 
 const (
@@ -21,17 +20,17 @@ const (
 
 // replacedSigning returns the exec block that a cluster's new one takes the place of. For a new entry it is an
 // empty one, which has the AWS CLI's rules.
-func (u *updateCommand) replacedSigning(clusterARN string) merge.Signing {
+func (u *updateCommand) replacedSigning(clusterARN string) identity.Signer {
 	context, user := u.names(clusterARN)
 	named := u.list.Body(kubeconfig.Users, user)
 	if body := u.list.Body(kubeconfig.Contexts, context); context != "" && body != nil && (u.userAlias == "" || named == nil) {
-		return merge.SigningOf(u.list.Body(kubeconfig.Users, body.Get("user").Text()))
+		return kubeconfig.SignerOf(kubeconfig.ExecOf(u.list.Body(kubeconfig.Users, body.Get("user").Text())))
 	}
-	old := merge.SigningOf(named)
+	old := kubeconfig.SignerOf(kubeconfig.ExecOf(named))
 	// A new context shares another's user only for the same profile and role.
 	isShareable := old.ActiveProfile() == u.activeProfile() && old.RoleARN == u.login.RoleARN
-	if user == "" || u.userAlias == "" && !isShareable && len(u.list.ContextsUsing(kubeconfig.Users, user)) > 0 {
-		return merge.SigningOf(nil)
+	if user == "" || u.userAlias == "" && !isShareable && len(u.list.Usage()[kubeconfig.Key{Section: kubeconfig.Users, Name: user}]) > 0 {
+		return kubeconfig.SignerOf(nil)
 	}
 	return old
 }
@@ -47,7 +46,7 @@ func (u *updateCommand) loginFor(ctx context.Context, clusterARN string) authent
 	if sameProfile && old.Profile != "" && login.Authenticator.Expresses("profile") {
 		login.Profile = old.Profile // or exported keys would sign
 	}
-	for name, value := range old.CredentialEnv() {
+	for name, value := range old.Env() {
 		keep := sameProfile && login.Profile == old.Profile // A new --profile wins over keys.
 		switch name {
 		case "AWS_PROFILE", "AWS_DEFAULT_PROFILE":
@@ -109,10 +108,10 @@ func (u *updateCommand) describeSigner(ctx context.Context, way lookupWay) strin
 func (u *updateCommand) changeOfRules(ctx context.Context, clusterARN string) []string {
 	old, now := u.replacedSigning(clusterARN), u.wayFor(ctx, clusterARN)
 	was := now
-	if was.rules = old.Rules; !old.Understood || was == now || u.describeSigner(ctx, was) == u.describeSigner(ctx, now) {
+	if was.rules = old.Rules; old.Wrapper != "" || was == now || u.describeSigner(ctx, was) == u.describeSigner(ctx, now) {
 		return nil
 	}
 	context, _ := u.names(clusterARN)
-	return []string{fmt.Sprintf("context %q: %s picks %s, where %s picked %s; without --authenticator, the signer stays",
-		context, u.login.Authenticator.Program(), u.describeSigner(ctx, now), old.Authenticator.Program(), u.describeSigner(ctx, was))}
+	return []string{fmt.Sprintf("context %q: %s picks %s, where the old block picked %s; without --authenticator, the signer stays",
+		context, u.login.Authenticator.Program(), u.describeSigner(ctx, now), u.describeSigner(ctx, was))}
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awstest"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/kubefile"
 )
 
 const orchidClusterARN = "arn:aws:eks:eu-west-1:111122223333:cluster/orchid"
@@ -52,9 +51,9 @@ func (w updateWorld) update(args ...string) (fileRun, kubeconfig.Config) {
 }
 
 func (w updateWorld) config(path string) kubeconfig.Config {
-	doc, err := kubefile.Load(path)
+	list, _, err := kubeconfig.LoadList(path)
 	require.NoError(w.t, err)
-	config, err := doc.Config()
+	config, err := list[0].Document.Config()
 	require.NoError(w.t, err)
 	return config
 }

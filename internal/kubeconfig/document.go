@@ -41,6 +41,15 @@ func ParseDocument(data []byte) (*Document, error) {
 	return NewDocument(text)
 }
 
+// DocumentOf returns a kubeconfig of ours as a document, which is the form that merging takes.
+func DocumentOf(config Config) (*Document, error) {
+	text, err := config.JSON()
+	if err != nil {
+		return nil, err
+	}
+	return ParseDocument([]byte(text))
+}
+
 // NewDocument is ParseDocument for text that is already parsed.
 func NewDocument(text *yamledit.Document) (*Document, error) {
 	d := &Document{Document: text, entries: map[Section]map[string]*yamledit.Node{}}
@@ -121,10 +130,22 @@ func (d *Document) EnsureBody(section Section, name string) *yamledit.Node {
 	return d.Entry(section, name).Ensure(string(section), yamledit.Map)
 }
 
-// Remove takes out the named entry, if it is there.
-func (d *Document) Remove(section Section, name string) {
-	if entry := d.Entry(section, name); entry != nil {
-		d.Root.Get(section.Key()).DeleteFunc(func(n *yamledit.Node) bool { return n == entry })
+// Keys names every entry.
+func (d *Document) Keys() (keys []Key) {
+	for _, section := range Sections() {
+		for _, entry := range d.Entries(section) {
+			keys = append(keys, Key{section, NameOf(entry)})
+		}
+	}
+	return keys
+}
+
+// Remove takes out the named entries, where they are there. Each call goes through the whole section.
+func (d *Document) Remove(section Section, names ...string) {
+	gone := map[*yamledit.Node]bool{}
+	for _, name := range names {
+		gone[d.Entry(section, name)] = true
 		delete(d.entries[section], name)
 	}
+	d.Root.Get(section.Key()).DeleteFunc(func(entry *yamledit.Node) bool { return gone[entry] })
 }

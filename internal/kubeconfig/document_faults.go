@@ -74,28 +74,36 @@ func (d *Document) read() (Config, []Fault) {
 	r.checkExtensions(d.Root)
 	r.checkExtensions(d.Root.Get("preferences"))
 	config := Config{APIVersion: d.Root.Get("apiVersion").Text(), Kind: d.Root.Get("kind").Text(), CurrentContext: top.CurrentContext}
-	config.Clusters = readSection(&r, d, Clusters, func(c *NamedCluster, body *yamledit.Node) {
-		r.readBytes(body.Get("certificate-authority-data"), &c.Cluster.CertificateAuthorityData)
-	})
-	config.Contexts = readSection(&r, d, Contexts, func(*NamedContext, *yamledit.Node) {})
-	config.Users = readSection(&r, d, Users, func(u *NamedUser, body *yamledit.Node) {
-		r.readBytes(body.Get("client-certificate-data"), &u.User.ClientCertificateData)
-		r.readBytes(body.Get("client-key-data"), &u.User.ClientKeyData)
-	})
+	config.Clusters = readSection(&r, d, Clusters, func(c *NamedCluster) (*string, any) { return &c.Name, &c.Cluster })
+	config.Contexts = readSection(&r, d, Contexts, func(c *NamedContext) (*string, any) { return &c.Name, &c.Context })
+	config.Users = readSection(&r, d, Users, func(u *NamedUser) (*string, any) { return &u.Name, &u.User })
 	slices.SortStableFunc(r.faults, func(a, b Fault) int { return a.Node.Line() - b.Node.Line() })
 	return config, r.faults
 }
 
-func readSection[T any](r *reading, d *Document, section Section, finish func(entry *T, body *yamledit.Node)) []T {
+func readSection[T any](r *reading, d *Document, section Section, fieldsOf func(*T) (name *string, body any)) []T {
 	entries := d.Entries(section)
 	decoded := make([]T, len(entries))
 	for i, entry := range entries {
 		r.section, r.name = section, entry.Get("name").Text()
-		r.decode(entry, &decoded[i])
-		r.checkExtensions(entry.Get(string(section)))
-		finish(&decoded[i], entry.Get(string(section)))
+		name, body := fieldsOf(&decoded[i])
+		r.decode(entry.Get("name"), name)
+		r.decodeBody(entry.Get(string(section)), body)
 	}
 	return decoded
+}
+
+// decodeBody reads what an entry holds beside its name into a Cluster, a Context or a User.
+func (r *reading) decodeBody(body *yamledit.Node, target any) {
+	r.decode(body, target)
+	r.checkExtensions(body)
+	switch value := target.(type) {
+	case *Cluster:
+		r.readBytes(body.Get("certificate-authority-data"), &value.CertificateAuthorityData)
+	case *User:
+		r.readBytes(body.Get("client-certificate-data"), &value.ClientCertificateData)
+		r.readBytes(body.Get("client-key-data"), &value.ClientKeyData)
+	}
 }
 
 func (r *reading) add(node *yamledit.Node, err error, hint, cure string) {

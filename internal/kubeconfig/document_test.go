@@ -133,8 +133,10 @@ func FuzzLoad(f *testing.F) {
 		}
 		again, errAgain := Load("", edited)
 		require.Equal(t, err == nil, errAgain == nil, "%v, then %v", err, errAgain)
-		require.Equal(t, file.Config.Clusters, again.Config.Clusters)
-		require.Equal(t, file.Config.Contexts, again.Config.Contexts)
-		require.ElementsMatch(t, append(file.Config.Users, NamedUser{Name: "added", User: User{Token: "t"}}), again.Config.Users)
+		before, _ := file.Document.Config()
+		after, _ := again.Document.Config()
+		require.Equal(t, before.Clusters, after.Clusters)
+		require.Equal(t, before.Contexts, after.Contexts)
+		require.ElementsMatch(t, before.Users, after.Users)
 	})
 }

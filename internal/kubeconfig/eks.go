@@ -8,12 +8,25 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awsname"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token/bearer"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/render"
 )
 
 // IsEKS reports whether anything in a context's entries points to EKS: a host, an ARN as a name, or the way to sign in.
 func (s Selection) IsEKS() bool {
-	return cmp.Or(s.Cluster.Value.HostRegion(), awsname.ClusterRegion(s.Cluster.Name), awsname.ClusterRegion(s.Context.Name)) != "" ||
-		SignsForEKS(s.User.Value)
+	return s.Region() != "" || SignsForEKS(s.User.Value)
+}
+
+// Region returns the region of the context's cluster, or "" if nothing in its entries tells. It goes by the cluster
+// entry, and failing that by an ARN that the exec block signs for or that the context or the user is named by.
+// A --region in the exec block does not count: that says where tokens are signed, and not where the cluster is.
+func (s Selection) Region() string {
+	var signedFor string
+	if exec := s.User.Value.Exec; exec != nil {
+		parsed, _ := authenticator.ParseExec(*exec)
+		signedFor = parsed.ClusterName
+	}
+	return cmp.Or(render.ClusterRegion(s.Cluster.Name, s.Cluster.Value),
+		awsname.ClusterRegion(signedFor), awsname.ClusterRegion(s.Context.Name), awsname.ClusterRegion(s.User.Name))
 }
 
 // SignsForEKS reports whether the user has an EKS token, or an exec block that seems to get one.

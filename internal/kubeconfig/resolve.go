@@ -59,11 +59,8 @@ func (l List) Resolve(name string) (s Selection, err error) {
 // fault completes the phrase "the entry …", and puts the file and the line of key before it.
 func (e Entry[T]) fault(section Section, key string, err error) error {
 	err = fmt.Errorf("the %s %q %w", section, ShownName(e.Name), err)
-	if e.document != nil {
-		entry := e.document.Entry(section, e.Name)
-		err = fmt.Errorf("line %d: %w", cmp.Or(entry.Get(string(section), key), entry).Line(), err)
-	}
-	return File{Path: e.Path}.located(err)
+	err = fmt.Errorf("line %d: %w", cmp.Or(e.Node.Get(string(section), key), e.Node).Line(), err)
+	return File{Path: e.Path}.withPath(err)
 }
 
 const removeOne = "remove one of the two"

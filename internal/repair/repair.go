@@ -69,6 +69,23 @@ func MendAmong(others kubeconfig.List, data []byte, options Options, now time.Ti
 	return result, err
 }
 
+// Mended returns a user as repair would leave it, so that a caller can tell whether repair cures a fault before advising
+// it. A user that shares text through a YAML anchor comes back as it is, since repair may have to leave it.
+func Mended(user kubeconfig.Entry[kubeconfig.User], options Options, now time.Time) kubeconfig.User {
+	body := user.Node.Get("user")
+	if body == nil || body.HasAnchor() {
+		return user.Value
+	}
+	r := userRepair{options: options, now: now, name: user.Name, user: user.Value, body: body.Clone()}
+	if options.Region != "" {
+		r.regions = []string{options.Region}
+	}
+	r.run()
+	var mended kubeconfig.User
+	_ = r.body.Decode(&mended) // It decoded before the repair, which adds only text.
+	return mended
+}
+
 // fileRepair is one attempt at a file.
 type fileRepair struct {
 	options Options
@@ -96,7 +113,7 @@ func (f *fileRepair) run(data []byte) (Result, error) {
 	if len(config.Users) == 0 && len(f.others) == 0 && len(f.Changes) == 0 {
 		f.Warnings = append(f.Warnings, Note{Text: "the kubeconfig has no users, so there is nothing to repair"})
 	}
-	regions := regionsByUser(config, f.others)
+	regions := regionsByUser(kubeconfig.File{Document: f.doc}, f.others)
 	for _, user := range config.Users {
 		f.mendUser(user, regions[user.Name])
 	}

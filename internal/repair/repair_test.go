@@ -18,6 +18,7 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token/bearer"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/sample"
 )
 
 var repairTime = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
@@ -319,7 +320,7 @@ func TestRepairFindsARegionInAnotherFile(t *testing.T) {
 	} {
 		var others kubeconfig.List
 		for _, text := range c.others {
-			others = append(others, kubeconfig.File{Config: configOfText(t, []byte(text))})
+			others = append(others, kubeconfig.File{Document: sample.Parse(t, text)})
 		}
 		result, err := MendAmong(others, []byte(c.own), Options{}, repairTime)
 		require.NoError(t, err)
@@ -329,7 +330,7 @@ func TestRepairFindsARegionInAnotherFile(t *testing.T) {
 
 func TestRepairUnderstandsEveryFlagOfToken(t *testing.T) {
 	for _, flag := range authenticator.EKSAuth.Flags() {
-		if flag.Refusal != "" || flag.Effect == authenticator.Reshapes || flag.Option == "region" {
+		if flag.Refusal != "" || flag.Effect == authenticator.ChangesOutput || flag.Option == "region" {
 			continue
 		}
 		value := cmp.Or(map[string]string{"sessionTags": "a=b", "durationSeconds": "1h", "output": "json"}[flag.Option], "value")

@@ -18,8 +18,8 @@ type Claim struct {
 	Owner
 	// Entries must have passed CheckEntries.
 	Entries *kubeconfig.Document
-	// List, if set, is the files that kubectl reads along with the one that is changed.
-	List merge.List
+	// List, if set, is all the files that kubectl reads, the one that is changed among them.
+	List kubeconfig.List
 	// Overwrite allows taking over entries that someone else wrote, unless that redirects another context.
 	Overwrite bool
 	// Repeat is set when the owner has written before. It then takes back an entry that is just as
@@ -38,7 +38,7 @@ func CheckEntries(doc *kubeconfig.Document) (mainContext string, err error) {
 	if len(config.Contexts) == 0 {
 		return "", problem.New("it has no context", fix)
 	}
-	used := UsedEntries(doc)
+	usage := kubeconfig.List{{Document: doc}}.Usage()
 	for _, section := range kubeconfig.PairedSections() {
 		for _, context := range config.Contexts {
 			if name := doc.Body(kubeconfig.Contexts, context.Name).Get(string(section)).Text(); context.Name == "" || name == "" || doc.Entry(section, name) == nil {
@@ -46,7 +46,7 @@ func CheckEntries(doc *kubeconfig.Document) (mainContext string, err error) {
 			}
 		}
 		for _, entry := range doc.Entries(section) {
-			if !used[kubeconfig.Key{Section: section, Name: kubeconfig.NameOf(entry)}] {
+			if usage[kubeconfig.Key{Section: section, Name: kubeconfig.NameOf(entry)}] == nil {
 				return "", problem.New(fmt.Sprintf("%s %q is used by no context", section, kubeconfig.NameOf(entry)), "remove it, or add a context for it")
 			}
 		}
@@ -60,19 +60,15 @@ func CheckEntries(doc *kubeconfig.Document) (mainContext string, err error) {
 	return config.Contexts[0].Name, nil
 }
 
-// UsedEntries returns the clusters and users that a context pairs, or that its marker names.
+// UsedEntries is Deprecated: use kubeconfig.List.Dependents.
 func UsedEntries(docs ...*kubeconfig.Document) map[kubeconfig.Key]bool {
 	used := map[kubeconfig.Key]bool{}
 	for _, doc := range docs {
-		for _, entry := range doc.Entries(kubeconfig.Contexts) {
-			context := entry.Get("context")
-			owned := readMarker(context).entries
-			for _, section := range kubeconfig.PairedSections() {
-				used[kubeconfig.PairedKey(context, section)] = true
-				if name, ok := owned[section]; ok {
-					used[kubeconfig.Key{Section: section, Name: name}] = true
-				}
-			}
+		for key := range (kubeconfig.List{{Document: doc}}).Usage() {
+			used[key] = true
+		}
+		for key := range MarkedEntries(doc) {
+			used[key] = true
 		}
 	}
 	return used
@@ -81,16 +77,17 @@ func UsedEntries(docs ...*kubeconfig.Document) map[kubeconfig.Key]bool {
 // claiming is the state of one Apply.
 type claiming struct {
 	Claim
-	doc *kubeconfig.Document
+	doc    *kubeconfig.Document
+	writer *merge.Writer
 	// The next four describe doc as it was found.
 	found  outline
-	used   map[kubeconfig.Key]bool
+	usage  kubeconfig.Usage
 	ours   map[kubeconfig.Key][]string // entries under our marker, or under one that we take over, with their fields
 	theirs map[kubeconfig.Key]Owner    // entries under any other marker
 	done   map[kubeconfig.Key]entryOutcome
 	notes  []string
-	// released are the contexts that the claim rewrites or removes.
-	released []markedContext
+	// previous are the marked contexts that the claim rewrites or removes.
+	previous []markedContext
 	// contested marks another stack's contexts that have the name of one of ours, and another server.
 	contested map[string]bool
 	clashes   []clash
@@ -113,19 +110,20 @@ type entryOutcome struct {
 // pointed at a context that goes, it moves to successor. After an error, doc must be discarded.
 func (c Claim) Apply(doc *kubeconfig.Document, successor string) (notes []string, err error) {
 	s := claiming{
-		Claim: c, doc: doc, used: UsedEntries(doc),
+		Claim: c, doc: doc,
 		ours: map[kubeconfig.Key][]string{}, theirs: map[kubeconfig.Key]Owner{}, done: map[kubeconfig.Key]entryOutcome{},
 		contested: map[string]bool{},
 	}
-	if len(s.List.Paths) == 0 {
-		s.List = merge.ListOf("", doc)
+	if s.List == nil {
+		s.List = kubeconfig.List{{Document: doc}}
 	}
+	s.writer, s.usage = merge.NewWriter(s.List, doc), s.List.Dependents(doc)
 	for _, context := range markedContexts(doc) {
 		want := c.Entries.Body(kubeconfig.Contexts, context.name)
 		s.contested[context.name] = want != nil && context.ID != c.ID && context.Stack != c.Stack && !s.keepsServer(context.name)
 		isOurs := context.ID == c.ID || want != nil && !s.contested[context.name] && (c.Overwrite || context.Stack == c.Stack)
 		if isOurs {
-			s.released = append(s.released, context)
+			s.previous = append(s.previous, context)
 			s.ours[kubeconfig.Key{Section: kubeconfig.Contexts, Name: context.name}] = context.fields
 		}
 		for section, name := range context.entries {
@@ -137,8 +135,8 @@ func (c Claim) Apply(doc *kubeconfig.Document, successor string) (notes []string
 		}
 	}
 
-	if s.found = outlineOf(doc); len(s.released) > 0 {
-		s.found = s.released[0].found
+	if s.found = outlineOf(doc); len(s.previous) > 0 {
+		s.found = s.previous[0].found
 	}
 
 	merge.StartIfEmpty(doc)
@@ -149,7 +147,7 @@ func (c Claim) Apply(doc *kubeconfig.Document, successor string) (notes []string
 		return nil, s.refusal()
 	}
 	keep := func(context string) bool { return c.Entries.Entry(kubeconfig.Contexts, context) != nil }
-	return append(s.notes, release(doc, s.released, keep, successor)...), nil
+	return append(s.notes, removeContexts(s.List, doc, s.previous, keep, successor)...), nil
 }
 
 // keepsServer reports whether one of the claim's contexts has the same server in the file, or none.
@@ -195,7 +193,7 @@ func (s *claiming) writePaired(key kubeconfig.Key) entryOutcome {
 	before, want := s.doc.Body(key.Section, key.Name).Clone(), s.Entries.Body(key.Section, key.Name)
 	earlier, isOurs := s.ours[key]
 	other, isShared := s.theirs[key]
-	redirected := s.List.Redirected(s.doc, key, want, earlier, func(context string) bool { return s.mayRedirect(context, isOurs) })
+	redirected := s.writer.Redirected(key, want, earlier, func(context string) bool { return s.mayRedirect(context, isOurs) })
 	merged := merge.Entry(s.doc, key.Section, key.Name, want, earlier)
 
 	outcome := entryOutcome{owned: true, fields: merged.Written}
@@ -204,7 +202,7 @@ func (s *claiming) writePaired(key kubeconfig.Key) entryOutcome {
 		s.clashes = append(s.clashes, clash{key, "is in use, and writing it would change " + merge.Redirection(key.Section, redirected), false})
 	case !existed, s.Overwrite:
 	case yamledit.Equal(before, s.doc.Body(key.Section, key.Name)):
-		outcome.owned = isOurs || isShared || s.Repeat && !s.used[key]
+		outcome.owned = isOurs || isShared || s.Repeat && s.usage[key] == nil
 	case !isOurs:
 		s.clashes = append(s.clashes, clash{key, belongsTo(other), true})
 	}

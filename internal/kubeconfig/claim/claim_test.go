@@ -10,7 +10,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/merge"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
@@ -42,7 +41,7 @@ func claimed(t *testing.T, file string, owner Owner, entries string) string {
 func released(t *testing.T, file string, owner Owner) string {
 	t.Helper()
 	doc := sample.Parse(t, file)
-	owner.Release(doc)
+	owner.Release(kubeconfig.List{{Document: doc}}, doc)
 	return sample.TextOf(t, doc)
 }
 
@@ -126,9 +125,9 @@ func TestNoClaimRedirectsAnotherContext(t *testing.T) {
 
 func TestAClaimHidesNoEntryOfAnotherFile(t *testing.T) {
 	sample.SetList(t, map[string]string{"b": withContextNamed(t, "staging")}, "~/a", "~/b")
-	list, err := merge.OpenList("")
+	list, _, err := kubeconfig.OpenList("")
 	require.NoError(t, err)
-	_, err = list.Preview(list.Paths[0], func(doc *kubeconfig.Document) error {
+	_, _, err = list.Preview(list.Paths()[0], func(doc *kubeconfig.Document) error {
 		_, err := Claim{Owner: first, List: list, Entries: sample.Parse(t, sample.Swap(t, sample.Orchid, "orchid.example", "production.example"))}.Apply(doc, "")
 		return err
 	})
@@ -207,7 +206,7 @@ func TestReleaseLeavesWhatTheUserDependsOn(t *testing.T) {
 		"{cluster: kind, user: kind}", "{cluster: orchid, user: other}",
 		"    cluster: orchid\n    user: orchid\n", "    cluster: orchid\n    user: kind\n")
 	doc := sample.Parse(t, text)
-	assert.Equal(t, []string{`cluster "orchid" was left, since another context uses it`}, first.Release(doc))
+	assert.Equal(t, []string{`cluster "orchid" was left, since another context uses it: "kind"`}, first.Release(kubeconfig.List{{Document: doc}}, doc))
 	assert.NotNil(t, doc.Entry(kubeconfig.Clusters, "orchid"))
 	assert.NotNil(t, doc.Entry(kubeconfig.Users, "kind"), "our context was pointed at it, but it is not ours")
 	assert.Nil(t, doc.Entry(kubeconfig.Users, "orchid"))

@@ -59,7 +59,7 @@ func givenPaths(explicit string) []string {
 
 func resolveAll(given []string, resolve func(string) (string, error)) (paths []string, err error) {
 	for _, item := range given {
-		if err := CheckPath(strings.TrimPrefix(item, "~")); err != nil { // so that no message quotes a file's contents
+		if err := checkSpelling(strings.TrimPrefix(item, "~")); err != nil { // so that no message quotes a file's contents
 			return nil, pathFault(err)
 		}
 		path, err := resolve(item)
@@ -77,8 +77,16 @@ func pathFault(err error) error {
 	return problem.New("the kubeconfig's path "+err.Error(), problem.Hint(err))
 }
 
-// CheckPath refuses a path that would not mean what it seems to.
+// CheckPath refuses the path of a file to write, as a user gave it, if it would not mean what it seems to.
 func CheckPath(path string) error {
+	if path == "-" {
+		return problem.New(`is "-", but a kubeconfig cannot be merged into standard output`,
+			"name a file; on the command line, --dry-run prints the result and writes nothing")
+	}
+	return checkSpelling(path)
+}
+
+func checkSpelling(path string) error {
 	switch {
 	case strings.ContainsAny(path, "\x00\r\n"):
 		return problem.New("has a line break or a NUL character", "give the path of a file, not its contents")
@@ -89,7 +97,7 @@ func CheckPath(path string) error {
 }
 
 func expand(path string) (string, error) {
-	if err := CheckPath(path); err != nil {
+	if err := checkSpelling(path); err != nil {
 		return "", pathFault(err)
 	}
 	if rest, ok := strings.CutPrefix(path, "~"); ok {

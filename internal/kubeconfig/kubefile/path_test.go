@@ -1,14 +1,15 @@
-package kubefile
+package kubefile_test
 
 import (
 	"os"
 	"path/filepath"
 	"testing"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/sample"
-
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/kubefile"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/sample"
 )
 
 func TestPaths(t *testing.T) {
@@ -25,11 +26,11 @@ func TestPaths(t *testing.T) {
 		for i := range c.want {
 			c.want[i] = filepath.Join(home, c.want[i])
 		}
-		got, err := Paths(c.explicit)
+		got, err := kubefile.Paths(c.explicit)
 		require.NoError(t, err)
 		assert.Equal(t, c.want, got)
 	}
-	_, err := Paths("~alice/config")
+	_, err := kubefile.Paths("~alice/config")
 	assert.ErrorContains(t, err, "a user's name")
 }
 
@@ -38,18 +39,18 @@ func TestKubectlExpandsNoTilde(t *testing.T) {
 	t.Chdir(t.TempDir())
 	here, err := os.Getwd()
 	require.NoError(t, err)
-	paths, err := KubectlPaths("")
+	paths, err := kubefile.KubectlPaths("")
 	require.NoError(t, err)
 	assert.Equal(t, []string{filepath.Join(here, "~", "a"), filepath.Join(here, "b")}, paths)
-	require.Error(t, TildeFault(""))
-	require.NoError(t, TildeFault("b"))
+	require.Error(t, kubefile.TildeFault(""))
+	require.NoError(t, kubefile.TildeFault("b"))
 
 	t.Setenv("KUBECONFIG", string(filepath.ListSeparator))
-	_, err = KubectlPaths("")
+	_, err = kubefile.KubectlPaths("")
 	require.ErrorContains(t, err, "names no file")
 
 	t.Setenv("KUBECONFIG", "")
-	paths, err = KubectlPaths("")
+	paths, err = kubefile.KubectlPaths("")
 	require.NoError(t, err)
 	assert.Equal(t, []string{filepath.Join(home, ".kube", "config")}, paths)
 }

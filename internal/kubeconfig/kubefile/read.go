@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/yamledit"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
@@ -23,19 +22,6 @@ func Read(path string) ([]byte, error) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return data, cannot("read", path, err, "give the path of a file")
-}
-
-// Load parses a file. A missing file is an empty kubeconfig, as it is to kubectl.
-func Load(path string) (*kubeconfig.Document, error) {
-	data, err := Read(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	doc, err := kubeconfig.ParseDocument(data)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return doc, nil
 }
 
 // cannot words an error from the file system around the path that the user knows.

@@ -34,34 +34,34 @@ func Preview(path string, change func([]byte) ([]byte, error)) ([]byte, error) {
 
 // Rewrite reads a file, passes it through change and saves the result, all under the file's lock.
 // A missing file reads as empty. Whatever goes wrong, the file is either as it was or wholly new.
-func Rewrite(ctx context.Context, path string, change func(old []byte) ([]byte, error)) error {
+func Rewrite(ctx context.Context, path string, change func(old []byte) ([]byte, error)) (notes []string, err error) {
 	if _, err := StatRegular(path); err != nil {
-		return err
+		return nil, err
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return cannot("create the folder of", path, err, "check the path and the permissions of the folders on it")
+		return nil, cannot("create the folder of", path, err, "check the path and the permissions of the folders on it")
 	}
 	names, err := followLinks(path)
 	if err != nil {
-		return cannot("follow", path, err, "check that the link leads to a folder that exists")
+		return nil, cannot("follow", path, err, "check that the link leads to a folder that exists")
 	}
 	// kubectl locks whichever name it was given, so a link and its target both need a lock.
 	for _, name := range names {
 		unlock, err := lock(ctx, name, defaultPatience)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		defer unlock()
 	}
 
 	old, data, err := readAndChange(path, change)
 	if err != nil || bytes.Equal(data, old) {
-		return err
+		return nil, err
 	}
 	if err := ctx.Err(); err != nil {
-		return err
+		return nil, err
 	}
-	return replace(ctx, names[len(names)-1], data)
+	return nil, replace(ctx, names[len(names)-1], data)
 }
 
 // StatRegular returns nil for a missing file. It refuses what a rename must not replace, such as /dev/null.

@@ -20,6 +20,11 @@ import (
 
 func appendX(old []byte) ([]byte, error) { return append(old[:len(old):len(old)], 'x'), nil }
 
+func rewrite(ctx context.Context, path string, change func([]byte) ([]byte, error)) error {
+	_, err := Rewrite(ctx, path, change)
+	return err
+}
+
 func newFile(t *testing.T, text string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "config")
@@ -51,7 +56,7 @@ func requireAlone(t *testing.T, path string) {
 func TestANewFileAndItsFolderArePrivate(t *testing.T) {
 	defer syscall.Umask(syscall.Umask(0o022))
 	path := filepath.Join(t.TempDir(), ".kube", "config")
-	require.NoError(t, Rewrite(t.Context(), path, appendX))
+	require.NoError(t, rewrite(t.Context(), path, appendX))
 	assert.Equal(t, os.FileMode(0o600), stat(t, path).Mode().Perm())
 	assert.Equal(t, os.FileMode(0o700), stat(t, filepath.Dir(path)).Mode().Perm())
 	requireAlone(t, path)
@@ -64,7 +69,7 @@ func TestModeAndOwnerStay(t *testing.T) {
 		require.NoError(t, os.Chown(path, 1234, 5678))
 	}
 	before := stat(t, path).Sys().(*syscall.Stat_t)
-	require.NoError(t, Rewrite(t.Context(), path, appendX))
+	require.NoError(t, rewrite(t.Context(), path, appendX))
 	after := stat(t, path).Sys().(*syscall.Stat_t)
 	assert.Equal(t, "ax", contents(t, path))
 	assert.Equal(t, []any{before.Mode, before.Uid, before.Gid}, []any{after.Mode, after.Uid, after.Gid})
@@ -77,7 +82,7 @@ func TestLinksStayAndBothNamesAreLocked(t *testing.T) {
 	link, target := filepath.Join(dir, ".kube", "config"), filepath.Join(dir, "dotfiles", "real")
 	require.NoError(t, os.Symlink("../real", link))
 	for _, want := range []string{"x", "xx"} { // at first the link leads nowhere
-		require.NoError(t, Rewrite(t.Context(), link, func(old []byte) ([]byte, error) {
+		require.NoError(t, rewrite(t.Context(), link, func(old []byte) ([]byte, error) {
 			assert.FileExists(t, link+".lock")
 			assert.FileExists(t, target+".lock")
 			return appendX(old)
@@ -92,8 +97,8 @@ func TestLinksStayAndBothNamesAreLocked(t *testing.T) {
 func TestNothingIsWrittenWithoutAChange(t *testing.T) {
 	path := newFile(t, "a")
 	before := stat(t, path)
-	require.NoError(t, Rewrite(t.Context(), path, func(old []byte) ([]byte, error) { return old, nil }))
-	require.ErrorContains(t, Rewrite(t.Context(), path, func([]byte) ([]byte, error) { return nil, errors.New("no") }), path+": no")
+	require.NoError(t, rewrite(t.Context(), path, func(old []byte) ([]byte, error) { return old, nil }))
+	require.ErrorContains(t, rewrite(t.Context(), path, func([]byte) ([]byte, error) { return nil, errors.New("no") }), path+": no")
 	assert.True(t, os.SameFile(before, stat(t, path)))
 	requireAlone(t, path)
 }
@@ -102,7 +107,7 @@ func TestOnlyOrdinaryFilesAreReplaced(t *testing.T) {
 	pipe := filepath.Join(t.TempDir(), "pipe")
 	require.NoError(t, syscall.Mkfifo(pipe, 0o600))
 	for _, path := range []string{pipe, t.TempDir()} {
-		assert.ErrorContains(t, Rewrite(t.Context(), path, appendX), "is a folder, pipe or device")
+		assert.ErrorContains(t, rewrite(t.Context(), path, appendX), "is a folder, pipe or device")
 	}
 	requireAlone(t, pipe)
 }
@@ -111,7 +116,7 @@ func TestConcurrentWritersLoseNothing(t *testing.T) {
 	path := newFile(t, "")
 	var group sync.WaitGroup
 	for range 40 {
-		group.Go(func() { assert.NoError(t, Rewrite(t.Context(), path, appendX)) })
+		group.Go(func() { assert.NoError(t, rewrite(t.Context(), path, appendX)) })
 	}
 	group.Wait()
 	assert.Len(t, contents(t, path), 40)
@@ -130,14 +135,14 @@ func TestKubectlsLockIsWaitedForAndNeverBroken(t *testing.T) {
 
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
-	require.ErrorIs(t, Rewrite(cancelled, path, appendX), context.Canceled)
+	require.ErrorIs(t, rewrite(cancelled, path, appendX), context.Canceled)
 	require.FileExists(t, path+".lock")
 
 	time.AfterFunc(50*time.Millisecond, func() {
 		assert.NoError(t, os.WriteFile(path, []byte("kubectl"), 0o600))
 		assert.NoError(t, os.Remove(path+".lock"))
 	})
-	require.NoError(t, Rewrite(t.Context(), path, appendX))
+	require.NoError(t, rewrite(t.Context(), path, appendX))
 	assert.Equal(t, "kubectlx", contents(t, path))
 }
 
@@ -157,7 +162,7 @@ func TestOurOwnLockIsBrokenOnlyOnceItsHolderIsDead(t *testing.T) {
 	require.NoError(t, os.WriteFile(path+".lock", []byte(left), 0o600))
 	require.NoError(t, os.Link(path+".lock", filepath.Join(filepath.Dir(path), ".config.lock.eksauth-"+hostName())))
 	require.NoError(t, os.WriteFile(filepath.Join(filepath.Dir(path), ".config.eksauth-new"), []byte("half"), 0o600))
-	require.NoError(t, Rewrite(t.Context(), path, appendX))
+	require.NoError(t, rewrite(t.Context(), path, appendX))
 	assert.Equal(t, "ax", contents(t, path))
 	requireAlone(t, path)
 }

@@ -1,13 +1,8 @@
 package merge
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
-	"maps"
-	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
@@ -17,100 +12,6 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/secret"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/system/shell"
 )
-
-// Signing is what a user entry's exec block says about who signs.
-type Signing struct {
-	// Invocation holds only Env and Rules unless Understood is set.
-	authenticator.Invocation
-	Understood bool
-
-	words []string
-}
-
-// SigningOf reads a user entry, which may be nil.
-func SigningOf(user *yamledit.Node) Signing {
-	var exec authenticator.Exec
-	_ = user.Get("exec").Decode(&exec) // What does not decode is not understood.
-	s := Signing{words: append([]string{exec.Command}, exec.Args...)}
-	var err error
-	s.Invocation, err = authenticator.ParseExec(exec)
-	if s.Understood = err == nil; s.Understood {
-		s.Rules = s.SigningRules()
-		return s
-	}
-	s.Env, s.Rules = exec.Variables(), identity.CLIRules
-	// Under a shell, or with a flag that we do not know, the verb still tells whose rules apply.
-	if !errors.Is(err, authenticator.ErrNotEKS) && slices.Contains(strings.Fields(strings.Join(s.words, " ")), "token") {
-		s.Rules = identity.SDKRules
-	}
-	return s
-}
-
-// ActiveProfile returns the profile that the block names, by flag or by variable.
-func (s Signing) ActiveProfile() string {
-	return cmp.Or(s.Profile, s.Env["AWS_PROFILE"], s.Env["AWS_DEFAULT_PROFILE"])
-}
-
-// CredentialEnv returns the block's variables that choose AWS credentials.
-func (s Signing) CredentialEnv() map[string]string {
-	env := map[string]string{}
-	for name, value := range s.Env {
-		if choosesCredentials(name) {
-			env[name] = value
-		}
-	}
-	return env
-}
-
-func choosesCredentials(variable string) bool {
-	return authenticator.Login{Env: map[string]string{variable: ""}}.ChoosesCredentials()
-}
-
-// equal reports whether both sign as the same identity for the same cluster, in any environment.
-func (s Signing) equal(other Signing) bool {
-	if !maps.Equal(s.CredentialEnv(), other.CredentialEnv()) {
-		return false
-	}
-	if !s.Understood || !other.Understood {
-		return slices.Equal(s.words, other.words)
-	}
-	return s.Rules == other.Rules && s.SignedName() == other.SignedName() &&
-		slices.Equal(s.Wrapper, other.Wrapper) && reflect.DeepEqual(s.Identity, other.Identity)
-}
-
-// describe says who signs, or returns "" if that is not known.
-func (s Signing) describe() string {
-	who := "the default credentials"
-	switch {
-	case !s.Understood:
-		return ""
-	case s.SSORole != "":
-		who = fmt.Sprintf("the SSO role %s in %s", s.SSORole, s.SSOAccount)
-	case s.ActiveProfile() != "":
-		who = fmt.Sprintf("profile %q", s.ActiveProfile())
-	case len(s.Wrapper) > 0:
-		who = "the credentials from " + s.Wrapper[0]
-	case s.ChoosesCredentials():
-		who = "the credentials in its env"
-	}
-	if s.RoleARN != "" {
-		who += " and role " + s.RoleARN
-	}
-	return who
-}
-
-// customWords returns the script, the wrapper or the program's path that someone chose for the block.
-func (s Signing) customWords() []string {
-	switch {
-	case s.words[0] == "":
-		return nil
-	case !s.Understood:
-		return s.words
-	case len(s.Wrapper) > 0 || strings.ContainsAny(s.Command, `/\`):
-		return append(slices.Clip(s.Wrapper), s.Command)
-	}
-	return nil
-}
 
 // sameMeaning reports whether a context would reach the same server, or sign in as the same user, with either entry.
 // Which CA it trusts is no part of that.
@@ -126,7 +27,8 @@ func sameMeaning(section kubeconfig.Section, a, b *yamledit.Node) bool {
 			return false
 		}
 	}
-	return SigningOf(a).equal(SigningOf(b))
+	first, second := readBlock(a), readBlock(b)
+	return first.signer == second.signer && first.signedName == second.signedName
 }
 
 // SameServer reports whether two cluster entries name one server.
@@ -135,8 +37,46 @@ func SameServer(a, b *yamledit.Node) bool {
 	return first == second || render.SameEndpoint(first, second)
 }
 
-// replaced says what is lost when a cluster or user gives way to another. Each text follows the name of an entry.
-func replaced(section kubeconfig.Section, before, after *yamledit.Node) (texts []string) {
+// block is what a merge compares in a user's exec block.
+type block struct {
+	signer identity.Signer
+	// signedName is the cluster that its tokens are for. It is "" if there is no block, or it cannot be parsed.
+	signedName string
+	// customWords is the script, the wrapper or the program's path that someone chose for it, if any.
+	customWords []string
+	env         map[string]string
+}
+
+func readBlock(user *yamledit.Node) block {
+	exec := kubeconfig.ExecOf(user)
+	b := block{signer: kubeconfig.SignerOf(exec), env: exec.Variables()}
+	if exec == nil || exec.Command == "" {
+		return b
+	}
+	switch parsed, err := authenticator.ParseExec(*exec); {
+	case err != nil:
+		b.customWords = append([]string{exec.Command}, exec.Args...)
+	case len(parsed.Wrapper) > 0 || kubeconfig.IsPath(parsed.Command):
+		b.customWords = append(slices.Clip(parsed.Wrapper), parsed.Command)
+		fallthrough
+	default:
+		b.signedName = parsed.SignedName()
+	}
+	return b
+}
+
+// credentialsOf reduces a signer to the credentials and the role that it asks for. Two signers that differ only in how
+// they spell a profile, in their rules or in a session's options reduce to the same.
+func credentialsOf(s identity.Signer) identity.Signer {
+	id := identity.Identity{SSOSession: s.SSOSession, SSOAccount: s.SSOAccount, SSORole: s.SSORole, RoleARN: s.RoleARN}
+	if !s.KeysWin() {
+		id.Profile, s = s.ActiveProfile(), s.Without(identity.HoldsKeys)
+	}
+	return identity.NewSigner(id, identity.CLIRules, s.Without(identity.NamesProfile).Env()).Through([]string{s.Wrapper})
+}
+
+// losses says what is lost when a cluster or user gives way to another. Each text follows the name of an entry.
+func losses(section kubeconfig.Section, before, after *yamledit.Node) (texts []string) {
 	var hide secret.Redactor
 	if section != kubeconfig.Users {
 		if was := before.Get("server").Text(); was != "" && !SameServer(before, after) {
@@ -144,15 +84,26 @@ func replaced(section kubeconfig.Section, before, after *yamledit.Node) (texts [
 		}
 		return texts
 	}
-	was, now := SigningOf(before), SigningOf(after)
-	for name, value := range was.Env {
+	if before.Get("exec") == nil {
+		return nil
+	}
+	was, now := readBlock(before), readBlock(after)
+	for name, value := range was.env {
 		hide.AddValue(name, value)
 	}
-	if words := was.customWords(); words != nil && !slices.Equal(words, now.customWords()) {
-		texts = append(texts, fmt.Sprintf("no longer signs in through `%s`", shell.Command(hide.Words(words)...)))
+	if was.customWords != nil && !slices.Equal(was.customWords, now.customWords) {
+		texts = append(texts, fmt.Sprintf("no longer signs in through `%s`", shell.Command(hide.Words(was.customWords)...)))
 	}
-	if was, now := was.describe(), now.describe(); was != "" && now != "" && was != now {
-		texts = append(texts, fmt.Sprintf("now signs with %s; it used %s", now, was))
+	if was.signedName != "" && now.signedName != "" && credentialsOf(was.signer) != credentialsOf(now.signer) {
+		texts = append(texts, describeChange(was.signer.String(), now.signer.String()))
 	}
 	return texts
+}
+
+// describeChange words a change of signer. Two signers can read alike, as one profile name in two config files does.
+func describeChange(was, now string) string {
+	if was == now {
+		return fmt.Sprintf("still signs with %s, but its env has changed, so that may be another identity", now)
+	}
+	return fmt.Sprintf("now signs with %s; it used %s", now, was)
 }

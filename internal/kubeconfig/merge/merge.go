@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/yamledit"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
@@ -31,15 +32,6 @@ func Into(doc, from *kubeconfig.Document) (notes []string) {
 	return notes
 }
 
-// DocumentOf returns a kubeconfig in the form that Into takes.
-func DocumentOf(config kubeconfig.Config) (*kubeconfig.Document, error) {
-	text, err := config.JSON()
-	if err != nil {
-		return nil, err
-	}
-	return kubeconfig.ParseDocument([]byte(text))
-}
-
 // CheckNamespace refuses a name that Kubernetes would not give a namespace.
 func CheckNamespace(name string) error {
 	if name == "" || len(name) > 63 || strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789-") != "" || strings.Trim(name, "-") != name {
@@ -55,21 +47,26 @@ func StartIfEmpty(doc *kubeconfig.Document) {
 	}
 }
 
-// EntryMerge writes one entry. A field goes by its path, such as cluster.proxy-url or
-// user.exec.env.HTTPS_PROXY.
-type EntryMerge struct {
-	// earlier lists the fields that the same writer set last time. It may remove those.
-	earlier []string
-	// Written lists the fields set now that could not otherwise be told from ones added by hand.
+// Result is what Entry did. A field goes by its path, such as cluster.proxy-url or user.exec.env.HTTPS_PROXY.
+type Result struct {
+	// Written lists the fields that were set and that could not otherwise be told from ones added by hand.
 	Written []string
-	// removed names what went and may be missed.
-	removed []string
-	Notes   []string
+	// Notes are warnings about what was removed or replaced.
+	Notes []string
 }
 
-// Entry merges want into the named entry of doc. earlier is as in EntryMerge.
-func Entry(doc *kubeconfig.Document, section kubeconfig.Section, name string, want *yamledit.Node, earlier []string) EntryMerge {
-	m := EntryMerge{earlier: earlier}
+// entryMerge is the state of one Entry.
+type entryMerge struct {
+	Result
+	earlier []string
+	// removed names what went and may be missed.
+	removed []string
+}
+
+// Entry merges want into the named entry of doc. earlier is the Written of the same writer's last merge, if it kept
+// that. Those fields are removed when want no longer has them.
+func Entry(doc *kubeconfig.Document, section kubeconfig.Section, name string, want *yamledit.Node, earlier []string) Result {
+	m := entryMerge{earlier: earlier}
 	have := doc.EnsureBody(section, name)
 	before := have.Clone()
 	m.mergeBody(section, have, want)
@@ -78,31 +75,31 @@ func Entry(doc *kubeconfig.Document, section kubeconfig.Section, name string, wa
 	for _, lost := range m.removed {
 		texts = append(texts, fmt.Sprintf("removed %s, which does not go with the new settings", lost))
 	}
-	texts = append(texts, replaced(section, before, have)...)
+	texts = append(texts, losses(section, before, have)...)
 	for _, paired := range kubeconfig.PairedSections() { // A context may have moved to another cluster or user.
 		if was, now := kubeconfig.PairedKey(before, paired), kubeconfig.PairedKey(have, paired); section == kubeconfig.Contexts && was != now {
-			texts = append(texts, replaced(paired, doc.Body(paired, was.Name), doc.Body(paired, now.Name))...)
+			texts = append(texts, losses(paired, doc.Body(paired, was.Name), doc.Body(paired, now.Name))...)
 		}
 	}
 	for _, text := range texts {
 		m.Notes = append(m.Notes, fmt.Sprintf("%s: %s", kubeconfig.Key{Section: section, Name: name}, text))
 	}
-	return m
+	return m.Result
 }
 
-func (m *EntryMerge) mergeBody(section kubeconfig.Section, have, want *yamledit.Node) {
+func (m *entryMerge) mergeBody(section kubeconfig.Section, have, want *yamledit.Node) {
 	if section == kubeconfig.Clusters && !SameServer(have, want) {
 		m.earlier = append(slices.Clip(m.earlier), "cluster.tls-server-name") // it named the old server
 	}
 	m.mergeFields(have, want, string(section))
 }
 
-// decides reports whether a field is part of where to connect, whom to trust or who signs. Such a
-// field is always the writer's: one left over would fight the new ones, or silently win over them.
-func decides(path string) bool {
+// isWritersOwn reports whether a field says where to connect, whom to trust or who signs. A merge removes such a field
+// even if it was added by hand, since it would fight the new ones or silently win over them.
+func isWritersOwn(path string) bool {
 	section, field, _ := strings.Cut(path, ".")
 	if variable, ok := strings.CutPrefix(field, "exec.env."); ok {
-		return isRoutineVariable(variable) || choosesCredentials(variable)
+		return isRoutineVariable(variable) || identity.EffectOf(variable) != identity.NoEffect
 	}
 	return slices.Contains(map[string][]string{
 		"cluster": {"server", "certificate-authority", "certificate-authority-data", "insecure-skip-tls-verify"},
@@ -116,22 +113,22 @@ func decides(path string) bool {
 
 // isRoutineVariable reports whether the tools that write exec blocks set a variable by themselves.
 func isRoutineVariable(name string) bool {
-	return name == "AWS_PROFILE" || name == "AWS_CLI_AUTO_PROMPT" || name == authenticator.ExecInfoVariable
+	return name == string(identity.Profile) || name == "AWS_CLI_AUTO_PROMPT" || name == authenticator.ExecInfoVariable
 }
 
-func (m *EntryMerge) mayRemove(path string) bool {
-	return decides(path) || slices.Contains(m.earlier, path)
+func (m *entryMerge) mayRemove(path string) bool {
+	return isWritersOwn(path) || slices.Contains(m.earlier, path)
 }
 
-func (m *EntryMerge) noteWritten(path string) {
-	if !decides(path) {
+func (m *entryMerge) noteWritten(path string) {
+	if !isWritersOwn(path) {
 		m.Written = append(m.Written, path)
 	}
 }
 
 func isNamedList(key string) bool { return key == "env" || key == "extensions" }
 
-func (m *EntryMerge) mergeFields(have, want *yamledit.Node, path string) {
+func (m *entryMerge) mergeFields(have, want *yamledit.Node, path string) {
 	for _, field := range want.Children() {
 		switch key := field.Key(); {
 		case kubeconfig.IsEmpty(field), isNamedList(key):
@@ -156,7 +153,7 @@ func (m *EntryMerge) mergeFields(have, want *yamledit.Node, path string) {
 }
 
 // mergeNamed merges the list at key item by item, going by their names.
-func (m *EntryMerge) mergeNamed(have, want *yamledit.Node, key, prefix string) {
+func (m *entryMerge) mergeNamed(have, want *yamledit.Node, key, prefix string) {
 	wanted := map[string]*yamledit.Node{}
 	for _, item := range want.Children() {
 		wanted[kubeconfig.NameOf(item)] = item

@@ -81,8 +81,6 @@ func Swap(t *testing.T, text string, pairs ...string) string {
 }
 
 // SetList makes a home folder that holds the files, and puts the names in KUBECONFIG.
-// SetList makes a home folder with the given files, and puts names in KUBECONFIG.
-// SetList makes a home folder that holds the files, and puts the names in KUBECONFIG.
 func SetList(t *testing.T, files map[string]string, names ...string) (home string) {
 	t.Helper()
 	home = t.TempDir()

@@ -37,7 +37,7 @@ func (n *Node) Clone() *Node { return n.copyInto(nil, "") }
 
 func (n *Node) copyInto(parent *Node, key string) *Node {
 	c := &Node{kind: n.Kind(), text: n.Text(), parent: parent, key: key, blank: n.IsBlank(), copyOf: n.unedited()}
-	if c.loaded = c.copyOf == nil; !c.loaded {
+	if c.copyOf != nil {
 		return c // copied as it is read, so that an alias is not expanded for nothing
 	}
 	for _, child := range n.peek() {
@@ -62,7 +62,8 @@ func (n *Node) become(kind Kind) {
 func (n *Node) replace(value *Node) {
 	c := value.Clone()
 	n.kind, n.text, n.blank, n.children = c.kind, c.text, c.blank, c.Children()
-	n.loaded, n.replaced = true, true
+	n.replaced = true
+	n.loaded.Store(true)
 	for _, child := range n.children {
 		child.parent = n
 	}

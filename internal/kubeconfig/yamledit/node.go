@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"sync"
+	"sync/atomic"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -27,7 +29,8 @@ func (k Kind) String() string {
 	return [...]string{"empty", "true or false", "a number", "text", "a list", "a mapping"}[k]
 }
 
-// Node is one value. The methods that only read accept a nil Node, and treat it as Null.
+// Node is one value. The methods that only read accept a nil Node, and treat it as Null. Any number of
+// goroutines may call them while none edits the document.
 type Node struct {
 	kind     Kind
 	text     string
@@ -36,7 +39,7 @@ type Node struct {
 	parent   *Node
 	document *Document // set on the root alone
 	children []*Node   // valid once loaded
-	loaded   bool
+	loaded   atomic.Bool
 
 	src       *yaml.Node // as written, so possibly an alias; nil for a new value
 	copyOf    *yaml.Node // for a new value: where its children are read from, once they are asked for
@@ -112,7 +115,7 @@ func (n *Node) peek() []*Node {
 		return nil
 	}
 	from := cmp.Or(n.src, n.copyOf)
-	if n.loaded || from == nil {
+	if n.loaded.Load() || from == nil {
 		return n.children
 	}
 	children := n.read(resolve(from).Content)
@@ -181,8 +184,24 @@ func (n *Node) Children() []*Node {
 	if n == nil {
 		return nil
 	}
-	n.children, n.loaded = n.peek(), true
+	if !n.loaded.Load() && cmp.Or(n.src, n.copyOf) != nil {
+		n.load()
+	}
 	return n.children
+}
+
+// loading is held while a node gets its children, so that goroutines that read one document all get the same ones.
+var loading sync.Mutex
+
+// load makes a node's children, once. They are not made by Parse, since most of a large file is never looked at, and
+// aliases can expand to far more values than the text has.
+func (n *Node) load() {
+	loading.Lock()
+	defer loading.Unlock()
+	if !n.loaded.Load() {
+		n.children = n.peek()
+		n.loaded.Store(true)
+	}
 }
 
 // Any reports whether test holds for the value or for one inside it. It does not go into an alias,

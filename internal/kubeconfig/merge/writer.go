@@ -11,31 +11,35 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/yamledit"
 )
 
-// ContextsUsing returns the contexts, in any of the files, that use a cluster or user.
-func (l List) ContextsUsing(section kubeconfig.Section, name string) (contexts []string) {
-	for _, doc := range l.Documents() {
-		for _, entry := range doc.Entries(kubeconfig.Contexts) {
-			if kubeconfig.PairedKey(entry.Get("context"), section).Name == name && !slices.Contains(contexts, kubeconfig.NameOf(entry)) {
-				contexts = append(contexts, kubeconfig.NameOf(entry))
-			}
-		}
-	}
-	return contexts
+// Writer merges entries into one file of a list, and knows which contexts in any of the files a change would reach.
+type Writer struct {
+	list kubeconfig.List
+	doc  *kubeconfig.Document
+	// usage is found when it is first needed. Any context that is added after that is the writer's own.
+	usage kubeconfig.Usage
 }
 
-// Redirected returns the contexts whose server or signer would change if want were merged into doc's
-// entry at key, but for those that the writer was given. doc is one of the list's files, and earlier is as in EntryMerge.
-func (l List) Redirected(doc *kubeconfig.Document, key kubeconfig.Key, want *yamledit.Node, earlier []string, given func(context string) bool) []string {
-	own := doc.Body(key.Section, key.Name)
+// NewWriter returns the writer for one edit of doc, which is one of the list's files.
+func NewWriter(list kubeconfig.List, doc *kubeconfig.Document) *Writer {
+	return &Writer{list: list, doc: doc}
+}
+
+// Redirected returns the contexts whose server or signer would change if want were merged into the entry at key. It
+// leaves out the contexts that the caller was given to change. earlier is as for Entry.
+func (w *Writer) Redirected(key kubeconfig.Key, want *yamledit.Node, earlier []string, given func(context string) bool) (contexts []string) {
+	own := w.doc.Body(key.Section, key.Name)
 	// A new entry may hide one of the same name in another file.
-	before, after := cmp.Or(own, l.Body(key.Section, key.Name)), own.Clone()
+	before, after := cmp.Or(own, w.list.Body(key.Section, key.Name)), own.Clone()
 	if before == nil {
 		return nil
 	}
-	if (&EntryMerge{earlier: earlier}).mergeBody(key.Section, after, want); sameMeaning(key.Section, before, after) {
+	if (&entryMerge{earlier: earlier}).mergeBody(key.Section, after, want); sameMeaning(key.Section, before, after) {
 		return nil
 	}
-	return slices.DeleteFunc(l.ContextsUsing(key.Section, key.Name), given)
+	if w.usage == nil {
+		w.usage = w.list.Usage()
+	}
+	return slices.DeleteFunc(slices.Compact(slices.Clone(w.usage[key])), given)
 }
 
 // Redirection completes "would change …" for the contexts that Redirected returned.
@@ -58,10 +62,11 @@ func Redirection(section kubeconfig.Section, contexts []string) string {
 	return what + " of the " + which + strings.Join(names, ", ")
 }
 
-// MergeApart merges from's contexts into doc, one of the list's files, and leaves every other context its server and
-// its signer. Where that takes a cluster or user of the context's own, it makes one, unless userIsNamed says that
-// from's name for the user was asked for. It returns the entries under the names that they got.
-func (l List) MergeApart(doc, from *kubeconfig.Document, userIsNamed bool) (written *kubeconfig.Document, notes []string) {
+// Contexts merges from's contexts with their clusters and users, and returns those entries under the names that they got.
+//
+// No other context's server or signer changes: where a shared entry would, the context gets an entry of its own. The
+// exception is a user that was asked for by name, which userIsNamed says. That is written even if it is shared.
+func (w *Writer) Contexts(from *kubeconfig.Document, userIsNamed bool) (written *kubeconfig.Document, notes []string) {
 	written, _ = kubeconfig.ParseDocument(nil)
 	StartIfEmpty(written)
 	for _, entry := range from.Entries(kubeconfig.Contexts) {
@@ -71,12 +76,12 @@ func (l List) MergeApart(doc, from *kubeconfig.Document, userIsNamed bool) (writ
 			key := kubeconfig.PairedKey(context, section)
 			want := from.Body(section, key.Name)
 			if section == kubeconfig.Users && userIsNamed {
-				if others := l.Redirected(doc, key, want, nil, isGiven); len(others) > 0 {
+				if others := w.Redirected(key, want, nil, isGiven); len(others) > 0 {
 					notes = append(notes, fmt.Sprintf("%s is shared, so this also changes %s", key, Redirection(section, others)))
 				}
 			} else {
 				var said []string
-				key, said = l.placeApart(doc, name, key, want)
+				key, said = w.unsharedEntry(name, key, want)
 				notes = append(notes, said...)
 			}
 			context.Set(string(section), yamledit.NewString(key.Name))
@@ -84,15 +89,16 @@ func (l List) MergeApart(doc, from *kubeconfig.Document, userIsNamed bool) (writ
 		}
 		written.EnsureBody(kubeconfig.Contexts, name).Assign(context)
 	}
-	return written, append(notes, Into(doc, written)...)
+	return written, append(notes, Into(w.doc, written)...)
 }
 
-// placeApart chooses the entry that is to hold want for a context: the usual one, or else one named after both.
-func (l List) placeApart(doc *kubeconfig.Document, context string, usual kubeconfig.Key, want *yamledit.Node) (kubeconfig.Key, []string) {
+// unsharedEntry chooses the cluster or user that is to hold want for a context. That is the usual one, unless writing it
+// would redirect another context. Then it is one named after both the usual entry and the context.
+func (w *Writer) unsharedEntry(context string, usual kubeconfig.Key, want *yamledit.Node) (kubeconfig.Key, []string) {
 	redirected := func(key kubeconfig.Key) []string {
-		return l.Redirected(doc, key, want, nil, func(other string) bool { return other == context })
+		return w.Redirected(key, want, nil, func(other string) bool { return other == context })
 	}
-	section, body := usual.Section, doc.Body(kubeconfig.Contexts, context)
+	section, body := usual.Section, w.doc.Body(kubeconfig.Contexts, context)
 	present := kubeconfig.PairedKey(body, section)
 	if strings.HasPrefix(present.Name, usual.Name+"/") && len(redirected(present)) == 0 {
 		return present, nil // It was set apart before.
@@ -110,8 +116,8 @@ func (l List) placeApart(doc *kubeconfig.Document, context string, usual kubecon
 		apart.Name = fmt.Sprintf("%s-%d", stem, n)
 	}
 	// The new entry starts as a copy of the context's old one, so that what was added by hand comes along.
-	if old := l.Body(section, present.Name); body != nil && old != nil && doc.Entry(section, apart.Name) == nil {
-		doc.EnsureBody(section, apart.Name).Assign(old.Clone())
+	if old := w.list.Body(section, present.Name); body != nil && old != nil && w.doc.Entry(section, apart.Name) == nil {
+		w.doc.EnsureBody(section, apart.Name).Assign(old.Clone())
 		body.Set(string(section), yamledit.NewString(apart.Name))
 	}
 	return apart, []string{fmt.Sprintf("context %q got a %s of its own, %q, since writing %s would change %s",

@@ -1,49 +1,50 @@
-package merge
+package kubeconfig_test
 
 import (
 	"os"
 	"path/filepath"
 	"testing"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/sample"
-
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/merge"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/sample"
 )
 
 func TestAnEditSeesWhatWasWrittenSinceTheListWasOpened(t *testing.T) {
 	path := filepath.Join(sample.SetList(t, map[string]string{"a": "kind: Config\n"}), "a")
-	list, err := OpenList(path)
+	list, _, err := kubeconfig.OpenList(path)
 	require.NoError(t, err)
 	require.NoError(t, os.WriteFile(path, []byte(sample.Mine), 0o600))
-	require.NoError(t, list.Edit(t.Context(), path, func(doc *kubeconfig.Document) error {
-		Into(doc, sample.Parse(t, sample.Orchid))
+	_, err = list.Edit(t.Context(), path, func(doc *kubeconfig.Document) error {
+		merge.Into(doc, sample.Parse(t, sample.Orchid))
 		return nil
-	}))
-	saved, err := OpenList(path)
+	})
+	require.NoError(t, err)
+	saved, _, err := kubeconfig.OpenList(path)
 	require.NoError(t, err)
 	assert.Equal(t, []string{"kind", "orchid"}, saved.Names(kubeconfig.Contexts))
 }
 
 func TestAListChoosesTheFileThatHoldsTheEntryElseTheFirst(t *testing.T) {
 	home := sample.SetList(t, map[string]string{"broken": "a: [", "b": sample.Orchid}, "~/absent", "~/broken", "~/b")
-	list, err := OpenList("")
+	list, warnings, err := kubeconfig.OpenList("")
 	require.NoError(t, err)
-	assert.Equal(t, filepath.Join(home, "b"), list.Choose(Has(kubeconfig.Clusters, "orchid")))
-	assert.Equal(t, filepath.Join(home, "absent"), list.Choose(Has(kubeconfig.Clusters, "lily")))
-	require.Len(t, list.Warnings, 2)
-	assert.ErrorContains(t, list.Warnings[0], "broken: line 1")
-	assert.ErrorContains(t, list.Warnings[1], `does not expand the ~ in "~/absent"`)
+	assert.Equal(t, filepath.Join(home, "b"), list.Choose(kubeconfig.Has(kubeconfig.Clusters, "orchid")))
+	assert.Equal(t, filepath.Join(home, "absent"), list.Choose(kubeconfig.Has(kubeconfig.Clusters, "lily")))
+	require.Len(t, warnings, 2)
+	assert.ErrorContains(t, warnings[0], "broken: line 1")
+	assert.ErrorContains(t, warnings[1], `does not expand the ~ in "~/absent"`)
 }
 
 func TestAListSaysWhatAnEarlierFileHides(t *testing.T) {
 	home := sample.SetList(t, map[string]string{"a": sample.Swap(t, sample.Mine, "- name: kind\n  user", "- name: orchid\n  user")}, "~/a", "~/b")
-	list, err := OpenList("")
+	list, _, err := kubeconfig.OpenList("")
 	require.NoError(t, err)
-	assert.Empty(t, list.Shadows(filepath.Join(home, "a"), sample.Parse(t, sample.Orchid), "orchid"))
-	notes := list.Shadows(filepath.Join(home, "b"), sample.Parse(t, sample.Orchid), "orchid")
+	assert.Empty(t, list.Shadows(filepath.Join(home, "a"), sample.Parse(t, sample.Orchid).Keys(), "orchid"))
+	notes := list.Shadows(filepath.Join(home, "b"), sample.Parse(t, sample.Orchid).Keys(), "orchid")
 	require.Len(t, notes, 2)
 	assert.Contains(t, notes[0], `the user "orchid" of `+filepath.Join(home, "a"))
 	assert.Contains(t, notes[1], `stays on the context "kind"`)
