@@ -1,4 +1,5 @@
 // Package awscall is how every call to AWS is made: one retryer under one deadline, and one wording for a failure.
+// Each makes many calls, at a pace that they share.
 package awscall
 
 import (
@@ -36,7 +37,7 @@ func Configure(cfg *aws.Config, attempts int) {
 
 // HTTPClient returns a client that bounds each attempt. The SDK's clients share its connections.
 func HTTPClient(options ...func(*http.Transport)) aws.HTTPClient {
-	client := awshttp.NewBuildableClient().WithTimeout(attemptTimeout).WithTransportOptions(reportProxyStatus)
+	client := awshttp.NewBuildableClient().WithTimeout(attemptTimeout).WithTransportOptions(reportProxyStatus, keepConnections)
 	return boundedClient{client.WithTransportOptions(options...)}
 }
 
@@ -64,6 +65,9 @@ func (c boundedClient) Do(request *http.Request) (*http.Response, error) {
 	}
 	return answer, err
 }
+
+// keepConnections saves a TLS handshake for each of many calls that run side by side.
+func keepConnections(transport *http.Transport) { transport.MaxIdleConnsPerHost = concurrentCalls }
 
 // reportProxyStatus keeps the status of a proxy's refusal, of which net/http would give the words alone.
 func reportProxyStatus(transport *http.Transport) {
@@ -108,13 +112,15 @@ func garbled(err error) bool {
 	return unreadable || errors.Is(err, io.ErrUnexpectedEOF)
 }
 
-// addDeadline bounds one call. When time runs out it reports the last fault, which says more than the deadline does.
+// addDeadline bounds one call, and paces its attempts. When time runs out it reports the last fault, which says more
+// than the deadline does.
 func addDeadline(stack *middleware.Stack) error {
 	type (
 		input  = middleware.FinalizeInput
 		output = middleware.FinalizeOutput
 	)
 	var lastFault error
+	attempts := 0
 	wholeCall := func(ctx context.Context, in input, next middleware.FinalizeHandler) (output, middleware.Metadata, error) {
 		ctx, cancel := context.WithTimeout(ctx, Deadline)
 		defer cancel()
@@ -125,14 +131,19 @@ func addDeadline(stack *middleware.Stack) error {
 		return out, metadata, err
 	}
 	eachAttempt := func(ctx context.Context, in input, next middleware.FinalizeHandler) (output, middleware.Metadata, error) {
+		pace := paceOf(ctx)
+		if err := pace.wait(ctx); err != nil {
+			return output{}, middleware.Metadata{}, err
+		}
 		out, metadata, err := next.HandleFinalize(ctx, in)
-		if ctx.Err() == nil {
+		if attempts++; ctx.Err() == nil {
 			lastFault = err
+			pace.learn(err, attempts == 1)
 		}
 		return out, metadata, err
 	}
 	return errors.Join(
 		stack.Finalize.Insert(middleware.FinalizeMiddlewareFunc("Deadline", wholeCall), "Retry", middleware.Before),
-		stack.Finalize.Insert(middleware.FinalizeMiddlewareFunc("LastFault", eachAttempt), "Retry", middleware.After),
+		stack.Finalize.Insert(middleware.FinalizeMiddlewareFunc("Attempt", eachAttempt), "Retry", middleware.After),
 	)
 }

@@ -2,7 +2,6 @@ package awscall
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
@@ -10,9 +9,6 @@ import (
 
 // patience is how long a run goes on with no answer to any of its calls. It outlasts one call's deadline.
 const patience = 40 * time.Second
-
-// ErrGaveUp is the cause for the calls that a Run left unmade or unfinished.
-var ErrGaveUp = errors.New("gave up, as AWS had answered no call for 40s")
 
 // Run is many calls that stop together once none of them gets an answer.
 type Run struct {
@@ -40,32 +36,4 @@ func (r Run) Do(call func(context.Context) error) error {
 		return context.Cause(r.ctx)
 	}
 	return err
-}
-
-// Paginator is any of the SDK's paginators.
-type Paginator[Page, Options any] interface {
-	HasMorePages() bool
-	NextPage(context.Context, ...func(*Options)) (Page, error)
-}
-
-// AllPages gathers a listing. read returns a page's items and the token of the next. Unlike the SDK it fails on a
-// token that comes twice, so a listing is never endless and never silently cut short.
-func AllPages[Page, Options, Item any](ctx context.Context, pages Paginator[Page, Options], read func(Page) ([]Item, *string)) ([]Item, error) {
-	var all []Item
-	for seen := map[string]bool{}; pages.HasMorePages(); {
-		page, err := pages.NextPage(ctx)
-		if err != nil {
-			return nil, err
-		}
-		items, next := read(page)
-		all = append(all, items...)
-		if next == nil {
-			break
-		}
-		if seen[*next] {
-			return nil, errors.New("AWS gave the same page twice")
-		}
-		seen[*next] = true
-	}
-	return all, nil
 }

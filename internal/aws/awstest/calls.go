@@ -3,6 +3,8 @@ package awstest
 import (
 	"net/url"
 	"time"
+
+	"golang.org/x/time/rate"
 )
 
 // Call is the record of one request.
@@ -69,6 +71,14 @@ const (
 	CutShort
 	// Hang never answers.
 	Hang
+	// Empty answers 200 with no body.
+	Empty
+	// Foreign answers 200 with JSON that is not from AWS, as a proxy may.
+	Foreign
+	// Incomplete leaves the first item out of a listing's page, as AWS does when the list shifts between two pages.
+	Incomplete
+	// RegionDisabled answers as a region does that the account has not enabled.
+	RegionDisabled
 )
 
 // Always makes an injected fault last until ClearFaults.
@@ -86,20 +96,45 @@ func (s *Server) Inject(action string, fault Fault, n int) {
 	s.faults[action] = &injection{fault: fault, left: n}
 }
 
-// ClearFaults removes every injected fault.
+// InjectFunc has choose pick the fault, or 0, of each call that Inject has none for. It is given the call's Caller and
+// Region too. It runs with the stand-in locked, so it must not call the stand-in's methods.
+func (s *Server) InjectFunc(choose func(Call) Fault) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.chooseFault = choose
+}
+
+// SetRate throttles the actions once they pass so many calls a second between them. A second's worth may come at once.
+func (s *Server) SetRate(perSecond int, actions ...string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	limiter := rate.NewLimiter(rate.Limit(perSecond), perSecond)
+	for _, action := range actions {
+		s.rates[action] = limiter
+	}
+}
+
+// ClearFaults removes every injected fault, and every limit on the rate.
 func (s *Server) ClearFaults() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	clear(s.faults)
+	clear(s.rates)
+	s.chooseFault = nil
 }
 
-func (s *Server) takeFault(action string) Fault {
-	injected := s.faults[action]
-	if injected == nil || injected.left == 0 {
-		return 0
+func (s *Server) takeFault(call Call) Fault {
+	if limiter := s.rates[call.Action]; limiter != nil && !limiter.Allow() {
+		return Throttle
 	}
-	if injected.left > 0 {
-		injected.left--
+	if injected := s.faults[call.Action]; injected != nil && injected.left != 0 {
+		if injected.left > 0 {
+			injected.left--
+		}
+		return injected.fault
 	}
-	return injected.fault
+	if s.chooseFault != nil {
+		return s.chooseFault(call)
+	}
+	return 0
 }

@@ -121,6 +121,9 @@ func (s *Server) page(req *request, field string, items []any) reply {
 		size = min(size, asked)
 	}
 	end := min(start+size, len(items))
+	if req.fault == Incomplete {
+		start = min(start+1, end)
+	}
 	out := object{field: append([]any{}, items[start:end]...)}
 	if end < len(items) {
 		out["nextToken"] = strconv.Itoa(end)

@@ -16,6 +16,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"golang.org/x/time/rate"
 )
 
 // The account and region of anything that names none.
@@ -46,6 +48,9 @@ type Server struct {
 	latency  time.Duration
 	faults   map[string]*injection
 	calls    []Call
+
+	rates       map[string]*rate.Limiter // by action
+	chooseFault func(Call) Fault
 }
 
 // Start starts a stand-in that knows nobody and nothing yet. The caller closes it.
@@ -66,6 +71,7 @@ func Start() (*Server, error) {
 		sso:      newIdentityCenter(),
 		consoles: map[string]*consoleLogin{},
 		faults:   map[string]*injection{},
+		rates:    map[string]*rate.Limiter{},
 	}
 	s.http = serve(listener, s)
 	return s, nil
@@ -128,6 +134,7 @@ type request struct {
 	body   []byte
 	call   Call
 	caller *principal // nil unless the operation is signed
+	fault  Fault
 }
 
 // operation is one API action.
@@ -191,15 +198,19 @@ func (s *Server) handle(req *request) (reply, Fault) {
 	defer s.mu.Unlock()
 	op := s.route(req)
 	req.call.Action = op.action
-	fault := s.takeFault(op.action)
-	out := s.run(op, req, fault)
+	var refused *refusal
+	if op.service != "" {
+		refused = s.authenticate(req, op.service)
+	}
+	req.fault = s.takeFault(req.call)
+	out := s.run(op, req, refused)
 	req.call.Error = out.code
 	s.calls = append(s.calls, req.call)
-	return out, fault
+	return out, req.fault
 }
 
-func (s *Server) run(op operation, req *request, fault Fault) reply {
-	switch fault {
+func (s *Server) run(op operation, req *request, unauthenticated *refusal) reply {
+	switch req.fault {
 	case Throttle:
 		if op.service == "sts" {
 			return op.refuse(refusal{http.StatusBadRequest, "Throttling", "Rate exceeded"})
@@ -207,12 +218,20 @@ func (s *Server) run(op operation, req *request, fault Fault) reply {
 		return op.refuse(refusal{http.StatusTooManyRequests, "TooManyRequestsException", "Too Many Requests"})
 	case ServerError:
 		return op.refuse(refusal{http.StatusInternalServerError, "InternalFailure", "the request failed inside the service"})
-	case Hang, CutShort:
-	}
-	if op.service != "" {
-		if refused := s.authenticate(req, op.service); refused != nil {
-			return op.refuse(*refused)
+	case Empty:
+		return reply{status: http.StatusOK}
+	case Foreign:
+		return replyJSON(object{"message": "sign in to the company network"})
+	case RegionDisabled:
+		code := "UnrecognizedClientException"
+		if op.service == "sts" {
+			code = "InvalidClientTokenId"
 		}
+		return op.refuse(refusal{http.StatusForbidden, code, "The security token included in the request is invalid."})
+	case Hang, CutShort, Incomplete:
+	}
+	if unauthenticated != nil {
+		return op.refuse(*unauthenticated)
 	}
 	return op.answer(req)
 }

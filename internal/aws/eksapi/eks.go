@@ -10,7 +10,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 	"github.com/aws/aws-sdk-go-v2/service/eks/types"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscall"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
@@ -103,29 +102,20 @@ func (e *EKS) Describe(ctx context.Context, name string) (Info, error) {
 	})
 }
 
-// Enough to hide the round trips, and few enough that EKS seldom throttles them.
-const concurrentLookups = 8
-
 // DescribeAll describes the clusters, several at a time, and returns each one's result in the order
 // of names. It calls done, concurrently, as each look-up ends. If EKS stops answering, the rest fail with awscall.ErrGaveUp.
 func (e *EKS) DescribeAll(ctx context.Context, names []string, done func()) ([]Info, []error) {
-	infos, failures := make([]Info, len(names)), make([]error, len(names))
-	run, stop := awscall.NewRun(ctx)
-	defer stop()
-	var group errgroup.Group
-	group.SetLimit(concurrentLookups)
-	for i, name := range names {
-		group.Go(func() error {
-			failures[i] = run.Do(func(ctx context.Context) (err error) {
-				infos[i], err = e.Describe(ctx, name)
-				return err
-			})
-			done()
-			return nil
-		})
+	infos, indexes := make([]Info, len(names)), make([]int, len(names))
+	for i := range indexes {
+		indexes[i] = i
 	}
-	_ = group.Wait() // Each failure is in failures.
-	return infos, failures
+	to := func(int) awscall.Destination {
+		return awscall.Destination{Endpoint: "EKS in " + e.client.Options().Region}
+	}
+	return infos, awscall.Each(ctx, indexes, to, func(ctx context.Context, i int) (err error) {
+		infos[i], err = e.Describe(ctx, names[i])
+		return err
+	}, func(int, int) { done() })
 }
 
 func newInfo(c *types.Cluster) Info {

@@ -2,18 +2,21 @@ package eksapi_test
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
-	"net/http/httptest"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"google.golang.org/grpc/test/bufconn"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscall"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/eksapi"
@@ -32,19 +35,23 @@ func scripted(t *testing.T, replies ...http.HandlerFunc) (*eksapi.EKS, *atomic.I
 	return limited(t, 0, replies...)
 }
 
-// limited is scripted with the user's limit on attempts.
+// limited is scripted with the user's limit on attempts. Its connections are in memory, so it works under synctest.
 func limited(t *testing.T, attempts int, replies ...http.HandlerFunc) (*eksapi.EKS, *atomic.Int32) {
 	t.Helper()
 	var calls atomic.Int32
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	server := &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		replies[min(int(calls.Add(1)), len(replies))-1](w, r)
-	}))
-	t.Cleanup(server.Close)
+	})}
+	listener := bufconn.Listen(1 << 16)
+	go func() { _ = server.Serve(listener) }()
+	t.Cleanup(func() { _ = server.Close() })
 	config := aws.Config{
 		Region:       "eu-west-1",
-		BaseEndpoint: &server.URL,
+		BaseEndpoint: new("http://127.0.0.1"),
 		Credentials:  credentials.NewStaticCredentialsProvider("AKIDEXAMPLE", "secret", ""),
-		HTTPClient:   awscall.HTTPClient(),
+		HTTPClient: awscall.HTTPClient(func(transport *http.Transport) {
+			transport.DialContext = func(ctx context.Context, _, _ string) (net.Conn, error) { return listener.DialContext(ctx) }
+		}),
 	}
 	awscall.Configure(&config, attempts)
 	return eksapi.NewEKS(config), &calls
@@ -131,18 +138,18 @@ func TestPassingFaultsAreRetried(t *testing.T) {
 		"a hang":               hang,
 	} {
 		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			client, calls := scripted(t, fault, reply(orchid))
-			info, err := client.Describe(t.Context(), "orchid")
-			require.NoError(t, err)
-			assert.Equal(t, "1.34", info.Version)
-			assert.GreaterOrEqual(t, calls.Load(), int32(2))
+			synctest.Test(t, func(t *testing.T) {
+				client, calls := scripted(t, fault, reply(orchid))
+				info, err := client.Describe(t.Context(), "orchid")
+				require.NoError(t, err)
+				assert.Equal(t, "1.34", info.Version)
+				assert.GreaterOrEqual(t, calls.Load(), int32(2))
+			})
 		})
 	}
 }
 
 func TestLastingFaultsEndAtTheDeadline(t *testing.T) {
-	t.Parallel()
 	for want, fault := range map[string]http.HandlerFunc{
 		"ThrottlingException: slow down": refuse(429, "ThrottlingException", "slow down"),
 		"no answer in time":              hang,
@@ -158,14 +165,16 @@ func TestLastingFaultsEndAtTheDeadline(t *testing.T) {
 		"cut short or is not from AWS": reply(`{"cluster": {"connectorConfig": ["hunter2"]}}`),
 	} {
 		t.Run(want, func(t *testing.T) {
-			t.Parallel()
-			client, _ := scripted(t, fault)
-			ctx, cancel := context.WithTimeout(t.Context(), 3*time.Second)
-			defer cancel()
-			_, err := client.Describe(ctx, "orchid")
-			require.ErrorContains(t, err, want)
-			assert.NotContains(t, problem.Text(err), "hunter2")
-			assert.NotEmpty(t, problem.Hint(err))
+			synctest.Test(t, func(t *testing.T) {
+				client, _ := scripted(t, fault)
+				start := time.Now()
+				_, err := client.Describe(t.Context(), "orchid")
+				assert.LessOrEqual(t, time.Since(start), 20*time.Second, "by the bubble's clock")
+				require.ErrorContains(t, err, want)
+				assert.NotContains(t, problem.Text(err), "hunter2")
+				assert.NotEmpty(t, problem.Hint(err))
+				assert.Equal(t, problem.AWSUnavailable, problem.CauseOf(err))
+			})
 		})
 	}
 }
@@ -211,6 +220,22 @@ func TestListReadsEveryPageOnce(t *testing.T) {
 	client, _ = scripted(t, reply(`{"clusters": ["a"], "nextToken": "again"}`))
 	_, err = client.List(t.Context())
 	assert.ErrorContains(t, err, "the same page twice")
+
+	client, _ = scripted(t, func(w http.ResponseWriter, r *http.Request) {
+		reply(`{"clusters": [], "nextToken": "`+rand.Text()+`"}`)(w, r)
+	})
+	_, err = client.List(t.Context())
+	assert.ErrorContains(t, err, "had no end")
+}
+
+func TestAnAnswerWithNoListIsNotAnEmptyList(t *testing.T) {
+	for body, want := range map[string]error{
+		``: awscall.ErrEmptyAnswer, `{"message": "blocked"}`: awscall.ErrEmptyAnswer, `{"clusters": null}`: awscall.ErrEmptyAnswer, `{"clusters": []}`: nil,
+	} {
+		client, _ := scripted(t, reply(body))
+		_, err := client.List(t.Context())
+		assert.ErrorIs(t, err, want, body)
+	}
 }
 
 func TestTheUsersLimitOnAttemptsHolds(t *testing.T) {
@@ -229,4 +254,5 @@ func TestAClockErrorGivesTheGap(t *testing.T) {
 	})
 	_, err := client.Describe(t.Context(), "orchid")
 	assert.Regexp(t, `clock is 2h30m\d+s behind AWS's; correct this machine's clock`, problem.Text(err))
+	assert.Equal(t, problem.ClockWrong, problem.CauseOf(err))
 }
