@@ -1,0 +1,47 @@
+package sso
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/sso"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscall"
+)
+
+const checkSettings = "check sso_start_url and sso_region"
+
+// RoleCredentials trades an access token for a session of a role.
+func (p Portal) RoleCredentials(ctx context.Context, token, account, role string) (aws.Credentials, error) {
+	client, err := p.portalClient(ctx)
+	if err != nil {
+		return aws.Credentials{}, err
+	}
+	out, err := client.GetRoleCredentials(ctx, &sso.GetRoleCredentialsInput{AccessToken: &token, AccountId: &account, RoleName: &role})
+	if err == nil && (out.RoleCredentials == nil || aws.ToString(out.RoleCredentials.AccessKeyId) == "") {
+		err = errEmptyAnswer
+	}
+	if err != nil {
+		doing := "%s could not get role %s in account %s"
+		if awscall.Code(err) == "ForbiddenException" {
+			doing = "%s may not use role %s in account %s"
+		}
+		return aws.Credentials{}, p.explain(err, fmt.Sprintf(doing, p, role, account),
+			"check the account and the role's name (sso_account_id and sso_role_name in a profile) against "+p.StartURL)
+	}
+	c := out.RoleCredentials
+	return aws.Credentials{
+		AccessKeyID: aws.ToString(c.AccessKeyId), SecretAccessKey: aws.ToString(c.SecretAccessKey), SessionToken: aws.ToString(c.SessionToken),
+		AccountID: account, CanExpire: true, Expires: time.UnixMilli(c.Expiration),
+	}, nil
+}
+
+// explain is for the failure of a call that carries the access token.
+func (p Portal) explain(err error, doing, hint string) error {
+	if awscall.Code(err) == "UnauthorizedException" {
+		return p.ended("%s has expired or was ended at AWS", p)
+	}
+	return awscall.Explain(err, doing, hint)
+}
