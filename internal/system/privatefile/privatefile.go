@@ -1,14 +1,14 @@
 // Package privatefile writes and locks files that hold secrets and that a user's processes share.
+//
+// What root makes in another user's folder, as under sudo, is given to that user, who could not read it otherwise.
 package privatefile
 
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
-	"time"
-
-	"github.com/gofrs/flock"
 )
 
 // Write replaces the file by renaming, so a reader finds the old content or the new. Only the owner can read it, or
@@ -27,13 +27,14 @@ func Write(path string, data []byte) error {
 
 // Draft writes a new owner-only file beside path, and returns its name. The caller renames or removes it.
 func Draft(path string, data []byte) (string, error) {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+	if err := makeFolder(filepath.Dir(path)); err != nil {
 		return "", err
 	}
 	file, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*.tmp")
 	if err != nil {
 		return "", err
 	}
+	inheritOwner(file.Name())
 	_, err = file.Write(data)
 	if err = errors.Join(err, file.Close()); err != nil {
 		_ = os.Remove(file.Name())
@@ -42,33 +43,58 @@ func Draft(path string, data []byte) (string, error) {
 	return file.Name(), nil
 }
 
-// Lock takes the lock file at path, which it makes if need be and never removes. The system releases it if its holder
-// dies. Work goes on without it when it cannot be had, so unlock is always safe to call; heldByAnother reports that
-// the wait ran out.
-func Lock(ctx context.Context, path string, wait time.Duration) (unlock func(), heldByAnother bool) {
-	_ = os.MkdirAll(filepath.Dir(path), 0o700) // A failure shows in the next step.
-	lock := flock.New(path, flock.SetPermissions(0o600))
-	release := func() { _ = lock.Close() }
-	if locked, err := lock.TryLock(); locked || err != nil {
-		return release, false
+// Open opens a file for reading and writing. If there is none, it makes an owner-only one.
+func Open(path string) (*os.File, error) {
+	file, err := os.OpenFile(path, os.O_RDWR, 0)
+	if !errors.Is(err, fs.ErrNotExist) {
+		return file, err
 	}
-	// The wait is the system's, since hundreds of processes that poll would starve the holder.
-	locked, gaveUp := make(chan struct{}), make(chan struct{})
-	go func() {
-		_ = lock.Lock()
-		select {
-		case locked <- struct{}{}:
-		case <-gaveUp:
-			release()
+	path = followLinks(path)
+	if err := makeFolder(filepath.Dir(path)); err != nil {
+		return nil, err
+	}
+	if file, err = os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600); err == nil {
+		inheritOwner(path)
+	}
+	return file, err
+}
+
+// Remove removes a file, if there is one. Given a link, it removes the file and keeps the link for the next one.
+func Remove(path string) error {
+	if err := os.Remove(followLinks(path)); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+func makeFolder(path string) error {
+	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) || filepath.Dir(path) == path {
+		return err
+	}
+	if err := makeFolder(filepath.Dir(path)); err != nil {
+		return err
+	}
+	err := os.Mkdir(path, 0o700)
+	if err == nil {
+		inheritOwner(path)
+	} else if errors.Is(err, fs.ErrExist) {
+		return nil
+	}
+	return err
+}
+
+// followLinks returns the file that a symbolic link leads to, which need not exist. Any other path is its own file.
+func followLinks(path string) string {
+	const mostLinks = 40 // As in Linux. Opening a loop then fails.
+	for range mostLinks {
+		target, err := os.Readlink(path)
+		if err != nil {
+			break
 		}
-	}()
-	defer close(gaveUp)
-	select {
-	case <-locked:
-		return release, false
-	case <-ctx.Done():
-		return func() {}, errors.Is(ctx.Err(), context.DeadlineExceeded)
-	case <-time.After(wait):
-		return func() {}, true
+		if folder, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil && !filepath.IsAbs(target) {
+			target = filepath.Join(folder, target)
+		}
+		path = target
 	}
+	return path
 }
