@@ -210,11 +210,9 @@ func (s *Server) createToken(req *request) reply {
 	switch login := s.sso.refresh[in.RefreshToken]; {
 	case in.GrantType == "refresh_token" && (login == nil || login.ended):
 		return invalidGrant()
-	case in.GrantType == "refresh_token" && login.client == "":
-		return s.issueTokens(login, in.RefreshToken)
-	case !registered:
+	case !registered && (in.GrantType != "refresh_token" || login.client != ""):
 		return invalidClient()
-	case in.GrantType == "refresh_token" && login.client != in.ClientID:
+	case in.GrantType == "refresh_token" && login.client != "" && login.client != in.ClientID:
 		return invalidGrant()
 	case in.GrantType == "refresh_token":
 		// A refresh token works once, so a client that loses the next one is found out.

@@ -1,24 +1,26 @@
 // Package consolelogin reads and renews the session that `aws login` leaves in a file.
 //
 // The SDK renews such a session only once it has ended, and truncates its file to store the next. So it is given a
-// private copy that has ended, and its result replaces the real file.
+// private copy that has ended, and only signs and sends the request. Package renew stores the answer.
 package consolelogin
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"encoding/pem"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/credentials/logincreds"
 	"github.com/aws/aws-sdk-go-v2/service/signin"
+	"github.com/aws/aws-sdk-go-v2/service/signin/types"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscall"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awstime"
@@ -32,7 +34,7 @@ const renewEarly = 5 * time.Minute
 
 // ErrEnded matches the error for a session that is missing, damaged, or that AWS will not renew. Only `aws login`
 // mends it. Throttling and network faults never match.
-var ErrEnded = errors.New("the console login has ended")
+var ErrEnded = problem.WithCause(errors.New("the console login has ended"), problem.ConsoleLoginEnded)
 
 // session is what we read of the file.
 type session struct {
@@ -58,17 +60,14 @@ type keys struct {
 // its region is the one in which the session was made.
 func Credentials(ctx context.Context, path string, config func(context.Context) (aws.Config, error)) (aws.Credentials, error) {
 	s, err := renew.Login[session]{
-		LockPath: path + ".lock", Early: renewEarly,
-		Load: func() (session, time.Time, error) {
-			s, err := load(path)
-			return s, s.end, err
-		},
+		Name: "the console login", Path: path, LockPath: path + ".lock", Early: renewEarly, Ended: ErrEnded,
+		Load: func() (session, error) { return load(path) },
 		Renew: func(ctx context.Context, old session) (session, error) {
 			cfg, err := config(ctx)
 			if err != nil {
 				return session{}, err
 			}
-			return old.renew(ctx, cfg, path)
+			return old.successor(ctx, renew.Config(cfg), path)
 		},
 	}.Live(ctx)
 	if err != nil {
@@ -81,11 +80,11 @@ func Credentials(ctx context.Context, path string, config func(context.Context) 
 }
 
 func load(path string) (s session, err error) {
-	data, err := os.ReadFile(path)
+	data, err := renew.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return s, fmt.Errorf("%w: no session is stored", ErrEnded)
 	} else if err != nil {
-		return s, problem.WithHint(fmt.Errorf("reading the console login: %w", err), "check the file's owner and mode")
+		return s, problem.WithCause(problem.WithHint(fmt.Errorf("reading the console login: %w", err), "check the file's owner and mode"), problem.BadCredentials)
 	}
 	if err = errors.Join(json.Unmarshal(data, &s), json.Unmarshal(data, &s.whole)); err == nil {
 		s.end, err = awstime.Parse(s.Keys.ExpiresAt)
@@ -99,53 +98,60 @@ func load(path string) (s session, err error) {
 
 func damaged(path string) error { return fmt.Errorf("%w: %s is damaged", ErrEnded, path) }
 
-// encode returns the file for a session that ends at the given time.
-func (s session) encode(end time.Time) []byte {
-	s.Keys.ExpiresAt = end.UTC().Format(time.RFC3339)
-	s.whole["accessToken"], s.whole["refreshToken"] = s.Keys, s.RefreshToken
-	data, _ := json.Marshal(s.whole) // It came from JSON.
+func (s session) End() time.Time { return s.end }
+
+func (s session) Grant() (string, error) { return s.RefreshToken, nil }
+
+func (s session) Encode() []byte {
+	s.Keys.ExpiresAt = s.end.UTC().Format(time.RFC3339)
+	whole := maps.Clone(s.whole)
+	whole["accessToken"], whole["refreshToken"] = s.Keys, s.RefreshToken
+	data, _ := json.Marshal(whole) // It came from JSON.
 	return data
 }
 
-func (s session) renew(ctx context.Context, cfg aws.Config, path string) (session, error) {
+// successor trades the session's refresh token for a new session.
+func (s session) successor(ctx context.Context, cfg aws.Config, path string) (session, error) {
 	if block, _ := pem.Decode([]byte(s.DPoPKey)); block == nil { // The SDK would panic.
 		return session{}, damaged(path)
 	}
-	draft, err := privatefile.Draft(path, s.encode(time.Unix(0, 0)))
+	s.end = time.Unix(0, 0)
+	ended, err := privatefile.Draft(path, s.Encode())
 	if err != nil {
-		return session{}, cannotStore(err, path)
+		return session{}, renew.CannotStore("renewing the console login", path, err)
 	}
-	defer os.Remove(draft)
+	defer os.Remove(ended)
 	client := &watchedClient{Client: signin.NewFromConfig(cfg)}
-	if _, err := logincreds.New(client, draft).Retrieve(ctx); err != nil {
-		if code := awscall.Code(client.failure); code == "AccessDeniedException" || code == "ValidationException" {
-			return session{}, fmt.Errorf("%w: %w", ErrEnded, awscall.Explain(client.failure, "AWS would not renew it", ""))
-		}
-		return session{}, awscall.Explain(err, "renewing the console login", "try again shortly")
+	_, err = logincreds.New(client, ended).Retrieve(ctx)
+	if code := awscall.Code(client.failure); code == "AccessDeniedException" || code == "ValidationException" {
+		return session{}, fmt.Errorf("%w: %w", ErrEnded, awscall.Explain(client.failure, "AWS would not renew it", ""))
 	}
-	renewed, err := load(draft)
-	if err != nil {
-		return session{}, err
+	answer := client.answer
+	if answer == nil {
+		return session{}, problem.WithCause(awscall.Explain(cmp.Or(client.failure, err), "renewing the console login", "try again shortly"), problem.BadCredentials)
 	}
-	renewed.whole = s.whole
-	if err := privatefile.Write(path, renewed.encode(renewed.end)); err != nil {
-		return session{}, cannotStore(err, path)
-	}
-	return renewed, nil
+	s.Keys.AccessKeyID, s.Keys.SecretAccessKey = aws.ToString(answer.AccessToken.AccessKeyId), aws.ToString(answer.AccessToken.SecretAccessKey)
+	s.Keys.SessionToken = aws.ToString(answer.AccessToken.SessionToken)
+	s.RefreshToken = cmp.Or(aws.ToString(answer.RefreshToken), s.RefreshToken)
+	s.end = time.Now().Add(time.Duration(aws.ToInt32(answer.ExpiresIn)) * time.Second).Truncate(time.Second)
+	return s, nil
 }
 
-func cannotStore(err error, path string) error {
-	return problem.WithHint(fmt.Errorf("storing the console login: %w", err), "check that you can write to %s", filepath.Dir(path))
-}
-
-// watchedClient keeps AWS's refusal, which the SDK's provider replaces by words of its own.
+// watchedClient keeps AWS's answer from the SDK's provider, which would lose it if it could not write it to the copy,
+// and which replaces a refusal by words of its own.
 type watchedClient struct {
 	*signin.Client
+	answer  *types.CreateOAuth2TokenResponseBody
 	failure error
 }
 
 func (c *watchedClient) CreateOAuth2Token(ctx context.Context, in *signin.CreateOAuth2TokenInput, options ...func(*signin.Options)) (*signin.CreateOAuth2TokenOutput, error) {
 	out, err := c.Client.CreateOAuth2Token(ctx, in, options...)
-	c.failure = err
-	return out, err
+	if err == nil && (out.TokenOutput == nil || out.TokenOutput.AccessToken == nil || aws.ToString(out.TokenOutput.AccessToken.AccessKeyId) == "") {
+		err = awscall.ErrEmptyAnswer
+	}
+	if c.failure = err; err == nil {
+		c.answer = out.TokenOutput
+	}
+	return nil, errors.New("the answer is kept from the SDK")
 }

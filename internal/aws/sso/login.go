@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
+	"sync"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -12,6 +12,7 @@ import (
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscall"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/renew"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/sso/browser"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/system/privatefile"
 )
@@ -36,10 +37,18 @@ type Approval struct {
 // It uses PKCE with a redirect to loopback, unless device is set or the settings are inline, which the AWS CLI too
 // leaves to the device flow.
 func (p Portal) Login(ctx context.Context, device bool, ask func(Approval)) error {
-	if !strings.HasPrefix(strings.ToLower(p.StartURL), "https://") {
-		return problem.New("sso_start_url does not start with https://", "copy the address of your AWS access portal into it")
+	if err := privatefile.CheckWritable(p.path()); err != nil {
+		return renew.CannotStore(p.String()+" could not be stored, so it was not started", p.path(), err)
 	}
-	client, err := p.oidcClient(ctx)
+	issuer, err := p.issuer(ctx)
+	if err != nil {
+		return err
+	}
+	if region := regionInHost(issuer); region != "" && region != p.Region && issuer.String() != p.StartURL {
+		return problem.New(fmt.Sprintf("%s leads to a portal in %s, but sso_region is %s", p.StartURL, region, p.Region),
+			"change sso_region to "+region+" in the AWS config file")
+	}
+	cfg, err := p.Config(ctx)
 	if err != nil {
 		return err
 	}
@@ -49,25 +58,46 @@ func (p Portal) Login(ctx context.Context, device bool, ask func(Approval)) erro
 	}
 	waiting, cancel := context.WithTimeout(ctx, approvalPatience)
 	defer cancel()
-	login, err := flow(waiting, client, ask)
-	switch code := awscall.Code(err); {
-	case err == nil:
-	case ctx.Err() != nil:
+	login, err := flow(waiting, p.oidcClient(cfg), issuer.String(), ask)
+	if err != nil && ctx.Err() != nil {
 		return ctx.Err()
-	case errors.Is(err, errDenied) || code == "AccessDeniedException":
-		return problem.WithHint(fmt.Errorf("%s was denied", p), "run `%s` again and allow it, or ask your administrator for access", p.LoginCommand)
-	case waiting.Err() != nil || code == "ExpiredTokenException":
-		return problem.WithHint(fmt.Errorf("%s was not approved in time", p), "run `%s` again", p.LoginCommand)
-	default:
-		return awscall.Explain(err, "starting "+p.String(), "check that sso_start_url is the address that AWS gave your access portal, and sso_region its region")
+	} else if err != nil {
+		return problem.WithCause(p.explainLogin(err, waiting.Err() != nil), problem.SSOLoginEnded)
 	}
-	// A renewal that is under way must not put the old login back.
-	unlock, _ := privatefile.Lock(ctx, p.lockPath(), renew.Patience)
-	defer unlock()
-	return p.save(login)
+	return p.save(ctx, login)
 }
 
-var errDenied = errors.New("denied")
+// LoginInBrowser is Login that also opens the page. If no browser opens, it calls noBrowser and goes on waiting.
+func (p Portal) LoginInBrowser(ctx context.Context, device bool, ask func(Approval), noBrowser func(why error)) error {
+	var opening sync.WaitGroup
+	defer opening.Wait()
+	ctx, done := context.WithCancel(ctx)
+	defer done()
+	return p.Login(ctx, device, func(approval Approval) {
+		ask(approval)
+		opening.Go(func() {
+			if err := browser.Open(ctx, approval.Address); err != nil {
+				noBrowser(err)
+			}
+		})
+	})
+}
+
+func (p Portal) explainLogin(err error, timedOut bool) error {
+	switch code := awscall.Code(err); {
+	case errors.Is(err, errDenied):
+		return problem.WithHint(fmt.Errorf("%s %w", p, err), deniedHint, p.LoginCommand)
+	case code == "AccessDeniedException":
+		return problem.WithHint(fmt.Errorf("%s %w (%s)", p, errDenied, reason(err)), deniedHint, p.LoginCommand)
+	case timedOut || code == "ExpiredTokenException":
+		return problem.WithHint(fmt.Errorf("%s was not approved in time", p), "run `%s` again", p.LoginCommand)
+	}
+	return awscall.Explain(err, "starting "+p.String(), fmt.Sprintf("check that %s is the address of your AWS access portal, and %s its region", p.StartURL, p.Region))
+}
+
+const deniedHint = "run `%s` again and allow it, or ask your administrator for access"
+
+var errDenied = errors.New("was denied")
 
 // scopes are those to register with. Only a login that has some can be renewed, and inline settings cannot give any.
 func (p Portal) scopes() []string {
@@ -83,12 +113,12 @@ func (p Portal) scopes() []string {
 // register makes a new OAuth client. One for each login costs a call, and none can be stale.
 func (p Portal) register(ctx context.Context, client *ssooidc.Client, in ssooidc.RegisterClientInput) (registration, *ssooidc.RegisterClientOutput, error) {
 	in.ClientName, in.ClientType, in.Scopes = new("eksauth"), new("public"), p.scopes()
-	out, err := client.RegisterClient(ctx, &in)
+	out, err := outlastOutage(ctx, func() (*ssooidc.RegisterClientOutput, error) { return client.RegisterClient(ctx, &in) })
 	if err != nil {
-		return registration{}, nil, err
+		return registration{}, nil, described(err)
 	}
 	if aws.ToString(out.ClientId) == "" {
-		return registration{}, nil, errEmptyAnswer
+		return registration{}, nil, awscall.ErrEmptyAnswer
 	}
 	return registration{*out.ClientId, aws.ToString(out.ClientSecret), timestamp(time.Unix(out.ClientSecretExpiresAt, 0))}, out, nil
 }

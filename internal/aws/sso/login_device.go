@@ -18,36 +18,42 @@ const (
 )
 
 // deviceFlow polls while the person approves a code in any browser.
-func (p Portal) deviceFlow(ctx context.Context, client *ssooidc.Client, ask func(Approval)) (stored, error) {
+func (p Portal) deviceFlow(ctx context.Context, client *ssooidc.Client, issuer string, ask func(Approval)) (stored, error) {
 	r, _, err := p.register(ctx, client, ssooidc.RegisterClientInput{})
 	if err != nil {
 		return stored{}, err
 	}
-	device, err := client.StartDeviceAuthorization(ctx, &ssooidc.StartDeviceAuthorizationInput{
-		ClientId: &r.ClientID, ClientSecret: &r.ClientSecret, StartUrl: &p.StartURL,
+	device, err := outlastOutage(ctx, func() (*ssooidc.StartDeviceAuthorizationOutput, error) {
+		return client.StartDeviceAuthorization(ctx, &ssooidc.StartDeviceAuthorizationInput{
+			ClientId: &r.ClientID, ClientSecret: &r.ClientSecret, StartUrl: &issuer,
+		})
 	})
 	if err != nil {
-		return stored{}, err
+		return stored{}, described(err, r.ClientSecret)
+	} else if aws.ToString(device.DeviceCode) == "" {
+		return stored{}, awscall.ErrEmptyAnswer
 	}
 	ask(Approval{
-		Address: cmp.Or(aws.ToString(device.VerificationUriComplete), aws.ToString(device.VerificationUri)),
-		Code:    aws.ToString(device.UserCode),
+		Address: printable(cmp.Or(aws.ToString(device.VerificationUriComplete), aws.ToString(device.VerificationUri))),
+		Code:    printable(aws.ToString(device.UserCode)),
 	})
-	interval := cmp.Or(time.Duration(device.Interval)*time.Second, defaultPollInterval)
-	for {
-		select {
-		case <-ctx.Done():
-			return stored{}, ctx.Err()
-		case <-time.After(interval):
+	interval := cmp.Or(time.Duration(max(device.Interval, 0))*time.Second, defaultPollInterval)
+	// The protocol sets the pace of the polls, so the SDK must not repeat one.
+	client = ssooidc.New(client.Options(), func(o *ssooidc.Options) { o.Retryer = aws.NopRetryer{} })
+	for lastAnswer := time.Now(); ; {
+		if err := sleep(ctx, interval); err != nil {
+			return stored{}, err
 		}
 		login, err := p.createToken(ctx, client, r, ssooidc.CreateTokenInput{
 			GrantType: new("urn:ietf:params:oauth:grant-type:device_code"), DeviceCode: device.DeviceCode,
 		})
-		switch awscall.Code(err) {
-		case "AuthorizationPendingException":
-		case "SlowDownException":
+		switch code := awscall.Code(err); {
+		case code == slowDown:
 			interval += slowDownStep
-		default:
+			lastAnswer = time.Now()
+		case code == "AuthorizationPendingException":
+			lastAnswer = time.Now()
+		case err == nil || awscall.Refused(err) || time.Since(lastAnswer) > outagePatience:
 			return login, err
 		}
 	}

@@ -26,14 +26,14 @@ const (
 )
 
 // redirectFlow is OAuth's authorization code flow with PKCE (RFC 7636), through a browser on this machine.
-func (p Portal) redirectFlow(ctx context.Context, client *ssooidc.Client, ask func(Approval)) (stored, error) {
+func (p Portal) redirectFlow(ctx context.Context, client *ssooidc.Client, issuer string, ask func(Approval)) (stored, error) {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", callbackHost+":0")
 	if err != nil {
 		return stored{}, problem.WithHint(fmt.Errorf("listening for the browser: %w", err), "add --use-device-code")
 	}
 	defer listener.Close()
 	r, out, err := p.register(ctx, client, ssooidc.RegisterClientInput{
-		GrantTypes: []string{"authorization_code", "refresh_token"}, IssuerUrl: &p.StartURL,
+		GrantTypes: []string{"authorization_code", "refresh_token"}, IssuerUrl: &issuer,
 		RedirectUris: []string{"http://" + callbackHost + callbackPath},
 	})
 	if err != nil {
@@ -59,8 +59,10 @@ func (p Portal) redirectFlow(ctx context.Context, client *ssooidc.Client, ask fu
 		if back.err != nil {
 			return stored{}, back.err
 		}
-		return p.createToken(ctx, client, r, ssooidc.CreateTokenInput{
-			GrantType: new("authorization_code"), Code: &back.code, CodeVerifier: &verifier, RedirectUri: &redirect,
+		return outlastOutage(ctx, func() (stored, error) {
+			return p.createToken(ctx, client, r, ssooidc.CreateTokenInput{
+				GrantType: new("authorization_code"), Code: &back.code, CodeVerifier: &verifier, RedirectUri: &redirect,
+			})
 		})
 	}
 }
@@ -70,6 +72,8 @@ func (p Portal) checkCallback(query url.Values, state string) error {
 	case query.Get("state") != state && (query.Has("state") || fault == ""):
 		return problem.WithHint(fmt.Errorf("the browser's answer is not for %s: its state differs", p),
 			"run `%s` again, and open only the address that it prints", p.LoginCommand)
+	case fault == "access_denied" && query.Get("error_description") != "":
+		return fmt.Errorf("%w (%s)", errDenied, printable(query.Get("error_description")))
 	case fault == "access_denied":
 		return errDenied
 	case fault != "":

@@ -20,7 +20,7 @@ import (
 // Logout ends the login at AWS and removes it, with the role sessions that the AWS CLI has cached. They are removed
 // even if AWS cannot be told, which is an error. It reports whether a login was stored.
 func (p Portal) Logout(ctx context.Context) (found bool, err error) {
-	if _, err := os.Lstat(p.path()); errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Stat(p.path()); errors.Is(err, fs.ErrNotExist) {
 		return false, p.removeAWSCLISessions()
 	}
 	// A renewal that is under way must not put the login back.
@@ -41,8 +41,8 @@ func (p Portal) Logout(ctx context.Context) (found bool, err error) {
 }
 
 func (p Portal) endAtAWS(ctx context.Context) error {
-	login, end, err := p.load()
-	if err == nil && time.Now().After(end) { // Its refresh token may still hold, and only a live token can end that.
+	login, err := p.load()
+	if err == nil && time.Now().After(login.end) { // Its refresh token may still hold, and only a live token can end that.
 		login, err = p.successor(ctx, login)
 	}
 	if err != nil {
@@ -76,7 +76,7 @@ func (p Portal) removeAWSCLISessions() error {
 }
 
 func remove(path string) error {
-	if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := privatefile.Remove(path); err != nil {
 		return problem.WithHint(fmt.Errorf("logging out: %w", err), "remove that file by hand")
 	}
 	return nil

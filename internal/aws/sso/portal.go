@@ -11,7 +11,6 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/sso"
-	"github.com/aws/aws-sdk-go-v2/service/ssooidc"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
@@ -45,7 +44,7 @@ func (e endedError) Error() string      { return string(e) }
 func (endedError) Is(target error) bool { return target == ErrEnded }
 
 func (p Portal) ended(format string, args ...any) error {
-	return problem.WithHint(endedError(fmt.Sprintf(format, args...)), "run `%s`", p.LoginCommand)
+	return problem.WithCause(problem.WithHint(endedError(fmt.Sprintf(format, args...)), "run `%s`", p.LoginCommand), problem.SSOLoginEnded)
 }
 
 func (p Portal) portalClient(ctx context.Context) (*sso.Client, error) {
@@ -54,12 +53,4 @@ func (p Portal) portalClient(ctx context.Context) (*sso.Client, error) {
 		return nil, err
 	}
 	return sso.NewFromConfig(cfg, func(o *sso.Options) { o.Region = p.Region }), nil
-}
-
-func (p Portal) oidcClient(ctx context.Context) (*ssooidc.Client, error) {
-	cfg, err := p.Config(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return ssooidc.NewFromConfig(cfg, func(o *ssooidc.Options) { o.Region = p.Region }), nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sso"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscall"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
 const checkSettings = "check sso_start_url and sso_region"
@@ -19,13 +20,18 @@ func (p Portal) RoleCredentials(ctx context.Context, token, account, role string
 	if err != nil {
 		return aws.Credentials{}, err
 	}
-	out, err := client.GetRoleCredentials(ctx, &sso.GetRoleCredentialsInput{AccessToken: &token, AccountId: &account, RoleName: &role})
+	out, err := withNewestToken(p, token, func(token string) (*sso.GetRoleCredentialsOutput, error) {
+		return client.GetRoleCredentials(ctx, &sso.GetRoleCredentialsInput{AccessToken: &token, AccountId: &account, RoleName: &role})
+	})
 	if err == nil && (out.RoleCredentials == nil || aws.ToString(out.RoleCredentials.AccessKeyId) == "") {
-		err = errEmptyAnswer
+		err = awscall.ErrEmptyAnswer
 	}
 	if err != nil {
 		doing := "%s could not get role %s in account %s"
 		if awscall.Code(err) == "ForbiddenException" {
+			if err := p.checkIssuer(); err != nil { // Another portal's refusal says nothing of this one's roles.
+				return aws.Credentials{}, err
+			}
 			doing = "%s may not use role %s in account %s"
 		}
 		return aws.Credentials{}, p.explain(err, fmt.Sprintf(doing, p, role, account),
@@ -38,10 +44,23 @@ func (p Portal) RoleCredentials(ctx context.Context, token, account, role string
 	}, nil
 }
 
+// withNewestToken makes a call that carries an access token. If the portal refuses the token and the file now holds
+// another, as when the AWS CLI has just renewed the login, it makes the call again with that one.
+func withNewestToken[T any](p Portal, token string, call func(token string) (T, error)) (T, error) {
+	out, err := call(token)
+	if awscall.Code(err) != "UnauthorizedException" {
+		return out, err
+	}
+	if newest, _ := p.StoredToken(); newest != "" && newest != token && p.checkIssuer() == nil {
+		return call(newest)
+	}
+	return out, err
+}
+
 // explain is for the failure of a call that carries the access token.
 func (p Portal) explain(err error, doing, hint string) error {
 	if awscall.Code(err) == "UnauthorizedException" {
 		return p.ended("%s has expired or was ended at AWS", p)
 	}
-	return awscall.Explain(err, doing, hint)
+	return problem.WithCause(awscall.Explain(err, doing, hint), problem.BadCredentials)
 }

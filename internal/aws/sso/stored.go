@@ -1,16 +1,17 @@
 package sso
 
 import (
+	"context"
 	"crypto/sha1"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"time"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awstime"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/renew"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/system/privatefile"
 )
@@ -23,6 +24,19 @@ type stored struct {
 	ExpiresAt    string `json:"expiresAt"`
 	RefreshToken string `json:"refreshToken,omitempty"`
 	registration
+
+	end time.Time
+	// cannotRenew is set if the login lacks what a renewal takes.
+	cannotRenew error
+}
+
+func (s stored) End() time.Time { return s.end }
+
+func (s stored) Grant() (string, error) { return s.RefreshToken, s.cannotRenew }
+
+func (s stored) Encode() []byte {
+	data, _ := json.Marshal(s) // It holds only strings.
+	return data
 }
 
 // registration is the OAuth client that a login was given to.
@@ -38,35 +52,43 @@ func (p Portal) key() string { return fmt.Sprintf("%x", sha1.Sum([]byte(p.Name()
 
 func (p Portal) path() string { return filepath.Join(p.Home, ".aws", "sso", "cache", p.key()+".json") }
 
-// lockPath is outside the cache folder, where other tools take every file for JSON.
-func (p Portal) lockPath() string {
-	return filepath.Join(p.Home, ".aws", "sso", "eksauth-"+p.key()+".lock")
+// ownFile names a file of ours about the login. It is outside the cache folder, where other tools take every file for JSON.
+func (p Portal) ownFile(extension string) string {
+	return filepath.Join(p.Home, ".aws", "sso", "eksauth-"+p.key()+"."+extension)
 }
 
-// load returns the stored login, and when its access token ends.
-func (p Portal) load() (login stored, end time.Time, err error) {
-	data, err := os.ReadFile(p.path())
+func (p Portal) lockPath() string { return p.ownFile("lock") }
+
+// load reads the stored login.
+func (p Portal) load() (login stored, err error) {
+	data, err := renew.ReadFile(p.path())
 	if errors.Is(err, fs.ErrNotExist) {
-		return login, end, p.ended("there is no SSO login to %q", p.Name())
+		return login, p.ended("there is no SSO login to %q", p.Name())
 	} else if err != nil {
-		return login, end, problem.WithHint(fmt.Errorf("reading %s: %w", p, err), "check the file's owner and mode")
+		return login, problem.WithCause(problem.WithHint(fmt.Errorf("reading %s: %w", p, err), "check the file's owner and mode"), problem.BadCredentials)
 	}
 	if err = json.Unmarshal(data, &login); err == nil {
-		end, err = awstime.Parse(login.ExpiresAt)
+		login.end, err = awstime.Parse(login.ExpiresAt)
 	}
 	if err != nil || login.AccessToken == "" {
-		return stored{}, end, p.ended("%s is damaged in %s", p, p.path())
+		return stored{}, p.ended("%s is damaged in %s", p, p.path())
 	}
-	return login, end, nil
+	clientEnd, err := awstime.Parse(login.RegistrationExpiresAt)
+	if login.RefreshToken == "" || login.ClientID == "" || login.ClientSecret == "" || err == nil && time.Now().After(clientEnd) {
+		login.cannotRenew = p.ended("%s has expired", p)
+	}
+	return login, nil
 }
 
-func (p Portal) save(login stored) error {
-	data, err := json.Marshal(login)
+// save stores a new login in place of any other.
+func (p Portal) save(ctx context.Context, login stored) error {
+	// A renewal that is under way must not put the old login back.
+	unlock, _ := privatefile.Lock(ctx, p.lockPath(), renew.Patience)
+	defer unlock()
+	room, err := privatefile.Reserve(p.path())
 	if err == nil {
-		err = privatefile.Write(p.path(), data)
+		defer room.Release()
+		err = room.Commit(login.Encode())
 	}
-	if err != nil {
-		return problem.WithHint(fmt.Errorf("storing %s: %w", p, err), "check that you can write to %s", filepath.Dir(p.path()))
-	}
-	return nil
+	return renew.CannotStore("storing "+p.String(), p.path(), err)
 }
