@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,10 +9,8 @@ import (
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awsname"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/fleet"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/fleet/synced"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/kubefile"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
@@ -91,7 +88,7 @@ func (s *syncCommand) run(cmd *cobra.Command) error {
 	if err := s.check(cmd); err != nil {
 		return usage(err)
 	}
-	list, err := openList(cmd, s.path)
+	list, err := openKubeconfigs(cmd, s.path)
 	if err != nil {
 		return err
 	}
@@ -105,34 +102,12 @@ func (s *syncCommand) run(cmd *cobra.Command) error {
 	for _, failure := range survey.Failures {
 		report(cmd.ErrOrStderr(), withSubjects(failure))
 	}
-	contexts, err := s.contexts(survey.Found)
+	result, err := survey.Write(cmd.Context(), list, fleet.Template(s.template), s.prune, s.dryRun)
 	if err != nil {
 		return err
 	}
-
-	sync := synced.Sync{List: list, Contexts: contexts, Rename: s.template != "", Prune: s.prune, IsGone: func(origin synced.Origin) bool {
-		return survey.IsGone(origin.ClusterARN, identityOf(origin))
-	}}
-	path := list.Choose(
-		synced.HasSynced(func(origin synced.Origin) bool { return survey.Covers(identityOf(origin)) }),
-		synced.HasSynced(func(synced.Origin) bool { return true }))
-	var result synced.SyncResult
-	apply := func(doc *kubeconfig.Document) (err error) {
-		result, err = sync.Apply(doc)
-		return err
-	}
-	if s.dryRun || len(contexts) == 0 && !s.prune {
-		_, err = list.Preview(path, apply)
-	} else {
-		err = list.Edit(cmd.Context(), path, apply)
-	}
-	if err != nil {
-		return err
-	}
-
-	result.Skipped = append(result.Skipped, survey.Skipped...)
-	printWarnings(cmd, slices.Concat(result.Warnings, list.Shadows(path, result.Written, ""), list.Notes(path)))
-	if len(contexts) > 0 {
+	printWarnings(cmd, result.Warnings)
+	if len(survey.Found) > 0 {
 		warnIfKubectlCannotRun(cmd, authenticator.EKSAuth.Program())
 	} else if len(survey.Failures) == 0 {
 		cmd.PrintErrln("warning: no cluster was found; check the regions, which --region names")
@@ -140,31 +115,13 @@ func (s *syncCommand) run(cmd *cobra.Command) error {
 	for _, refusal := range result.Refused {
 		report(cmd.ErrOrStderr(), refusal)
 	}
-	if _, err := fmt.Fprint(cmd.OutOrStdout(), s.summary(result, path)); err != nil {
+	if _, err := fmt.Fprint(cmd.OutOrStdout(), s.summary(result.SyncResult, result.Path)); err != nil {
 		return err
 	}
 	if len(survey.Failures)+len(result.Refused) > 0 {
 		return errReported
 	}
 	return nil
-}
-
-func identityOf(origin synced.Origin) identity.Identity {
-	return identity.Identity{Profile: origin.Profile, SSOSession: origin.SSOSession, SSORole: origin.SSORole}
-}
-
-func (s *syncCommand) contexts(found []fleet.Access) ([]synced.SyncedContext, error) {
-	names, err := cmp.Or(fleet.Template(s.template), s.request.DefaultTemplate()).Names(found)
-	contexts := make([]synced.SyncedContext, len(names))
-	for i, name := range names {
-		id, info := found[i].Identity.Identity, found[i].Cluster
-		contexts[i] = synced.SyncedContext{
-			Origin: synced.Origin{ClusterARN: info.ARN, SSOSession: id.SSOSession, SSORole: id.SSORole, Profile: id.Profile},
-			Name:   name, Cluster: kubeconfig.Cluster{Server: info.Endpoint, CertificateAuthorityData: info.CertificateAuthorityData},
-			Exec: authenticator.Login{Identity: id, Authenticator: authenticator.EKSAuth, Rules: identity.CLIRules}.Exec(targetOf(info)),
-		}
-	}
-	return contexts, err
 }
 
 func withSubjects(failure fleet.Failure) error {

@@ -259,8 +259,8 @@ func (s *Survey) describeClusters(run awscall.Run) {
 			delete(p.names, l.name)
 		case err != nil:
 			s.fail(subject, err)
-		case CheckUsable(l.info) != nil:
-			s.Skipped = append(s.Skipped, subject+": "+CheckUsable(l.info).Error())
+		case l.info.CheckUsable() != nil:
+			s.Skipped = append(s.Skipped, subject+": "+l.info.CheckUsable().Error())
 		default:
 			for _, m := range p.members {
 				s.Found = append(s.Found, Access{m.Identity, l.info})

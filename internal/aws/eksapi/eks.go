@@ -12,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/eks/types"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscall"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awsname"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
@@ -69,6 +70,20 @@ func (i Info) Reachable() error {
 			fmt.Sprintf("cluster %q has no endpoint yet: its status is %s", i.Name, i.Status),
 			"try again once the cluster is ACTIVE")
 	}
+}
+
+// CheckUsable takes the clusters that the AWS CLI writes a context for.
+func (i Info) CheckUsable() error {
+	if err := i.Reachable(); err != nil {
+		return err
+	}
+	if !i.Running() {
+		return problem.New(fmt.Sprintf("cluster %q has the status %s", i.Name, i.Status), "only an ACTIVE or UPDATING cluster can be added")
+	}
+	if ref, _ := awsname.ParseClusterRef(i.ARN); ref.ARN == "" {
+		return problem.New(fmt.Sprintf("the answer for cluster %q has no valid ARN", i.Name), "check --endpoint-url, AWS_ENDPOINT_URL and any proxy")
+	}
+	return nil
 }
 
 // Running reports whether the status is one in which the API server is up.

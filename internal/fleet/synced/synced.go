@@ -23,7 +23,7 @@ type SyncedContext struct {
 
 // Sync brings the entries that carry sync's marker up to date, and touches no others.
 type Sync struct {
-	List merge.List
+	List kubeconfig.List
 	// Contexts have distinct names and origins.
 	Contexts []SyncedContext
 	// Rename gives contexts that are already there their new names. Without it they keep those that they have.
@@ -41,15 +41,16 @@ type SyncResult struct {
 	// Refused says which could not be written.
 	Refused  []error
 	Warnings []string
-	// Written holds the entries that were merged.
-	Written *kubeconfig.Document
+	// Written names the entries that were merged.
+	Written []kubeconfig.Key
 }
 
 // syncing is the state of one Apply.
 type syncing struct {
 	Sync
 	SyncResult
-	doc *kubeconfig.Document
+	doc, wanted *kubeconfig.Document
+	writer      *merge.Writer
 	// present is each origin's context in doc.
 	present map[Origin]*yamledit.Node
 	// renamedFrom has the old names of the contexts that were renamed.
@@ -60,7 +61,7 @@ type syncing struct {
 
 // Apply changes doc, which is one of the list's files.
 func (s Sync) Apply(doc *kubeconfig.Document) (SyncResult, error) {
-	run := syncing{Sync: s, doc: doc, present: map[Origin]*yamledit.Node{}, renamedFrom: map[Origin]string{}, edited: map[kubeconfig.Key]bool{}}
+	run := syncing{Sync: s, doc: doc, writer: merge.NewWriter(s.List, doc), present: map[Origin]*yamledit.Node{}, renamedFrom: map[Origin]string{}, edited: map[kubeconfig.Key]bool{}}
 	run.prune() // first, since it may free a name
 	for _, entry := range doc.Entries(kubeconfig.Contexts) {
 		// A copy made by hand has the marker too, but not the name in it.
@@ -73,7 +74,7 @@ func (s Sync) Apply(doc *kubeconfig.Document) (SyncResult, error) {
 	}
 	config := run.config()
 	var err error
-	if run.Written, err = merge.DocumentOf(config); err != nil {
+	if run.wanted, err = kubeconfig.DocumentOf(config); err != nil {
 		return SyncResult{}, err
 	}
 	for _, context := range config.Contexts {
@@ -161,11 +162,11 @@ func (s *syncing) config() (config kubeconfig.Config) {
 
 // write merges a context with its cluster and its user, or none of the three.
 func (s *syncing) write(name string) {
-	origin := readSyncMarker(s.Written.Body(kubeconfig.Contexts, name)).Origin
+	origin := readSyncMarker(s.wanted.Body(kubeconfig.Contexts, name)).Origin
 	cluster, user := origin.key(kubeconfig.Clusters), origin.key(kubeconfig.Users)
 	// Sync writes no variables, so any that are there were added by hand.
 	if env := s.doc.Body(user.Section, user.Name).Get("exec", "env"); env != nil {
-		s.Written.Body(user.Section, user.Name).Get("exec").Set("env", env)
+		s.wanted.Body(user.Section, user.Name).Get("exec").Set("env", env)
 	}
 	for _, key := range []kubeconfig.Key{cluster, user} {
 		if err := s.check(origin, key); err != nil {
@@ -176,7 +177,8 @@ func (s *syncing) write(name string) {
 	merge.StartIfEmpty(s.doc)
 	for _, key := range []kubeconfig.Key{cluster, {Section: kubeconfig.Contexts, Name: name}, user} {
 		before := s.doc.Body(key.Section, key.Name).Clone()
-		s.Warnings = append(s.Warnings, merge.Entry(s.doc, key.Section, key.Name, s.Written.Body(key.Section, key.Name), nil).Notes...)
+		s.Warnings = append(s.Warnings, merge.Entry(s.doc, key.Section, key.Name, s.wanted.Body(key.Section, key.Name), nil).Notes...)
+		s.Written = append(s.Written, key)
 		s.edited[key] = s.edited[key] || !yamledit.Equal(before, s.doc.Body(key.Section, key.Name))
 	}
 	switch {
@@ -198,7 +200,7 @@ func (s *syncing) check(origin Origin, key kubeconfig.Key) error {
 			return problem.New(key.String()+" is already there, and sync did not write it", "rename or remove that entry")
 		}
 	}
-	others := s.List.Redirected(s.doc, key, s.Written.Body(key.Section, key.Name), nil, func(context string) bool {
+	others := s.writer.Redirected(key, s.wanted.Body(key.Section, key.Name), nil, func(context string) bool {
 		body := s.List.Body(kubeconfig.Contexts, context)
 		return readSyncMarker(body).pairedBy(body)
 	})
@@ -230,13 +232,13 @@ func (s *syncing) prune() {
 	if !s.Prune {
 		return
 	}
-	used := claim.UsedEntries(s.List.Documents()...)
+	users, claimed := s.List.Dependents(s.doc), claim.MarkedEntries(s.doc)
 	for _, section := range kubeconfig.PairedSections() {
 		for _, entry := range s.doc.Entries(section) {
 			key, origin := kubeconfig.Key{Section: section, Name: kubeconfig.NameOf(entry)}, readSyncMarker(entry.Get(string(section))).Origin
 			switch isGone := s.IsGone(origin); {
 			case key != origin.key(section) || !isGone && !freed[key]:
-			case !used[key]:
+			case len(users[key]) == 0 && !claimed[key]:
 				s.doc.Remove(section, key.Name)
 			case isGone:
 				s.Warnings = append(s.Warnings, key.String()+" was left, since another context uses it")
