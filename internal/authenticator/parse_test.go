@@ -30,6 +30,7 @@ func TestParseExecReadsThePeersBlocks(t *testing.T) {
 		"/opt/heptio-authenticator-aws token -iorchid -r=" + deployerARN:                  {IAMAuthenticator, "", "", role},
 		"aws-iam-authenticator_0.7.2_linux_amd64 token --cache --cluster-id orchid":       {IAMAuthenticator, "", "", identity.Identity{}},
 		"aws-vault exec aws --region us-east-1 -- aws-iam-authenticator token -i orchid":  {IAMAuthenticator, "", "aws-vault exec aws --region us-east-1 --", identity.Identity{}},
+		"/opt/eksauth-v0.3.0-linux-amd64 token -i orchid":                                 {EKSAuth, "", "", identity.Identity{}},
 		"env A=b aws eks get-token --cluster-name orchid":                                 {AWSCLI, "", "env A=b", identity.Identity{}},
 		"eksauth --region eu-west-1 eks get-token --cluster-name orchid --duration 900":   {EKSAuth, "eu-west-1", "", identity.Identity{DurationSeconds: 900}},
 	} {
@@ -48,6 +49,7 @@ func TestParseExecSaysWhatItCannotRead(t *testing.T) {
 		"gke-gcloud-auth-plugin":                               ErrNotEKS.Error(),
 		"kubelogin --cloud aws get-token hunter2":              ErrNotEKS.Error(),
 		"docker run amazon/aws-cli eks get-token":              "a shell or an unknown program",
+		"eksauth-prod.sh token -i orchid":                      "a shell or an unknown program",
 		"aws eks get-token":                                    "names no cluster",
 		"aws eks get-token --cluster-name":                     "gives --cluster-name no value",
 		"aws eks get-token --cluster orchid":                   "the flag --cluster,",

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pulumieksauth/pulumi-eksauth/internal/ascii"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 )
 
@@ -35,9 +36,9 @@ type program struct {
 	// name is the program's name on PATH, and aliases are the other names that it is installed under.
 	name    string
 	aliases []string
-	// suffixed is set if the program's downloads carry a version and a platform after the name.
-	suffixed    bool
-	installHint string
+	// allowsSuffix, if set, says what may follow the name. A download is often kept under the name that it came with.
+	allowsSuffix func(suffix string) bool
+	installHint  string
 	// launch holds the arguments that make a host program, Pulumi, start the token program.
 	launch []string
 	// env holds the variables that the program needs in order to run unattended.
@@ -65,7 +66,7 @@ var programs = [...]program{{
 	authenticator: IAMAuthenticator,
 	name:          "aws-iam-authenticator",
 	aliases:       []string{HeptioProgram},
-	suffixed:      true,
+	allowsSuffix:  func(string) bool { return true },
 	installHint:   "This kubeconfig signs in with aws-iam-authenticator. Install it and put it on PATH.",
 	flags:         iamAuthenticatorFlags,
 	rules:         identity.SDKRules,
@@ -73,6 +74,7 @@ var programs = [...]program{{
 	authenticator: EKSAuth,
 	name:          "eksauth",
 	aliases:       []string{PluginProgram},
+	allowsSuffix:  isVersionOrPlatform,
 	installHint:   "This kubeconfig signs in with the eksauth CLI. Install it and put it on PATH.",
 	flags:         ourFlags,
 	ours:          true,
@@ -128,10 +130,23 @@ func (a Authenticator) Flags() []Flag { return a.row().flags() }
 // starts reports whether a command's words start with this program.
 func (p program) starts(words []string) bool {
 	name := ProgramName(words[0])
-	isNamed := func(known string) bool { return name == known || p.suffixed && strings.HasPrefix(name, known) }
+	isNamed := func(known string) bool {
+		suffix, found := strings.CutPrefix(name, known)
+		return found && (suffix == "" || p.allowsSuffix != nil && p.allowsSuffix(suffix))
+	}
 	return !strings.Contains(name, " ") && // That would be a whole command line.
 		(isNamed(p.name) || slices.ContainsFunc(p.aliases, isNamed)) &&
 		(p.launch == nil || p.launchLength(words[1:]) > 0)
+}
+
+// isVersionOrPlatform tells a download, such as eksauth-v0.3.0-linux-amd64, from a script such as eksauth-prod.sh.
+func isVersionOrPlatform(suffix string) bool {
+	for part := range strings.FieldsFuncSeq(suffix, func(r rune) bool { return strings.ContainsRune("-_.", r) }) {
+		if !ascii.MadeOf(strings.TrimPrefix(part, "v"), ascii.Digits) && !slices.Contains([]string{"linux", "darwin", "windows", "amd64", "arm64"}, part) {
+			return false
+		}
+	}
+	return true
 }
 
 // launchLength returns how many of args are for the host program, or 0. People add Pulumi's flags and a version to
