@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/renew"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
@@ -42,6 +43,7 @@ func usagef(format string, args ...any) error { return usage(fmt.Errorf(format, 
 // Main runs the command that args name, which do not include the program, and returns its exit code. It stops
 // early when ctx ends, or at a signal.
 func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	defer renew.Finish() // A refresh token may work only once, so a renewal that was sent must be stored.
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	root := newRootCommand(args, sync.OnceFunc(func() { cancelOnSignal(ctx, cancel) }))

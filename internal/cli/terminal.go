@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"io"
 	"os"
 	"sync"
@@ -34,10 +35,12 @@ func terminalOpener(cmd *cobra.Command) func() *awscreds.Terminal {
 		if isCauseWanted() || underPulumiPluginRun() {
 			return nil
 		}
-		if in, out, err := terminal.Open(); err == nil {
+		in, out, err := terminal.Open()
+		switch {
+		case err == nil:
 			return &awscreds.Terminal{In: in, Out: out}
-		}
-		if isTerminal(cmd.InOrStdin()) { // Under setsid or su -c, a person is there although /dev/tty does not open.
+		case terminal.Is(cmd.InOrStdin()) && !errors.Is(err, terminal.ErrBackground):
+			// Under setsid or su -c, a person is there although /dev/tty does not open.
 			return &awscreds.Terminal{In: cmd.InOrStdin(), Out: cmd.ErrOrStderr()}
 		}
 		return nil

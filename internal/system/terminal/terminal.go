@@ -2,10 +2,14 @@
 package terminal
 
 import (
+	"errors"
 	"os"
 
 	"golang.org/x/term"
 )
+
+// ErrBackground means that the process has a terminal, but that a read from it would stop the process.
+var ErrBackground = errors.New("the process is in the background")
 
 // Is reports whether a stream is a terminal.
 func Is(stream any) bool {

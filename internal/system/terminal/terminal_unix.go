@@ -10,8 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Open opens this process's terminal, for reading and for writing. It fails if there is none, or if the process is in
-// the background, where a read would stop it until someone brought it forward.
+// Open opens this process's terminal, for reading and for writing. It fails if there is none, or with ErrBackground.
 func Open() (in, out *os.File, err error) {
 	// Go's poller would make the file non-blocking, which the programs that we pass it to do not expect.
 	fd, err := unix.Open("/dev/tty", unix.O_RDWR|unix.O_CLOEXEC, 0)
@@ -20,7 +19,7 @@ func Open() (in, out *os.File, err error) {
 	}
 	tty := os.NewFile(uintptr(fd), "/dev/tty")
 	if foreground, err := unix.IoctlGetInt(fd, unix.TIOCGPGRP); err != nil || foreground != syscall.Getpgrp() {
-		return nil, nil, errors.Join(errors.New("the process is in the background"), err, tty.Close())
+		return nil, nil, errors.Join(ErrBackground, err, tty.Close())
 	}
 	return tty, tty, nil
 }
