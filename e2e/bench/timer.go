@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,6 +28,19 @@ type entrant struct {
 	check func(rig.Output) error
 
 	times []time.Duration
+}
+
+// freshCopy copies a binary, and returns the copy's path. How fast a binary starts depends on how its pages got into
+// the page cache: one that a linker has just written differs from one that was read from disk. So every binary in a
+// race is written anew in the same way, and flushed before anything is timed.
+func (b *bench) freshCopy(path string) string {
+	content, err := os.ReadFile(path)
+	b.must(err)
+	file, err := os.OpenFile(filepath.Join(b.TempDir(), filepath.Base(path)), os.O_WRONLY|os.O_CREATE, 0o700)
+	b.must(err)
+	_, err = file.Write(content)
+	b.must(cmp.Or(err, file.Sync(), file.Close()))
+	return file.Name()
 }
 
 // race runs each entrant once to warm up, then times it in every round, and prints a table. The order within a round is
