@@ -9,7 +9,7 @@ MODULE := github.com/pulumieksauth/pulumi-eksauth
 TOOL := $(CURDIR)/e2e/tools/install.sh
 # Building uses the Node.js on PATH. The checks, and all that they build first, use the rig's, so they need none installed.
 FIND_NODE = node=$$(type -P node) || { echo "this needs Node.js and npm on PATH" >&2; exit 1; }
-lint typescript: FIND_NODE = node=$$($(TOOL) node)
+lint typescript node-modules: FIND_NODE = node=$$($(TOOL) node)
 WITH_NODE = $(FIND_NODE); PATH=$$(dirname "$$node"):$(CURDIR)/node_modules/.bin:$$PATH &&
 GO_MODULES := . e2e examples/go
 # These hold one small program each, on top of thousands of packages. golangci-lint runs vet's checks on them.
@@ -19,7 +19,7 @@ COMMANDS := ...
 FUZZ_TIME := 60s
 PACKAGES := ./...
 
-.PHONY: build generate check-generated sdk-nodejs typescript lint test-unit test-race test-windows test test-real-eks demo bench fuzz
+.PHONY: build generate check-generated node-modules sdk-nodejs typescript lint test-unit test-race test-windows test test-real-eks demo bench fuzz
 
 build: ## Put the plugin and the CLI in bin/
 	go build -ldflags '-s -w $(if $(VERSION),-X $(MODULE)/internal/version.stamped=$(VERSION))' -o $(BIN)/ ./cmd/$(COMMANDS)
@@ -34,6 +34,8 @@ check-generated: generate ## Fail if what is committed differs from what `genera
 
 node_modules/.package-lock.json: package-lock.json
 	$(WITH_NODE) npm ci --ignore-scripts --no-audit --no-fund
+
+node-modules: node_modules/.package-lock.json ## Install the npm packages that the checks use
 
 sdk/nodejs/bin/package.json: node_modules/.package-lock.json $(wildcard sdk/nodejs/*.* sdk/nodejs/config/* sdk/nodejs/types/*)
 	$(WITH_NODE) tsc --project sdk/nodejs

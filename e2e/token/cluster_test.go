@@ -24,6 +24,8 @@ func TestAgainstARealAPIServer(t *testing.T) {
 		"aws-iam-authenticator's kubeconfig": testAuthenticatorKubeconfig,
 		"a web identity beside a profile":    testWebIdentityBesideAProfile,
 		"MFA with a manifest on stdin":       testMFAWithAManifestOnStdin,
+		"MFA under the Python client":        testMFAUnderThePythonClient,
+		"MFA under pulumi plugin run":        testMFAUnderPulumiPluginRun,
 		"a long-lived client":                testLongLivedClient,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, aws, cluster) })
@@ -100,9 +102,7 @@ func testWebIdentityBesideAProfile(t *testing.T, aws *rig.AWS, cluster *rig.Clus
 }
 
 func testMFAWithAManifestOnStdin(t *testing.T, aws *rig.AWS, cluster *rig.Cluster) {
-	role := aws.AddRole(awstest.Role{ARN: awstest.RoleARN("admin"), MFACode: "123456"})
-	w := rig.NewWorld(t, aws, "eksauth", "kubectl")
-	w.WriteFile(".aws/config", "[profile admin]\nrole_arn = "+role+"\nmfa_serial = token-123456\nsource_profile = base\n[profile base]\n"+aws.Developer.INI())
+	w := mfaWorld(t, aws, "eksauth", "kubectl")
 	w.WriteFile(".kube/config", kubeconfig(cluster, "apiVersion: client.authentication.k8s.io/v1beta1",
 		"command: eksauth", "args: [token, --cluster-name, orchid, --region, eu-west-1, --profile, admin]"))
 	apply := func() rig.Output {
@@ -116,12 +116,8 @@ func testMFAWithAManifestOnStdin(t *testing.T, aws *rig.AWS, cluster *rig.Cluste
 	// The hint's own command signs in.
 	_, hint, _ := strings.Cut(refused.Stderr, "`")
 	hint, _, _ = strings.Cut(hint, "`")
-	words := strings.Fields(hint)
-	require.NotEmpty(t, words, refused.Stderr)
-	signIn := w.Command(words[0], words[1:]...)
-	signIn.Env = append(signIn.Env, `KUBERNETES_EXEC_INFO={"apiVersion": "client.authentication.k8s.io/v1", "spec": {"interactive": true}}`)
-	signIn.Stdin = strings.NewReader("123456\n")
-	require.Zero(t, rig.Capture(t, signIn).ExitCode)
+	require.NotEmpty(t, hint, refused.Stderr)
+	answerMFA(t, w, hint)
 
 	accepted := apply()
 	require.Zero(t, accepted.ExitCode, accepted)
