@@ -58,6 +58,10 @@ func warnIfKubectlCannotRun(cmd *cobra.Command, program string) {
 	default:
 		cmd.PrintErrf("warning: kubectl will not find %s on PATH; put it there, or give its full path with --command\n", program)
 	}
+	if kubeconfig.ProgramAt(program) == "" {
+		cmd.PrintErrf("warning: %s does not have a token program's name, so doctor and repair will not understand these entries, "+
+			"and the next update will replace it unless you give --command again\n", program)
+	}
 	home, _ := kubefile.Home() // With no home, only KUBERC can name a policy.
 	if err := kuberc.Check(home, program); err != nil {
 		cmd.PrintErrln("warning:", problem.Text(err))

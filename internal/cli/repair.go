@@ -43,6 +43,7 @@ it is. With no FILE it takes the one that kubectl uses; - is standard input.`,
 	set.BoolVar(&r.check, "check", false, "change nothing, and exit 1 if the file needs repair")
 	set.StringVar(&r.options.Region, "region", "", "the `region` for a user whose cluster's ARN and host tell none")
 	registerAuthenticator(cmd, &r.options.Authenticator, "", "move the EKS users to this `program`")
+	registerCommand(cmd, &r.options.Command)
 	return cmd
 }
 
@@ -74,6 +75,9 @@ func (r *repairCommand) run(cmd *cobra.Command, args []string) error {
 				return err
 			}
 		}
+	}
+	if r.options.Command != "" && outcome == nil {
+		warnIfKubectlCannotRun(cmd, r.options.Command)
 	}
 	return outcome
 }

@@ -168,7 +168,7 @@ func TestUpdateKubeconfigInAJobWithAWebIdentity(t *testing.T) {
 	assert.Contains(t, runOnFiles(t, "", config.Users[0].User.Exec.Args...).stdout, "k8s-aws-v1.")
 }
 
-func TestUpdateKubeconfigTriesTheRulesOfAnotherAccountsEntryOnlyForThatEntry(t *testing.T) {
+func TestUpdateKubeconfigLooksAClusterUpOnceByItsEntrysRules(t *testing.T) {
 	w := newUpdateWorld(t)
 	awstest.Unsetenv(t, "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")
 	// The AWS CLI takes this profile's SSO role, and `eksauth token` its keys.
@@ -186,7 +186,17 @@ func TestUpdateKubeconfigTriesTheRulesOfAnotherAccountsEntryOnlyForThatEntry(t *
 
 	_, config := w.update("--name", "orchid")
 	assert.Len(t, config.Users, 1)
-	_, config = w.update("--all")
+	require.Len(t, w.Calls("DescribeCluster"), 1)
+	assert.Equal(t, keys.ARN, w.Calls("DescribeCluster")[0].Caller)
+
+	// A new entry gets the AWS CLI's rules, and so would sign in the other account.
+	w.PutCluster(readyCluster("lily"))
+	run := w.try("--all")
+	assert.Equal(t, 1, run.code)
+	assert.Regexp(t, `skipped lily: .*cluster/lily was found with the keys in .*, but its entry would sign with the SSO login`, run.stderr)
+	assert.Len(t, w.config(w.path).Users, 1)
+
+	_, config = w.update("--name", strings.Replace(orchidClusterARN, "111122223333", otherAccount, 1))
 	require.Len(t, config.Users, 2)
 	assert.Equal(t, []string{"token", "eks"}, []string{config.Users[0].User.Exec.Args[0], config.Users[1].User.Exec.Args[0]})
 

@@ -32,6 +32,7 @@ func newUpdateWorld(t *testing.T, allow ...string) updateWorld {
 	t.Setenv("AWS_REGION", awstest.Region)
 	t.Setenv("PATH", filepath.Join(w.home, "bin"))
 	require.NoError(t, os.Chmod(saveKubeconfig(t, filepath.Join(w.home, "bin", "eksauth"), ""), 0o700))
+	saveKubeconfig(t, filepath.Join(w.home, "bin", "eksauth.exe"), "")
 	w.PutCluster(readyCluster("orchid"))
 	return w
 }

@@ -9,43 +9,64 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
-// CommandFor returns the command for a new exec block that runs program in the place of old, which may be nil.
+// CommandFor returns the command for a new exec block that runs program, in the place of old blocks, which may be nil.
 //
-// The command that was given with --command wins. Without one, a path by which old ran the same program stays, because
-// a desktop client has a bare PATH and would not find the name alone. Otherwise the command is the program's name.
-func CommandFor(program authenticator.Authenticator, given string, old *authenticator.Exec) string {
-	if given != "" {
+// The command that was given with --command wins. Without one, a path by which an old block ran the same program stays,
+// because a desktop client has a bare PATH and would not find the name alone. Otherwise it is the program's name.
+func CommandFor(program authenticator.Authenticator, given string, old ...*authenticator.Exec) string {
+	// kubectl would look for a relative path in the kubeconfig's folder, and not in the working one.
+	if full, err := filepath.Abs(given); err == nil && IsRelativePath(given) {
+		return full
+	} else if given != "" {
 		return given
 	}
-	if old != nil {
-		// The flags do not matter here, and an unknown one would keep the block from being parsed.
-		for _, word := range append([]string{old.Command}, old.Args...) {
-			if IsPath(word) && !strings.HasPrefix(word, "-") && !strings.Contains(word, "=") && ProgramAt(word) == program {
-				return word
-			}
+	for _, block := range old {
+		if path := pathTo(program, block); path != "" {
+			return path
 		}
 	}
 	return program.Program()
 }
 
-// ResolveCommand checks the value of --command, which may be "", and returns it as it is to be written. A relative path
-// is made absolute, since kubectl would look for it in the kubeconfig's folder and not in the working one.
-// The errors complete the phrase "--command …".
+// pathTo returns the path by which a block runs program, or "".
+func pathTo(program authenticator.Authenticator, block *authenticator.Exec) string {
+	if block == nil {
+		return ""
+	}
+	command := block.Command // This serves even if a flag that we do not know keeps the block from being parsed.
+	if parsed, err := authenticator.ParseExec(*block); err == nil {
+		command = parsed.Command
+	}
+	if IsPath(command) && ProgramAt(command) == program {
+		return command
+	}
+	return ""
+}
+
+// DroppedPathNote is the warning for a block that ran one program by its path, and now runs another by its name.
+func DroppedPathNote(path, name string) string {
+	return fmt.Sprintf("the path %s gave way to the name %s, which a desktop client with a bare PATH may not find; "+
+		"to keep such a client working, give the full path of %s with --command", path, name, name)
+}
+
+// CheckCommand checks the value of --command, which may be "". Its errors complete the phrase "--command …".
+func CheckCommand(program authenticator.Authenticator, given string) error {
+	if len(authenticator.Login{Command: given}.Faults()) > 0 || strings.Contains(authenticator.ProgramName(given), " ") {
+		return problem.New("is not one program's name or path", "give the program's full path, with no ~ and no arguments")
+	}
+	if named := ProgramAt(given); given != "" && named != "" && named != program {
+		return problem.New(fmt.Sprintf("names %s, but the entries are to run %s", named.Program(), program.Program()),
+			"give the path of "+program.Program())
+	}
+	return nil
+}
+
+// Deprecated: use CheckCommand. CommandFor makes a relative path absolute.
 func ResolveCommand(program authenticator.Authenticator, given string) (string, error) {
 	if given == "" {
 		return "", nil
 	}
-	if faults := (authenticator.Login{Command: given}).Faults(); len(faults) > 0 || strings.Contains(authenticator.ProgramName(given), " ") {
-		return "", problem.New("is not one program's name or path", "give the program's full path, with no ~ and no arguments")
-	}
-	if named := ProgramAt(given); named != "" && named != program {
-		return "", problem.New(fmt.Sprintf("names %s, but the entries are to run %s", named.Program(), program.Program()),
-			"give the path of "+program.Program())
-	}
-	if IsRelativePath(given) {
-		return filepath.Abs(given)
-	}
-	return given, nil
+	return CommandFor(program, given), CheckCommand(program, given)
 }
 
 // ProgramAt returns the token program that a command names, going by the file's name alone, or "".

@@ -43,11 +43,7 @@ func ParseDocument(data []byte) (*Document, error) {
 
 // DocumentOf returns a kubeconfig of ours as a document, which is the form that merging takes.
 func DocumentOf(config Config) (*Document, error) {
-	text, err := config.JSON()
-	if err != nil {
-		return nil, err
-	}
-	return ParseDocument([]byte(text))
+	return NewDocument(&yamledit.Document{Root: yamledit.Encode(config)})
 }
 
 // NewDocument is ParseDocument for text that is already parsed.

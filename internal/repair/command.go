@@ -9,6 +9,7 @@ import (
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awsname"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/yamledit"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/option"
 )
@@ -19,14 +20,14 @@ func (r *userRepair) mendCommand(inv authenticator.Invocation) {
 	if to := r.options.Authenticator; to != "" && to != inv.Authenticator {
 		err := r.move(inv, to, region)
 		if err == nil {
-			r.change("moved from %s to %s", authenticator.ProgramName(inv.Command), to.Program())
 			r.noteRegion(region, source)
 			return
 		}
 		r.warn("not moved to %s: %v", to.Program(), err)
 	}
 
-	program, args := r.renameHeptio(inv.Command), slices.Clone(inv.Words)
+	program, args := r.mendProgram(inv), slices.Clone(inv.Words)
+	outputFlag, _ := inv.Authenticator.FlagFor("output")
 	output, hasOutput := inv.Flag("output")
 	if hasOutput && output.Value != "json" {
 		args[output.At] = strings.TrimSuffix(args[output.At], output.Value) + "json"
@@ -34,18 +35,35 @@ func (r *userRepair) mendCommand(inv authenticator.Invocation) {
 	}
 	if r.noteRegion(region, source) {
 		at := len(args)
-		if inv.Authenticator == authenticator.AWSCLI {
-			at = 0 // where the AWS CLI puts it
+		regionFlag, _ := inv.Authenticator.FlagFor("region")
+		if regionFlag.BeforeVerb {
+			at = 0
 		} else if args[at-1] == "--" && !slices.ContainsFunc(inv.Flags, func(use authenticator.Use) bool { return use.At == at-1 }) {
 			at-- // That word ends the flags.
 		}
-		args = slices.Insert(args, at, "--region", region)
+		args = slices.Insert(args, at, regionFlag.Name(), region)
 	}
-	if !hasOutput && inv.Authenticator == authenticator.AWSCLI {
-		args = append(args, "--output", "json")
+	if !hasOutput && outputFlag.Always != "" {
+		args = append(args, outputFlag.Name(), outputFlag.Always)
 		r.change("added --output json, so that a profile's output setting cannot break it")
 	}
 	r.setWords(slices.Concat(inv.Wrapper, []string{program}, args))
+}
+
+// mendProgram returns the command for a block that keeps its program.
+func (r *userRepair) mendProgram(inv authenticator.Invocation) string {
+	switch meant := r.options.commandsProgram(); {
+	case r.options.Command == "":
+	case meant == inv.Authenticator:
+		command := kubeconfig.CommandFor(meant, r.options.Command)
+		if command != inv.Command {
+			r.change("set the command to %s, in place of %s", command, inv.Command)
+		}
+		return command
+	case r.options.Authenticator == "":
+		r.warn("--command was not applied, as it runs %s; to move it to %s, add --authenticator %s", inv.Authenticator.Program(), meant.Program(), meant)
+	}
+	return r.renameHeptio(inv.Command)
 }
 
 func (r *userRepair) setWords(words []string) {
@@ -116,8 +134,20 @@ func (r *userRepair) move(inv authenticator.Invocation, to authenticator.Authent
 	}
 	target := inv.Target
 	target.Region = region
-	login := authenticator.Login{Identity: inv.Identity, Authenticator: to, Wrapper: inv.Wrapper, Rules: inv.SigningRules()}
+	login := authenticator.Login{
+		Identity: inv.Identity, Conveniences: inv.Conveniences, Wrapper: inv.Wrapper, Rules: inv.SigningRules(),
+		Authenticator: to, Command: kubeconfig.CommandFor(to, r.options.Command), ForFile: true,
+	}
 	moved := login.Exec(target)
+	r.change("moved from %s to %s", authenticator.ProgramName(inv.Command), login.Command)
+	if r.options.Command == "" && kubeconfig.IsPath(inv.Command) {
+		r.warn("%s", kubeconfig.DroppedPathNote(inv.Command, login.Command))
+	}
+	for _, name := range option.Given(inv.Conveniences) {
+		if use, _ := inv.Flag(name); !to.Expresses(name) {
+			r.warn("%s was dropped, as %s has nothing like it", use.Written, to.Program())
+		}
+	}
 	if login.SigningRules() != inv.SigningRules() {
 		r.warn("%s chooses among credentials in another order than %s; check with kubectl auth whoami that the same identity signs",
 			to.Program(), inv.Authenticator.Program())
@@ -137,7 +167,7 @@ func (r *userRepair) move(inv authenticator.Invocation, to authenticator.Authent
 
 func checkMove(inv authenticator.Invocation, to authenticator.Authenticator) error {
 	for _, flag := range inv.Flags {
-		if flag.Effect == authenticator.Particular || slices.Contains(option.Names(inv.Identity), flag.Option) && !to.Expresses(flag.Option) {
+		if flag.Effect == authenticator.NotPortable || slices.Contains(option.Names(inv.Identity), flag.Option) && !to.Expresses(flag.Option) {
 			return fmt.Errorf("that program has nothing like %s", flag.Written)
 		}
 	}

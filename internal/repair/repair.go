@@ -2,6 +2,7 @@
 package repair
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"time"
@@ -19,6 +20,16 @@ type Options struct {
 	Region string `json:"region"`
 	// Authenticator, if set, is the program that every EKS user is moved to.
 	Authenticator authenticator.Authenticator `json:"authenticator"`
+	// Command, if set, is written as the command of every user that runs that program. It is for the command line alone.
+	Command string
+}
+
+// commandsProgram returns the program that Command stands for. One whose name tells nothing is taken for our own.
+func (o Options) commandsProgram() authenticator.Authenticator {
+	if o.Command == "" {
+		return ""
+	}
+	return cmp.Or(o.Authenticator, kubeconfig.ProgramAt(o.Command), authenticator.EKSAuth)
 }
 
 // Faults lists what is wrong with the options.
@@ -27,6 +38,7 @@ func (o Options) Faults() problem.Fields {
 	if o.Region != "" {
 		faults.AddError("region", awsname.CheckRegion(o.Region))
 	}
+	faults.AddError("command", kubeconfig.CheckCommand(o.commandsProgram(), o.Command))
 	return faults
 }
 

@@ -86,7 +86,7 @@ func checkOneWord(command string) error {
 
 func checkRepairable(inv authenticator.Invocation) error {
 	for _, flag := range inv.Flags {
-		if flag.Effect == authenticator.Reshapes {
+		if flag.Effect == authenticator.ChangesOutput {
 			return fmt.Errorf("with %s, the program prints something other than what kubectl expects", flag.Written)
 		}
 	}

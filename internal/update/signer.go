@@ -1,0 +1,167 @@
+package update
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+)
+
+// lookupSessionName is the name that the AWS CLI gives the session of --assume-role-arn. A trust policy may ask for it.
+const lookupSessionName = "EKSDescribeClusterSession"
+
+// profile returns the profile that was asked for, by flag or by this shell's variables, or "".
+func (r Request) profile() string {
+	if r.Login.SSOSession != "" {
+		return ""
+	}
+	return identity.Signer{Profile: r.Login.Profile}.In(os.LookupEnv).ActiveProfile()
+}
+
+// asksForCredentialsOf reports whether the request names the same profile or SSO role as an existing block.
+func (r Request) asksForCredentialsOf(old identity.Signer) bool {
+	if old.SSOSession != "" || r.Login.SSOSession != "" {
+		return old.SSOSession == r.Login.SSOSession && old.SSOAccount == r.Login.SSOAccount && old.SSORole == r.Login.SSORole
+	}
+	return old.ActiveProfile() == r.profile()
+}
+
+func (u *updating) execOf(user string) *authenticator.Exec {
+	return kubeconfig.ExecOf(u.list.Body(kubeconfig.Users, user))
+}
+
+// replacedBlock returns the exec block that a cluster's new one takes the place of, or nil for a new entry.
+func (u *updating) replacedBlock(clusterARN string) *authenticator.Exec {
+	contextName, user := u.names(clusterARN)
+	context, userIsNamed := u.list.Body(kubeconfig.Contexts, contextName), u.UserAlias != ""
+	switch old := kubeconfig.SignerOf(u.execOf(user)); {
+	case contextName == "":
+		return nil
+	case userIsNamed && u.list.Body(kubeconfig.Users, user) != nil:
+	case context != nil:
+		user = kubeconfig.PairedKey(context, kubeconfig.Users).Name
+	case u.usage[kubeconfig.Key{Section: kubeconfig.Users, Name: user}] != nil && (!u.asksForCredentialsOf(old) || old.RoleARN != u.Login.RoleARN):
+		return nil // A new context shares another's user only if both ask for the same credentials and role.
+	}
+	return u.execOf(user)
+}
+
+// loginFor returns the login that was asked for, completed from the block that it replaces. That block's rules stay, and
+// so do its path to the program, its conveniences, and as much of its choice of credentials as still applies.
+func (u *updating) loginFor(clusterARN string) authenticator.Login {
+	replaced := u.replacedBlock(clusterARN)
+	old, login := kubeconfig.SignerOf(replaced), u.Login
+	login.Rules, login.ForFile = old.Rules, true
+
+	// The AWS CLI records the profile in env, where keys that are set in a shell win over it. A profile that was given
+	// as a flag, now or before, wins over such keys, so it is written as a flag too.
+	if !login.Authenticator.Expresses("profile") {
+		login.Profile = ""
+	} else if u.asksForCredentialsOf(old) {
+		login.Profile = cmp.Or(login.Profile, old.Profile)
+	}
+	login.Env = u.variablesToKeep(old, login)
+	if profile := u.profile(); profile != "" {
+		login.Env[string(identity.Profile)] = profile
+	}
+
+	_, user := u.names(clusterARN)
+	earlier := []*authenticator.Exec{replaced, u.execOf(user)} // These differ if the context moves to another user.
+	login.Command = kubeconfig.CommandFor(login.Authenticator, login.Command, earlier...)
+	for _, block := range earlier {
+		if block != nil {
+			parsed, _ := authenticator.ParseExec(*block)
+			login.Cache = login.Cache || parsed.Cache && !u.Without.Cache && login.Authenticator.Expresses("cache")
+			login.AutoLogin = login.AutoLogin || parsed.AutoLogin && !u.Without.AutoLogin && login.Authenticator.Expresses("autoLogin")
+		}
+	}
+	return login
+}
+
+// variablesToKeep returns those of the old signer's variables that the new login still needs, or would sign as someone
+// else without.
+func (u *updating) variablesToKeep(old identity.Signer, login authenticator.Login) map[string]string {
+	same, env := u.asksForCredentialsOf(old), old.Without(identity.NamesProfile).Env()
+	// Keys and a web identity would beat a profile that is only in env, or lie unused beside a new flag.
+	stillSign := same && login.Profile == old.Profile && (u.Login.Profile == "" || login.Profile != "")
+	maps.DeleteFunc(env, func(name, value string) bool {
+		switch identity.EffectOf(name) {
+		case identity.LocatesFiles:
+			return !same && value != os.Getenv(name) && !u.needsOtherFiles()
+		case identity.NamesFallback:
+			return !same
+		default:
+			return !stillSign
+		}
+	})
+	return env
+}
+
+// needsOtherFiles reports whether this shell's AWS files lack the profile or the SSO session that was asked for.
+func (u *updating) needsOtherFiles() bool {
+	return u.profile()+u.Login.SSOSession != "" && u.originOf(u.lookupSigner(identity.CLIRules, nil)) == awscreds.Origin{}
+}
+
+// lookupIdentity returns what the flags say of who signs the calls to EKS.
+func (u *updating) lookupIdentity() identity.Identity {
+	id := u.Login.Identity
+	if id.RoleARN != u.LookupRoleARN {
+		id.RoleARN, id.ExternalID, id.SessionName = u.LookupRoleARN, "", ""
+	}
+	return id
+}
+
+func (u *updating) lookupSigner(rules identity.Rules, env map[string]string) identity.Signer {
+	return identity.NewSigner(u.lookupIdentity(), rules, env)
+}
+
+// lookupSignerFor returns who looks a cluster up: this shell's credentials, chosen by the rules of the cluster's entry.
+// The entry's own AWS files are read only if the shell's will not do.
+func (u *updating) lookupSignerFor(clusterARN string) identity.Signer {
+	login := u.loginFor(clusterARN)
+	maps.DeleteFunc(login.Env, func(name, _ string) bool {
+		return identity.EffectOf(name) != identity.LocatesFiles || !u.needsOtherFiles()
+	})
+	return u.lookupSigner(login.SigningRules(), login.Env)
+}
+
+// originOf returns where a signer's credentials come from in this shell, or the zero value if it has none. It makes no call.
+func (u *updating) originOf(s identity.Signer) awscreds.Origin {
+	if _, known := u.origins[s]; !known {
+		id := identity.Identity{Profile: s.Profile, SSOSession: s.SSOSession, SSOAccount: s.SSOAccount, SSORole: s.SSORole}
+		u.origins[s], _ = awscreds.Find(awscreds.Options{Identity: id, Rules: s.Rules, Env: s.Env()})
+	}
+	return u.origins[s]
+}
+
+// signerWarnings says where the new block will not sign as its flags suggest, or may not be found by a client.
+func (u *updating) signerWarnings(clusterARN string, login authenticator.Login) (notes []string) {
+	context, _ := u.names(clusterARN)
+	replaced, now := u.replacedBlock(clusterARN), login.Signer()
+	origin := u.originOf(now)
+	if now.ActiveProfile() != "" && origin.Profile == "" && (origin.Kind == awscreds.ExportedKeys || origin.Kind == awscreds.WebIdentity) {
+		notes = append(notes, fmt.Sprintf("in this shell, kubectl signs with %s, and not with profile %q; "+
+			"only a profile that is given with --profile, to a program that has that flag, wins over that", origin, now.ActiveProfile()))
+	}
+	if replaced == nil {
+		return notes
+	}
+	old, err := authenticator.ParseExec(*replaced)
+	if err != nil {
+		return notes
+	}
+	byOldRules := now
+	if byOldRules.Rules = old.SigningRules(); u.originOf(byOldRules) != origin {
+		notes = append(notes, fmt.Sprintf("context %q: %s picks %s, where %s picked %s; without --authenticator, the signer stays",
+			context, login.Authenticator.Program(), origin, old.Authenticator.Program(), u.originOf(byOldRules)))
+	}
+	if u.Login.Command == "" && kubeconfig.IsPath(old.Command) && !kubeconfig.IsPath(login.Command) {
+		notes = append(notes, fmt.Sprintf("context %q: %s", context, kubeconfig.DroppedPathNote(old.Command, login.Command)))
+	}
+	return notes
+}
