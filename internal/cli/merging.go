@@ -5,13 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awsname"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/eksapi"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/kubefile"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/kuberc"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/merge"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
@@ -26,19 +22,8 @@ func openKubeconfigs(cmd *cobra.Command, explicit string) (kubeconfig.List, erro
 	return list, err
 }
 
-// Deprecated: use openKubeconfigs.
-func openList(cmd *cobra.Command, explicit string) (merge.List, error) {
-	list, err := openKubeconfigs(cmd, explicit)
-	return merge.ListFrom(list), err
-}
-
 func registerCommand(cmd *cobra.Command, to *string) {
 	cmd.Flags().StringVar(to, "command", "", "the token program's full `path`, for clients with a bare PATH (default: the path that the entry has, else the name)")
-}
-
-func targetOf(info eksapi.Info) authenticator.Target {
-	ref, _ := awsname.ParseClusterRef(info.ARN)
-	return authenticator.Target{ClusterName: ref.Name, Region: ref.Region, OutpostClusterID: info.OutpostClusterID}
 }
 
 func printWarnings(cmd *cobra.Command, texts []string) {

@@ -160,8 +160,8 @@ func repairCases() map[string]repairCase {
 		"certificate too":            {user: "client-certificate: c.pem, " + soundExec, warning: "client-certificate is used in place"},
 		"moved": {
 			user: iam(", -r, '" + deployerARN + "', -e, ext, -s, me, --cache"), options: Options{Authenticator: authenticator.EKSAuth},
-			want: "exec: {" + beta + "command: eksauth, args: [token, --cluster-name, orchid, --region, eu-west-1, --role-arn, \"" + deployerARN +
-				`", --external-id, ext, --session-name, me], installHint: "` + authenticator.EKSAuth.InstallHint() + `"}`,
+			want: "exec: {" + beta + "command: eksauth, args: [token, --cluster-name, orchid, --region, eu-west-1, --role-arn, '" + deployerARN +
+				`', --external-id, ext, --session-name, me, --cache], installHint: "` + authenticator.EKSAuth.InstallHint() + `"}`,
 		},
 		"not moved, but mended": {
 			user: aws(bare + ", --ca-bundle, ca.pem"), options: Options{Authenticator: authenticator.EKSAuth},

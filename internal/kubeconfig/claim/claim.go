@@ -60,20 +60,6 @@ func CheckEntries(doc *kubeconfig.Document) (mainContext string, err error) {
 	return config.Contexts[0].Name, nil
 }
 
-// UsedEntries is Deprecated: use kubeconfig.List.Dependents.
-func UsedEntries(docs ...*kubeconfig.Document) map[kubeconfig.Key]bool {
-	used := map[kubeconfig.Key]bool{}
-	for _, doc := range docs {
-		for key := range (kubeconfig.List{{Document: doc}}).Usage() {
-			used[key] = true
-		}
-		for key := range MarkedEntries(doc) {
-			used[key] = true
-		}
-	}
-	return used
-}
-
 // claiming is the state of one Apply.
 type claiming struct {
 	Claim
