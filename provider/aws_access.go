@@ -18,19 +18,25 @@ type awsAccess struct {
 	mu       sync.Mutex
 	settings values[providerConfig]
 
-	clusters    memo[eksapi.Info]
-	authorities memo[[]eksapi.CertificateAuthority]
+	clusters    memo[queryKey, eksapi.Info]
+	authorities memo[queryKey, []eksapi.CertificateAuthority]
 }
 
-// question says which cluster to ask EKS about, and who asks.
-type question struct {
+// clusterQuery says which cluster to ask EKS about, and who asks.
+type clusterQuery struct {
 	cluster, region string
 	who             identity.Identity
 	rules           identity.Rules
 }
 
-func (q question) key() string {
-	return fmt.Sprintf("%#v", q)
+// queryKey is a clusterQuery in a form that == can compare.
+type queryKey struct {
+	cluster, region string
+	signer          identity.Signer
+}
+
+func (q clusterQuery) key() queryKey {
+	return queryKey{q.cluster, q.region, identity.NewSigner(q.who, q.rules, nil)}
 }
 
 func (a *awsAccess) configure(config values[providerConfig]) {
@@ -47,17 +53,17 @@ func (a *awsAccess) config() values[providerConfig] {
 	return a.settings
 }
 
-// options says whose credentials a call starts from: the given profile, else the provider's keys,
-// its profile, or the machine's. Warnings go to the engine.
-func (a *awsAccess) options(ctx context.Context, region string, who identity.Identity) (awscreds.Options, error) {
+// credentialOptions chooses the credentials that a call starts from. The first of these that is set wins: the profile
+// in who, the provider's keys, the provider's profile, and this machine's own credentials.
+func (a *awsAccess) credentialOptions(ctx context.Context, region string, who identity.Identity) (awscreds.Options, error) {
 	options := awscreds.Options{Identity: who, Region: region, Warn: func(text string) { warn(ctx, "%s", text) }}
 	config, faults := checkConfig(a.config())
 	switch {
-	case region == "": // It would default to the machine's.
+	case region == "": // awscreds would fall back to this machine's region.
 		return options, errNotKnownYet
 	case who.Profile != "":
 	case len(faults) > 0:
-		// Not wrapped: these are not faults in the caller's own inputs.
+		// Wrapping these faults would report them as faults in the caller's own inputs.
 		return options, fmt.Errorf("in the provider's configuration, %s", invalid(faults).Error())
 	case config.raw.HasComputed():
 		return options, errNotKnownYet
@@ -69,12 +75,12 @@ func (a *awsAccess) options(ctx context.Context, region string, who identity.Ide
 	return options, nil
 }
 
-func (a *awsAccess) client(ctx context.Context, asked question) (*eksapi.EKS, error) {
-	options, err := a.options(ctx, asked.region, asked.who)
+func (a *awsAccess) eksClient(ctx context.Context, query clusterQuery) (*eksapi.EKS, error) {
+	options, err := a.credentialOptions(ctx, query.region, query.who)
 	if err != nil {
 		return nil, err
 	}
-	options.Rules = asked.rules
+	options.Rules = query.rules
 	config, err := awscreds.LoadConfig(ctx, options)
 	if err != nil {
 		return nil, err
@@ -82,18 +88,22 @@ func (a *awsAccess) client(ctx context.Context, asked question) (*eksapi.EKS, er
 	return eksapi.NewEKS(config), nil
 }
 
-// describe looks a cluster up, once for each question.
-func (a *awsAccess) describe(ctx context.Context, asked question) (eksapi.Info, error) {
-	return a.clusters.do(ctx, asked.key(), func() (eksapi.Info, error) {
-		client, err := a.client(ctx, asked)
-		if err != nil {
-			return eksapi.Info{}, err
-		}
-		return client.Describe(ctx, asked.cluster)
-	})
+// describe asks EKS about a cluster now.
+func (a *awsAccess) describe(ctx context.Context, query clusterQuery) (eksapi.Info, error) {
+	client, err := a.eksClient(ctx, query)
+	if err != nil {
+		return eksapi.Info{}, err
+	}
+	return client.Describe(ctx, query.cluster)
 }
 
-// forgetFailures lets describe try again what came to nothing, for a caller that cannot go on without an answer.
+// describeOnce is describe, with one call for each query in a preview or update. Use it only for what lasts that long,
+// such as the endpoint and the CA. A cluster's status and version can change within one update.
+func (a *awsAccess) describeOnce(ctx context.Context, query clusterQuery) (eksapi.Info, error) {
+	return a.clusters.do(ctx, query.key(), func() (eksapi.Info, error) { return a.describe(ctx, query) })
+}
+
+// forgetFailures makes describeOnce ask again about each cluster for which it got no endpoint.
 func (a *awsAccess) forgetFailures() {
 	a.clusters.forget(func(info eksapi.Info, err error) bool { return err != nil || info.Reachable() != nil })
 }
@@ -102,15 +112,15 @@ func (a *awsAccess) forgetFailures() {
 const authoritiesTimeout = 10 * time.Second
 
 // certificateAuthorities lists a cluster's CAs, or returns nil if EKS will not say.
-func (a *awsAccess) certificateAuthorities(ctx context.Context, asked question) []eksapi.CertificateAuthority {
-	ctx, stop := context.WithTimeout(ctx, authoritiesTimeout)
-	defer stop()
-	listed, _ := a.authorities.do(ctx, asked.key(), func() ([]eksapi.CertificateAuthority, error) {
-		client, err := a.client(ctx, asked)
+func (a *awsAccess) certificateAuthorities(ctx context.Context, query clusterQuery) []eksapi.CertificateAuthority {
+	listed, _ := a.authorities.do(ctx, query.key(), func() ([]eksapi.CertificateAuthority, error) {
+		ctx, stop := context.WithTimeout(ctx, authoritiesTimeout)
+		defer stop()
+		client, err := a.eksClient(ctx, query)
 		if err != nil {
 			return nil, err
 		}
-		return client.CertificateAuthorities(ctx, asked.cluster)
+		return client.CertificateAuthorities(ctx, query.cluster)
 	})
 	return listed
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -13,33 +14,52 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token/bearer"
 )
 
+func useAWSConfig(t *testing.T, text string) {
+	path := filepath.Join(t.TempDir(), "config")
+	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
+	t.Setenv("AWS_CONFIG_FILE", path)
+}
+
 // With keys and a process in one profile of the config file, the AWS CLI runs the process and the Go SDK takes the keys.
-func TestALookUpFollowsTheRulesOfItsProgram(t *testing.T) {
+func TestWhoseRulesChooseTheCredentials(t *testing.T) {
 	aws := awsWithOrchid(t)
-	byProcess, byKeys := aws.AddUser(awstest.User{Name: "by-process"}), aws.AddUser(awstest.User{Name: "by-keys"})
-	process, config := filepath.Join(t.TempDir(), "process"), filepath.Join(t.TempDir(), "config")
-	require.NoError(t, os.WriteFile(process, fmt.Appendf(nil, "#!/bin/sh\necho '{\"Version\": 1, \"AccessKeyId\": %q, \"SecretAccessKey\": %q}'\n",
-		byProcess.AccessKeyID, byProcess.SecretAccessKey), 0o700))
-	require.NoError(t, os.WriteFile(config, []byte("[profile both]\ncredential_process = "+process+"\n"+byKeys.INI()), 0o600))
-	t.Setenv("AWS_CONFIG_FILE", config)
+	byProcess, byKeys := aws.AddUser(awstest.User{Name: "by-process"}), aws.AddUser(awstest.User{Name: "by-keys", Account: otherAccount})
+	process := newFakeProgram(t, "process", behaviour{
+		Stdout: fmt.Sprintf(`{"Version": 1, "AccessKeyId": %q, "SecretAccessKey": %q}`, byProcess.AccessKeyID, byProcess.SecretAccessKey),
+	})
+	useAWSConfig(t, "[profile both]\ncredential_process = \""+process.path+"\"\n"+byKeys.INI())
+	config := props{"profile": "both"}
 
-	e := newEngine(t, "Kubeconfig", props{"profile": "both"})
-	for _, c := range []struct{ authenticator, caller string }{{"awsCli", byProcess.ARN}, {"eksauth", byKeys.ARN}} {
-		aws.ResetCalls()
-		e.up(record{}, lookedUp().with(props{"authenticator": c.authenticator}))
-		assert.Equal(t, c.caller, aws.Calls("DescribeCluster")[0].Caller)
+	resource, function := newEngine(t, "Kubeconfig", config), newEngine(t, "getKubeconfig", config)
+	for authenticator, endpoint := range map[any]string{nil: orchidEndpoint, "awsCli": orchidEndpoint, "eksauth": otherEndpoint} {
+		inputs := lookedUp().with(props{"authenticator": authenticator})
+		assert.Equal(t, endpoint, resource.up(record{}, inputs).text("endpoint"), authenticator)
+		assert.Equal(t, endpoint, function.invoke(inputs).text("endpoint"), authenticator)
 	}
+	assert.Equal(t, resource.up(record{}, lookedUp()).resolved("arn").AsString(), newEngine(t, "getClusterInfo", config).invoke(lookedUp()).text("arn"))
 
-	e = newEngine(t, "getToken", props{"profile": "both"})
-	require.NoError(t, e.invoke(lookedUp()).err)
+	e := newEngine(t, "getToken", config)
+	claims, err := bearer.Read(e.invoke(lookedUp()).text("token"))
+	require.NoError(t, err)
+	assert.Equal(t, byKeys.AccessKeyID, claims.AccessKeyID, "as released")
 	assert.Contains(t, e.warnings, "where the AWS CLI would use")
+}
+
+func TestAHomeFolderInEnvIsOnlyAWarning(t *testing.T) {
+	awsWithOrchid(t)
+	for _, variable := range []string{"HOME", "USERPROFILE"} {
+		for name, warned := range map[string]bool{"orchid": true, orchidARN: false} {
+			e := kubeconfigs(t)
+			e.up(record{}, lookedUp().with(props{"clusterName": name, "env": props{variable: "/tmp"}}))
+			assert.Equal(t, warned, strings.Contains(e.warnings, "another home folder"), e.warnings)
+		}
+	}
 }
 
 func TestALookUpPassesOnWarnings(t *testing.T) {
 	aws := awsWithOrchid(t)
-	config := filepath.Join(t.TempDir(), "config")
-	require.NoError(t, os.WriteFile(config, []byte("[profile broken]\nnot a setting\n"), 0o600))
-	awstest.Setenv(t, "AWS_CONFIG_FILE="+config, "AWS_PROFILE=broken")
+	useAWSConfig(t, "[profile broken]\nnot a setting\n")
+	t.Setenv("AWS_PROFILE", "broken")
 	keys := aws.AddUser(awstest.User{Name: "provider-keys"})
 	e := newEngine(t, "Kubeconfig", props{"accessKey": keys.AccessKeyID, "secretKey": keys.SecretAccessKey})
 	e.up(record{}, lookedUp())

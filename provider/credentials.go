@@ -24,8 +24,8 @@ func markAllCredentials[T any](in values[T]) values[T] {
 	return markCredentials(in, slices.Collect(in.raw.Keys())...)
 }
 
-// markValue marks the smallest part that it can. A saved plan lets a part that was unknown become secret, but not the
-// list or map around it.
+// markValue marks as small a part as it can. Under a saved plan, an item that was unknown in the preview may become
+// secret in the update, but the list or map that holds it may not.
 func markValue(name string, value property.Value) property.Value {
 	isSecret := value.Secret()
 	switch {
@@ -43,7 +43,7 @@ func markValue(name string, value property.Value) property.Value {
 		items := value.AsMap().AsMap()
 		for key, item := range items {
 			items[key] = markValue(key, item)
-			// The mistakes of writing a variable as {"NAME=value": …} or as {name: "NAME", value: …}.
+			// The whole map is secret if a variable was mistakenly written as {"NAME=value": …} or as {name: "NAME", value: …}.
 			isSecret = isSecret || secrets.InText(key) || key == "name" && item.IsString() && secrets.IsName(item.AsString())
 		}
 		value = property.WithGoValue(value, property.NewMap(items))
@@ -55,7 +55,7 @@ func markValue(name string, value property.Value) property.Value {
 func wordsOf(list property.Value) []string {
 	words := make([]string, list.AsArray().Len())
 	for i, item := range list.AsArray().All {
-		words[i], _ = plain(item).(string)
+		words[i], _ = jsonValue(item).(string)
 	}
 	return words
 }

@@ -153,7 +153,7 @@ type record struct {
 
 // text returns a string output, or "" if it is unknown.
 func (r record) text(name string) string {
-	text, _ := plain(r.outputs.Get(name)).(string)
+	text, _ := jsonValue(r.outputs.Get(name)).(string)
 	return text
 }
 

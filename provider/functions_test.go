@@ -42,3 +42,20 @@ func TestGetToken(t *testing.T) {
 	assert.Contains(t, failed.failures, "region")
 	assert.Contains(t, failed.failures, "sessionName")
 }
+
+func TestGetClusterInfoIsNeverStale(t *testing.T) {
+	aws := awsWithOrchid(t)
+	e := newEngine(t, "getClusterInfo", nil)
+	resource := &engine{t: t, server: e.server, urn: kubeconfigs(t).urn}
+	for _, status := range []string{"ACTIVE", "UPDATING", "ACTIVE"} {
+		cluster := orchidRecord()
+		cluster.Status = status
+		aws.PutCluster(cluster)
+		resource.up(record{}, lookedUp())
+		assert.Equal(t, status, e.invoke(lookedUp()).text("status"))
+	}
+	assert.Equal(t, 4, aws.Count("DescribeCluster"), "one for each call, and one for all the Kubeconfigs")
+
+	aws.DeleteCluster(orchidARN)
+	assert.ErrorContains(t, e.invoke(lookedUp()).err, "orchid")
+}

@@ -34,12 +34,13 @@ func (a *awsAccess) getClusterInfo(ctx context.Context, args values[clusterInfoA
 	if faults = args.faults(slices.Concat(faults, target.Faults(), who.Faults())); len(faults) > 0 {
 		return result, invalid(faults)
 	}
-	a.forgetFailures()
-	info, err := a.describe(ctx, question{cluster: target.Name(), region: target.Region, who: who})
+	// Asking by the rules of the default authenticator finds the same cluster as a Kubeconfig with these inputs.
+	rules := authenticator.Login{}.SigningRules()
+	info, err := a.describe(ctx, clusterQuery{cluster: target.Name(), region: target.Region, who: who, rules: rules})
 	if err != nil {
 		return result, err
 	}
-	if err := checkFound(target.ClusterName, info.ARN, ""); err != nil {
+	if err := checkAccount(target.ClusterName, info.ARN, ""); err != nil {
 		return result, err
 	}
 	// EKS knows no version, mode or issuer for a cluster that it does not run.

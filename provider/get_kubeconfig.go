@@ -2,9 +2,9 @@ package provider
 
 import "context"
 
-// getKubeconfig is eksauth:index:getKubeconfig: the resource's outputs, with no memory of a last update.
+// getKubeconfig is eksauth:index:getKubeconfig. It returns what a new Kubeconfig resource with these inputs would.
 func (a *awsAccess) getKubeconfig(ctx context.Context, args values[kubeconfigArgs]) (result values[kubeconfigOutputs], err error) {
-	in, faults := a.settle(decode[kubeconfigInputs](args.raw))
+	in, faults := a.checkOffline(decode[kubeconfigInputs](args.raw))
 	for _, fault := range args.malformed {
 		if !in.isMalformed(fault.Path) { // An input that only the resource has.
 			faults = append(faults, fault)
@@ -13,7 +13,7 @@ func (a *awsAccess) getKubeconfig(ctx context.Context, args values[kubeconfigArg
 	if len(faults) > 0 {
 		return result, invalid(faults)
 	}
-	warnOfRegion(ctx, in)
+	warnOfInputs(ctx, in)
 	if needsLookup(in) {
 		a.forgetFailures()
 		found, err := a.lookUp(ctx, in, lastCluster{})

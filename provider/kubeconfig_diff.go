@@ -8,11 +8,11 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/render"
 )
 
-// Diff replaces only for another name or endpoint. It makes no call, and does not count on a Check
-// before it: the engine also asks with unknowns in place of a resource that it is about to delete.
+// Diff replaces a Kubeconfig only for another name or endpoint. It makes no call, and works with no Check before it.
+// The engine skips Check when it is about to delete a resource that this one depends on, and then passes unknowns.
 func (r *kubeconfigResource) Diff(ctx context.Context, old storedKubeconfig, news values[kubeconfigInputs]) (changes, error) {
-	in, faults := r.access.settle(news)
-	// Most faults are for Check to report. These would pass for another cluster.
+	in, faults := r.access.checkOffline(news)
+	// Check reports faults. Diff fails only for those that would make the inputs look like another cluster.
 	faults = slices.DeleteFunc(faults, func(fault problem.Field) bool {
 		return fault.Path != "clusterName" && fault.Path != "endpoint" && (fault.Path != "region" || in.given("endpoint"))
 	})
@@ -23,14 +23,14 @@ func (r *kubeconfigResource) Diff(ctx context.Context, old storedKubeconfig, new
 	if err != nil {
 		return nil, err
 	}
-	if resolved.rotation.Behind() { // Only where Check was not shown the state.
+	if resolved.rotation.Behind() { // Check has already warned, unless the engine gave it no stored outputs.
 		warnOfRotation(ctx, resolved.rotation, nil)
 	}
 	in, last := withFacts(in, resolved.clusterFacts), lastInputs(old)
 
 	found := inputChanges(last, withPendingUnknown(in))
 	if !in.given("outpostClusterId") && !last.given("outpostClusterId") {
-		delete(found, "outpostClusterId") // A pending look-up may fill it in, but for few clusters.
+		delete(found, "outpostClusterId") // A look-up could still fill it in, but few clusters have one.
 	}
 	if in.V.ClusterName != "" && in.V.Name() != last.V.Name() {
 		found["clusterName"] = change{replace: true}
@@ -44,7 +44,7 @@ func (r *kubeconfigResource) Diff(ctx context.Context, old storedKubeconfig, new
 	if len(found) == 0 {
 		return outputChanges(ctx, old.state, in)
 	}
-	for name, how := range found {
+	for name, how := range found { // Tell the engine where to find each value that Check filled in.
 		if in.given(name) && !news.given(name) && news.given(resolvedKey) {
 			how.valueAt = resolvedKey + "." + name
 			found[name] = how
@@ -54,7 +54,7 @@ func (r *kubeconfigResource) Diff(ctx context.Context, old storedKubeconfig, new
 }
 
 // outputChanges finds what this release renders differently from the one that wrote the state.
-// Secretness is left out, as additionalSecretOutputs adds to it.
+// It ignores whether an output is secret, because additionalSecretOutputs can make it so.
 func outputChanges(ctx context.Context, state values[kubeconfigState], in values[kubeconfigInputs]) (changes, error) {
 	outputs, err := renderOutputs(in)
 	last, found := decode[kubeconfigOutputs](state.raw), changes{}

@@ -2,8 +2,12 @@ package provider
 
 import (
 	"context"
+	"maps"
+	"strings"
 
+	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awsname"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/render"
 )
@@ -19,36 +23,75 @@ type kubeconfigInputs struct {
 	FollowCARotation bool `json:"followCaRotation"`
 	WaitUntilReady   bool `json:"waitUntilReady"`
 	CheckSignIn      bool `json:"checkSignIn"`
-	// Resolved is not the program's: see resolvedKey.
+	// Resolved is set by Check, not by the program. See resolvedKey.
 	Resolved resolvedValues `json:"_resolved"`
 }
 
 const caData = "certificateAuthorityData"
 
-// settle does all that needs no call: it marks credentials secret, fills in the region, and finds
-// every fault.
-func (a *awsAccess) settle(in values[kubeconfigInputs]) (values[kubeconfigInputs], problem.Fields) {
+// checkOffline is the part of Check that makes no call. It marks credentials as secret, fills in the region, and lists
+// every fault in the inputs.
+func (a *awsAccess) checkOffline(in values[kubeconfigInputs]) (values[kubeconfigInputs], problem.Fields) {
 	in, faults := withRegion(markAllCredentials(programInputs(in)), a.config())
 	faults = append(faults, in.V.Faults()...)
 	if in.V.LookupRoleARN != "" {
 		_, err := awsname.ParseRole(in.V.LookupRoleARN)
 		faults.AddError("lookupRoleArn", err)
 	}
-	if ref, err := awsname.ParseClusterRef(in.V.ClusterName); err == nil && ref.ARN == "" && needsLookup(in) && in.V.ChoosesCredentials() {
+	if looksUpByName(in) && signerWithoutHome(in.V.Login).ChoosesCredentials() {
 		faults.Add("clusterName", "cannot be looked up safely: wrapper or env chooses the credentials, so the account is not known here",
 			"give the cluster's ARN as clusterName, or give endpoint and certificateAuthorityData", "systemTrust")
 	}
 	faults = in.faults(faults)
 	for i, fault := range faults {
-		if fault.Path == caData && in.raw.Get(caData).IsMap() {
-			faults[i].Cause, faults[i].Fix = "is an object", "pass its .data, as in cluster.certificateAuthority.data"
+		switch {
+		case fault.Path == caData && in.raw.Get(caData).IsMap():
+			faults[i].Cause, faults[i].Fix = "must be text", "pass its .data, as in cluster.certificateAuthority.data"
+		case fault.Path == "namespace":
+			faults[i].Fix = "set the namespace on the Kubernetes provider"
 		}
 	}
 	return in, faults
 }
 
-// warnOfRegion warns when the region is at odds with the endpoint's host or a role. The first can be meant: a cluster
-// accepts tokens signed for any region of its partition. The second rests on the AWS SDK knowing the region.
+// withoutCAObject keeps the engine from printing a CA that was given as an object, whose certificates would bury the
+// fix. The engine prints no value for a fault whose path is not an input's name.
+func withoutCAObject(in values[kubeconfigInputs], faults problem.Fields) problem.Fields {
+	for i, fault := range faults {
+		if fault.Path == caData && in.raw.Get(caData).IsMap() {
+			faults[i].Path += " (an object)"
+		}
+	}
+	return faults
+}
+
+// looksUpByName reports whether the cluster is looked up by a plain name, which every account can have.
+func looksUpByName(in values[kubeconfigInputs]) bool {
+	ref, err := awsname.ParseClusterRef(in.V.ClusterName)
+	return err == nil && ref.ARN == "" && needsLookup(in)
+}
+
+// signerWithoutHome returns who the exec block signs as, leaving out any home folder that its env sets. Programs often
+// set one just to give the token program a folder that it can write to, and released versions allowed that.
+func signerWithoutHome(login authenticator.Login) identity.Signer {
+	login.Env = maps.Clone(login.Env)
+	maps.DeleteFunc(login.Env, func(name, _ string) bool {
+		return strings.EqualFold(name, string(identity.Home)) || strings.EqualFold(name, string(identity.WindowsHome))
+	})
+	return login.Signer()
+}
+
+// warnOfInputs warns of inputs that are valid, but are probably a mistake.
+func warnOfInputs(ctx context.Context, in values[kubeconfigInputs]) {
+	if looksUpByName(in) && in.V.Signer().ChoosesCredentials() { // checkOffline refuses all but a home folder.
+		warn(ctx, "env gives the token command another home folder, so it may sign in to another account than the one in which "+
+			"the cluster is looked up. To be sure of the account, give the cluster's ARN as clusterName")
+	}
+	warnOfRegion(ctx, in)
+}
+
+// warnOfRegion warns when the region does not match the endpoint's host, or a role's partition. Neither is an error: a
+// cluster accepts tokens signed for any region of its partition, and the AWS SDK may not know a new region's partition.
 func warnOfRegion(ctx context.Context, in values[kubeconfigInputs]) {
 	if in.V.Region == "" {
 		return

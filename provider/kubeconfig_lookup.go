@@ -15,8 +15,8 @@ import (
 
 var errNotKnownYet = errors.New("an input that the look-up needs is not known yet")
 
-// missing names the inputs that only a look-up can supply.
-func missing(in values[kubeconfigInputs]) []string {
+// inputsToLookUp names the inputs that only a look-up can supply.
+func inputsToLookUp(in values[kubeconfigInputs]) []string {
 	var names []string
 	if !in.given("endpoint") {
 		names = append(names, "endpoint")
@@ -28,22 +28,22 @@ func missing(in values[kubeconfigInputs]) []string {
 }
 
 func needsLookup(in values[kubeconfigInputs]) bool {
-	return len(missing(in)) > 0
+	return len(inputsToLookUp(in)) > 0
 }
 
-// lookUpOrKeep is Check's look-up. With no answer it only warns, as this may be the preview of an update that makes the
-// cluster. Its errors are those of resolve.
+// lookUpOrKeep is Check's look-up. If EKS gives no answer, it keeps what it can of the last update and only warns,
+// because this may be the preview of an update that creates the cluster. It fails only if resolve does, or on Cancel.
 func (a *awsAccess) lookUpOrKeep(ctx context.Context, in values[kubeconfigInputs], last lastCluster) (resolution, error) {
 	if !needsLookup(in) {
 		return resolution{}, nil
 	}
 	found, err := a.lookUp(ctx, in, last)
-	if err == nil || len(faultsIn(err)) > 0 {
+	if err == nil || len(faultsIn(err)) > 0 || ctx.Err() != nil {
 		return found, err
 	}
-	found, _ = resolve(in, last, clusterFacts{}) // Only an answer can be a wrong one.
+	found, _ = resolve(in, last, clusterFacts{}) // With no answer, resolve cannot fail.
 	switch {
-	case len(missing(withFacts(in, found.clusterFacts))) < len(missing(in)):
+	case len(inputsToLookUp(withFacts(in, found.clusterFacts))) < len(inputsToLookUp(in)):
 		warn(ctx, "keeping the endpoint and CA of the last update, as the cluster could not be looked up: %s", problem.Text(err))
 	case !errors.Is(err, errNotKnownYet):
 		warn(ctx, "the cluster could not be looked up, so the kubeconfig is unknown in a preview, and an update "+
@@ -52,14 +52,14 @@ func (a *awsAccess) lookUpOrKeep(ctx context.Context, in values[kubeconfigInputs
 	return found, nil
 }
 
-// lookUp asks EKS and resolves its answer. An error that is not resolve's means that there was no answer.
+// lookUp asks EKS and gives its answer to resolve. An error with no faults in it means that EKS gave no usable answer.
 func (a *awsAccess) lookUp(ctx context.Context, in values[kubeconfigInputs], last lastCluster) (resolution, error) {
 	who, known := lookupIdentity(in)
 	if !known || in.V.ClusterName == "" || in.V.Region == "" || in.unknown("endpoint") {
 		return resolution{}, errNotKnownYet
 	}
-	asked := question{cluster: in.V.Name(), region: in.V.Region, who: who, rules: in.V.SigningRules()}
-	info, err := a.describe(ctx, asked)
+	query := clusterQuery{cluster: in.V.Name(), region: in.V.Region, who: who, rules: in.V.SigningRules()}
+	info, err := a.describeOnce(ctx, query)
 	if err != nil {
 		return resolution{}, err
 	}
@@ -77,7 +77,7 @@ func (a *awsAccess) lookUp(ctx context.Context, in values[kubeconfigInputs], las
 			"If the cluster was re-created, correct endpoint or leave it out")
 	}
 	if found.rotation.Behind() {
-		warnOfRotation(ctx, found.rotation, a.certificateAuthorities(ctx, asked))
+		warnOfRotation(ctx, found.rotation, a.certificateAuthorities(ctx, query))
 	}
 	return found, nil
 }
@@ -98,17 +98,17 @@ func checkAnswer(info eksapi.Info) error {
 func lookupIdentity(in values[kubeconfigInputs]) (who identity.Identity, known bool) {
 	needed := []string{"authenticator", "profile", "lookupRoleArn"} // The authenticator's rules pick the credentials.
 	if ref, _ := awsname.ParseClusterRef(in.V.ClusterName); ref.ARN == "" {
-		needed = append(needed, "wrapper", "env") // They may yet turn out to choose the account.
+		needed = append(needed, "wrapper", "env") // If these turn out to choose the credentials, a name is not enough.
 	}
 	if role := in.V.LookupRoleARN; role != "" && role != in.V.RoleARN {
-		// The external id, tags and the rest belong to roleArn.
+		// The external ID, tags and other session options are meant for roleArn, so they are left out.
 		return identity.Identity{Profile: in.V.Profile, RoleARN: role}, !in.unknown(needed...)
 	}
 	return in.V.Identity, !in.unknown(append(needed, fieldNames[identity.Identity]()...)...)
 }
 
-func warnOfRotation(ctx context.Context, standing rotation.Rotation, listed []eksapi.CertificateAuthority) {
-	cause, _ := standing.Explain(listed)
+func warnOfRotation(ctx context.Context, behind rotation.Rotation, listed []eksapi.CertificateAuthority) {
+	cause, _ := behind.Explain(listed)
 	warn(ctx, "%s. To take EKS's CA, set followCaRotation. If the Kubernetes provider has no clusterIdentifier, "+
 		"first give it that in an update of its own, or the new CA replaces its workloads", cause)
 }

@@ -38,7 +38,7 @@ func awsWithOrchid(t *testing.T) *awstest.Server {
 	aws := awstest.New(t)
 	home := aws.Isolate(t)
 	t.Setenv("PATH", home)
-	require.NoError(t, os.WriteFile(filepath.Join(home, "aws"), nil, 0o700))
+	require.NoError(t, os.WriteFile(filepath.Join(home, executableName("aws")), nil, 0o700))
 	awstest.Setenv(t, aws.AddUser(awstest.User{Name: "ambient"}).Env()...)
 	aws.PutCluster(orchidRecord())
 	aws.PutCluster(awstest.Cluster{Name: "orchid", Account: otherAccount, Endpoint: otherEndpoint, CA: nextCA})
@@ -152,6 +152,22 @@ func TestARotatedCA(t *testing.T) {
 	assert.Equal(t, []string{"replace", nextCA, otherEndpoint}, []string{recreated.op, recreated.text(caData), recreated.text("endpoint")})
 }
 
+func TestOldValuesReachOnlyTheSecondCheckOfTheirOwnReplacement(t *testing.T) {
+	awsWithOrchid(t)
+	old := kubeconfigs(t).up(record{}, orchid().with(props{caData: nextCA})).record
+	e := kubeconfigs(t)
+	another := &engine{t: t, server: e.server, urn: e.urn + "-2"}
+	caOf := func(e *engine, old record, seed string) string {
+		inputs, _ := e.checkWithSeed(old, lookedUp(), []byte(seed))
+		return record{inputs: inputs}.resolved(caData).AsString()
+	}
+	require.Equal(t, nextCA, caOf(e, old, "seed"), "the first Check holds back the CA that EKS has")
+	assert.Equal(t, orchidCA, caOf(another, record{}, "seed"), "another resource")
+	assert.Equal(t, orchidCA, caOf(e, record{}, "another seed"), "another run")
+	assert.Equal(t, nextCA, caOf(e, record{}, "seed"), "the second Check")
+	assert.Equal(t, orchidCA, caOf(e, record{}, "seed"), "a later Check")
+}
+
 func TestWhatARotationWarningSays(t *testing.T) {
 	aws := awsWithOrchid(t)
 	old := kubeconfigs(t).up(record{}, lookedUp()).record
@@ -210,11 +226,11 @@ func TestALookUpThatTheFirstReleaseStored(t *testing.T) {
 	outpost.OutpostID = "9f6b2c1e"
 	arn := aws.PutCluster(outpost)
 	made := kubeconfigs(t).up(record{}, lookedUp())
-	notes := props{releasedARNKey: orchidARN, "outpostClusterId": outpost.OutpostID}
+	notes := props{firstReleaseARNKey: orchidARN, "outpostClusterId": outpost.OutpostID}
 	byCheck := record{id: made.id, inputs: toValue(lookedUp().with(orchid()).with(notes)).AsMap(), outputs: made.outputs}
 	byCreate := record{
-		id: made.id, inputs: toValue(lookedUp().with(props{releasedCAKey: orchidCA})).AsMap(),
-		outputs: toValue(props(plain(toValue(made.outputs)).(map[string]any)).with(notes)).AsMap(),
+		id: made.id, inputs: toValue(lookedUp().with(props{firstReleaseCAKey: orchidCA})).AsMap(),
+		outputs: toValue(props(jsonValue(toValue(made.outputs)).(map[string]any)).with(notes)).AsMap(),
 	}
 	for _, answers := range []bool{true, false} {
 		if !answers {

@@ -89,7 +89,7 @@ func renderOutputs(in values[kubeconfigInputs]) (values[kubeconfigOutputs], erro
 
 // withPendingUnknown makes unknown what is left out now but will be filled in during the update.
 func withPendingUnknown(in values[kubeconfigInputs]) values[kubeconfigInputs] {
-	pending := append(missing(in), "region")
+	pending := append(inputsToLookUp(in), "region")
 	if needsLookup(in) {
 		pending = append(pending, "outpostClusterId")
 	}

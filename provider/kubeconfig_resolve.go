@@ -26,16 +26,16 @@ type lastCluster struct {
 // resolution is what to use in place of the inputs that were left out.
 type resolution struct {
 	clusterFacts
-	// rotation is how a CA that was held back stands to EKS's.
+	// rotation says what the CA lacks, if the last one was kept although EKS has a new one.
 	rotation rotation.Rotation
 }
 
-// resolve makes every decision of a look-up, from the inputs, the last update and EKS's answer, which is zero if there
-// was none. Its aim is that an unchanged program never deletes workloads from a live cluster. Its one error is an
-// invalid one, for an answer from the wrong account.
+// resolve decides which endpoint, CA and Outposts ID to use where the program left them out. It weighs EKS's answer,
+// which is zero if there was none, against the last update. Its aim is that an unchanged program never deletes
+// workloads from a live cluster. It fails only for an answer from the wrong account, with an error made by invalid.
 //
-// Given its own result as the answer, it returns that result. So Diff and Update can repeat what Check decided, against
-// a state that older engines do not show to Check.
+// If it is given its own result as the answer, it returns that result again. Diff and Update rely on that: they repeat
+// Check's decision with the stored outputs at hand, which engines before 3.277 do not give to Check.
 func resolve(in values[kubeconfigInputs], last lastCluster, answer clusterFacts) (resolution, error) {
 	if !needsLookup(in) {
 		return resolution{}, nil
@@ -46,7 +46,7 @@ func resolve(in values[kubeconfigInputs], last lastCluster, answer clusterFacts)
 			return resolution{}, nil
 		}
 		found.clusterFacts = last.clusterFacts
-	} else if err := checkFound(in.V.ClusterName, answer.ARN, last.ARN); err != nil {
+	} else if err := checkAccount(in.V.ClusterName, answer.ARN, last.ARN); err != nil {
 		return resolution{}, err
 	}
 
@@ -61,13 +61,13 @@ func resolve(in values[kubeconfigInputs], last lastCluster, answer clusterFacts)
 	held, _ := render.ParseAuthority(last.CA)
 	current, _ := render.ParseAuthority(found.CA)
 	mayFollow := in.V.FollowCARotation || in.unknown("followCaRotation")
-	_, lookerKnown := lookupIdentity(in)
+	_, identityKnown := lookupIdentity(in)
 	switch {
 	case in.given(caData) || in.V.SystemTrust || in.unknown("systemTrust"):
 		found.CA = ""
-	case mayFollow && !lookerKnown:
-		found.CA = "" // The update will look, and a saved plan must allow for what it finds.
-	case !sameServer || last.CA == "" || found.CA == "":
+	case mayFollow && !identityKnown:
+		found.CA = "" // Left unknown, so that a saved plan allows whichever CA the update finds.
+	case !sameServer || last.CA == "" || found.CA == "": // There are no two CAs of one cluster to choose between.
 	case !rotation.Compare(held, current).Behind() && !rotation.Compare(current, held).Behind():
 		found.CA = last.CA // The same certificates, so the cluster entry need not change.
 	case in.unknown("followCaRotation"):
@@ -78,7 +78,7 @@ func resolve(in values[kubeconfigInputs], last lastCluster, answer clusterFacts)
 	return found, nil
 }
 
-// isNamedBy reports whether the inputs still mean the last cluster, as far as they tell.
+// isNamedBy reports whether the inputs name the same cluster as in the last update.
 func (last lastCluster) isNamedBy(in values[kubeconfigInputs]) bool {
 	ref, _ := awsname.ParseClusterRef(in.V.ClusterName)
 	return ref.Name != "" && ref.Name == last.name && in.V.Region != "" && in.V.Region == last.region &&
@@ -86,9 +86,9 @@ func (last lastCluster) isNamedBy(in values[kubeconfigInputs]) bool {
 		(!in.given("endpoint") || render.SameEndpoint(in.V.Endpoint, last.Endpoint))
 }
 
-// checkFound refuses a cluster of the right name in the wrong account, which is what the wrong credentials find.
-func checkFound(asked, foundARN, lastARN string) error {
-	ref, _ := awsname.ParseClusterRef(asked)
+// checkAccount refuses a cluster that has the right name but is in the wrong account. The wrong credentials find one.
+func checkAccount(clusterName, foundARN, lastARN string) error {
+	ref, _ := awsname.ParseClusterRef(clusterName)
 	found, _ := awsname.ParseClusterRef(foundARN)
 	before, _ := awsname.ParseClusterRef(lastARN)
 	var faults problem.Fields

@@ -1,7 +1,6 @@
 package provider
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -9,15 +8,15 @@ import (
 	"time"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor/signin"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
 const defaultReadyTimeout = 10 * time.Minute
 
-// checkSignIn runs the exec block, if the inputs ask for that. It does not wait for a look-up, which an ended login
-// fails too, but it does for an input that the block is made from.
+// checkSignIn runs the exec block, if the inputs ask for that and all that goes into the block is known. It runs even
+// if the look-up failed, since an ended login is a likely cause of that.
 func (r *kubeconfigResource) checkSignIn(ctx context.Context, in values[kubeconfigInputs]) (faults problem.Fields) {
 	if !in.V.CheckSignIn || in.V.Region == "" || in.unknown(execInputs()...) {
 		return nil
@@ -34,13 +33,13 @@ func (r *kubeconfigResource) signIn(ctx context.Context, config kubeconfig.Confi
 	if err != nil {
 		return err
 	}
-	_, err = r.signIns.do(ctx, string(block), func() (struct{}, error) { return struct{}{}, doctor.SignIn(ctx, config) })
+	_, err = r.signIns.do(ctx, string(block), func() (struct{}, error) { return struct{}{}, signin.Check(ctx, config) })
 	return err
 }
 
 func waitUntilReady(ctx context.Context, config kubeconfig.Config, timeout time.Duration) error {
 	defer showStatus(ctx, "")
-	if err := doctor.Wait(ctx, config, time.After(timeout), func(line string) { showStatus(ctx, line) }); err != nil {
+	if err := signin.Wait(ctx, config, time.After(timeout), func(line string) { showStatus(ctx, line) }); err != nil {
 		return fmt.Errorf("waitUntilReady: %w", err)
 	}
 	return nil
@@ -56,7 +55,7 @@ func (r *kubeconfigResource) warnOfMissingProgram(ctx context.Context, login aut
 	}
 	var others string
 	for _, other := range authenticator.Authenticators() {
-		if other != cmp.Or(login.Authenticator, authenticator.AWSCLI) {
+		if other != login.Authenticator.OrDefault() {
 			others += fmt.Sprintf("\n  authenticator: %q runs %s", other, other.Program())
 		}
 	}

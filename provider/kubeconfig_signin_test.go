@@ -1,9 +1,6 @@
 package provider
 
 import (
-	"os"
-	"path/filepath"
-	"strings"
 	"sync"
 	"testing"
 
@@ -11,36 +8,11 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-const givesAToken = `echo '{"apiVersion": "client.authentication.k8s.io/v1beta1", "kind": "ExecCredential", "status": {"token": "abc"}}'`
-
-// tokenProgram is a script that stands where the AWS CLI would, and records its runs.
-type tokenProgram struct {
-	t    *testing.T
-	path string
-}
-
-func newTokenProgram(t *testing.T, script string) tokenProgram {
-	program := tokenProgram{t: t, path: filepath.Join(t.TempDir(), "aws")}
-	program.set(script)
-	return program
-}
-
-// set changes what the program does, and forgets its runs.
-func (p tokenProgram) set(script string) {
-	require.NoError(p.t, os.WriteFile(p.path, []byte("#!/bin/sh\necho \"$KUBERNETES_EXEC_INFO\" >>\"$0.runs\"\n"+script+"\n"), 0o700))
-	require.NoError(p.t, os.WriteFile(p.path+".runs", nil, 0o600))
-}
-
-// runs returns the exec info of each run.
-func (p tokenProgram) runs() []string {
-	text, err := os.ReadFile(p.path + ".runs")
-	require.NoError(p.t, err)
-	return strings.Fields(string(text))
-}
+var givesAToken = behaviour{Stdout: `{"apiVersion": "client.authentication.k8s.io/v1beta1", "kind": "ExecCredential", "status": {"token": "abc"}}`}
 
 func TestCheckSignIn(t *testing.T) {
 	aws := awsWithOrchid(t)
-	program := newTokenProgram(t, givesAToken)
+	program := newFakeProgram(t, "aws", givesAToken)
 	unchecked := orchid().with(props{"command": program.path})
 	checked := unchecked.with(props{"checkSignIn": true})
 
@@ -61,7 +33,7 @@ func TestCheckSignIn(t *testing.T) {
 	assert.Contains(t, program.runs()[0], `"interactive":false`)
 	assert.Zero(t, aws.Count(""))
 
-	program.set("echo 'Error when retrieving token from sso: Token has expired and refresh failed' >&2; exit 255")
+	program.set(behaviour{Stderr: "Error when retrieving token from sso: Token has expired and refresh failed\n", ExitCode: 255})
 	aws.DeleteCluster(orchidARN)
 	for name, result := range map[string]outcome{
 		"a preview with no change": kubeconfigs(t).preview(old, checked),

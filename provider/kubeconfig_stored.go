@@ -8,11 +8,12 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awsname"
 )
 
-// resolvedKey is the one input that Check adds. It holds all that the program left out and Check filled in. Under a
-// saved plan Check must return what it did in the preview, when much of that may not have been known, but the engine
-// does not compare a key that starts with "_".
+// resolvedKey is the one input that Check adds. It holds all that the program left out and Check filled in.
 //
-// The state has it too if Create or Update found more than Check had.
+// Its name starts with "_" because the engine does not compare such inputs with a saved plan. Every other input must be
+// the same in the update as in the preview, and a look-up can learn more between the two.
+//
+// The state has this key too, if Create or Update found the cluster after Check had not.
 const resolvedKey = "_resolved"
 
 // resolvedValues is what resolvedKey holds.
@@ -23,18 +24,18 @@ type resolvedValues struct {
 
 // Version 0.1.0 stored what it filled in under the inputs' own names, with these two beside them.
 const (
-	releasedARNKey = "lookedUpArn"
-	releasedCAKey  = "lookedUpCa"
+	firstReleaseARNKey = "lookedUpArn"
+	firstReleaseCAKey  = "lookedUpCa"
 )
 
 type storedKubeconfig = stored[kubeconfigInputs, kubeconfigState]
 
-// programInputs removes the keys that are not the program's. ignoreChanges can copy them into new inputs.
+// programInputs removes the keys that Check added. New inputs can hold them too, if ignoreChanges copied them.
 func programInputs(in values[kubeconfigInputs]) values[kubeconfigInputs] {
-	return in.without(resolvedKey, releasedARNKey, releasedCAKey)
+	return in.without(resolvedKey, firstReleaseARNKey, firstReleaseCAKey)
 }
 
-// withFacts fills in the inputs that were left out. They are secret if what found them is.
+// withFacts fills in the inputs that were left out. They are secret if the cluster's name or region is.
 func withFacts(in values[kubeconfigInputs], facts clusterFacts) values[kubeconfigInputs] {
 	for name, text := range map[string]string{"endpoint": facts.Endpoint, caData: facts.CA, "outpostClusterId": facts.OutpostClusterID} {
 		if text != "" && !in.given(name) {
@@ -44,9 +45,9 @@ func withFacts(in values[kubeconfigInputs], facts clusterFacts) values[kubeconfi
 	return in
 }
 
-// filledIn returns the value of resolvedKey: what completed has and given lacks, and the cluster's ARN if it was found.
-// It is null if there is nothing.
-func filledIn(given, completed values[kubeconfigInputs], arn string) property.Value {
+// resolvedProperty returns the value to store under resolvedKey: each input that is in completed but not in given, and
+// the cluster's ARN if it was found. It returns null if there is nothing to store.
+func resolvedProperty(given, completed values[kubeconfigInputs], arn string) property.Value {
 	filled := map[string]property.Value{}
 	for _, name := range fieldNames[resolvedValues]() {
 		if completed.given(name) && !given.given(name) {
@@ -70,7 +71,7 @@ func lastClusterOf(old storedKubeconfig) lastCluster {
 		name:   ref.Name,
 		region: cmp.Or(given.Region, outputs.Region, checked.Region),
 		clusterFacts: clusterFacts{
-			ARN:              cmp.Or(checked.ARN, applied.ARN, old.inputs.text(releasedARNKey), old.state.text(releasedARNKey), ref.ARN),
+			ARN:              cmp.Or(checked.ARN, applied.ARN, old.inputs.text(firstReleaseARNKey), old.state.text(firstReleaseARNKey), ref.ARN),
 			Endpoint:         cmp.Or(given.Endpoint, outputs.Endpoint, checked.Endpoint),
 			CA:               cmp.Or(given.CertificateAuthorityData, outputs.CertificateAuthorityData, checked.CA),
 			OutpostClusterID: cmp.Or(given.OutpostClusterID, checked.OutpostClusterID, applied.OutpostClusterID, old.state.text("outpostClusterId")),
@@ -81,7 +82,7 @@ func lastClusterOf(old storedKubeconfig) lastCluster {
 // lastInputs returns the last update's inputs, with what was left out filled in as it was then.
 func lastInputs(old storedKubeconfig) values[kubeconfigInputs] {
 	last := programInputs(old.inputs)
-	// Check's own value comes first, as additionalSecretOutputs can make an output secret.
+	// Prefer Check's region to the output, which additionalSecretOutputs may have made secret. That would show as a change.
 	if checked := old.inputs.raw.Get(resolvedKey); checked.IsMap() && old.inputs.V.Resolved.Region != "" {
 		last = last.with("region", checked.AsMap().Get("region"))
 	}

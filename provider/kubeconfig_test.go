@@ -63,6 +63,7 @@ func TestBadInputFailsAtItsPropertyWithTheFix(t *testing.T) {
 		{props{"roleARN": deployerRole}, "roleARN", "spell it roleArn"},
 		{props{caData: nil, "wrapper": []any{"aws-vault"}}, "clusterName", "give the cluster's ARN"},
 		{props{caData: nil, "env": props{"AWS_PROFILE": "a"}}, "clusterName", "give the cluster's ARN"},
+		{props{caData: nil, "authenticator": "eksauth", "env": props{"AWS_ACCESS_KEY": "a", "AWS_SECRET_KEY": "b"}}, "clusterName", "give the cluster's ARN"},
 	} {
 		_, failures := kubeconfigs(t).check(record{}, orchid().with(c.change))
 		assert.Equal(t, []string{c.path}, slices.Collect(maps.Keys(failures)), "%v", c.change)
@@ -147,7 +148,7 @@ func TestARoleInAnotherPartitionIsAWarning(t *testing.T) {
 func TestACAGivenAsAnObject(t *testing.T) {
 	_, failures := kubeconfigs(t).check(record{}, orchid().with(props{caData: props{"data": orchidCA}}))
 	assert.Equal(t, map[string]string{
-		caData + " (an object)": "certificateAuthorityData is an object; pass its .data, as in cluster.certificateAuthority.data",
+		caData + " (an object)": "certificateAuthorityData (an object) must be text; pass its .data, as in cluster.certificateAuthority.data",
 	}, failures)
 }
 
@@ -212,7 +213,7 @@ func TestAMissingProgramIsAWarning(t *testing.T) {
 	e.up(record{}, orchid().with(props{"roleArn": deployerRole}))
 	assert.Equal(t, 1, strings.Count(e.warnings, "not on this machine"))
 
-	require.NoError(t, os.WriteFile(filepath.Join(bin, "eksauth"), nil, 0o700))
+	require.NoError(t, os.WriteFile(filepath.Join(bin, executableName("eksauth")), nil, 0o700))
 	e = kubeconfigs(t)
 	e.up(old, orchid().with(props{"authenticator": "eksauth"}))
 	assert.Empty(t, e.warnings)

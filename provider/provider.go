@@ -3,9 +3,11 @@
 // Each resource and function has a file, written against typed values. The gRPC plumbing is apart,
 // in the rpc_*.go files, so that a move to a provider framework would touch only those.
 //
-// The design serves one aim: never cause a replacement that the user did not ask for. On one
-// cluster, replacing a Kubernetes provider deletes its workloads. This package cannot see that
-// provider, so where the outcome rests on what it was given, the best it can do is to warn.
+// The design serves one aim: never cause a replacement that the user did not ask for. If a Kubernetes provider is
+// replaced by one for the same cluster, its workloads are deleted. This package cannot see that provider, so where the
+// outcome depends on that provider's inputs, it can only warn.
+//
+// To start reading, see the life cycle of a Kubeconfig in kubeconfig.go.
 package provider
 
 import (

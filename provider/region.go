@@ -12,20 +12,18 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/render"
 )
 
-// withRegion fills in a missing region from the cluster's ARN, the endpoint's host or the provider's
-// configuration, in that order. While a source that comes first is unknown, it leaves the region out.
+// withRegion fills in a missing region from the cluster's ARN, the endpoint's host or the provider's configuration, in
+// that order. If it meets a source that is not known yet, it leaves the region out.
 func withRegion[T any](in values[T], config values[providerConfig]) (values[T], problem.Fields) {
-	if in.given("region") || in.unknown("clusterName") {
+	name, source := in.text("clusterName"), "endpoint"
+	if awsname.ClusterRegion(name) != "" {
+		source = "clusterName"
+	}
+	if in.given("region") || in.unknown("clusterName", source) {
 		return in, nil
 	}
-	if ref, _ := awsname.ParseClusterRef(in.text("clusterName")); ref.Region != "" {
-		return in.withText("region", ref.Region, in.secret("clusterName")), nil
-	}
-	if in.unknown("endpoint") {
-		return in, nil
-	}
-	if region := render.RegionOfHost(in.text("endpoint")); region != "" {
-		return in.withText("region", region, in.secret("endpoint")), nil
+	if region := render.ClusterRegion(name, render.Cluster{Server: in.text("endpoint")}); region != "" {
+		return in.withText("region", region, in.secret(source)), nil
 	}
 	if config.given("region") {
 		return in.with("region", config.raw.Get("region")), nil

@@ -33,8 +33,8 @@ func TestRepairKubeconfigTakesEveryForm(t *testing.T) {
 		result, _ := repairCall(t, props{"kubeconfig": form})
 		assert.True(t, json.Valid([]byte(result.text("kubeconfig"))))
 		assert.Contains(t, result.text("kubeconfig"), `["--region","eu-west-1","eks","get-token","--cluster-name","orchid","--output","json"]`)
-		assert.Contains(t, plain(result.outputs.Get("changes")), `user "aws": added --region eu-west-1, from its cluster`)
-		assert.Equal(t, []any{}, plain(result.outputs.Get("warnings")))
+		assert.Contains(t, jsonValue(result.outputs.Get("changes")), `user "aws": added --region eu-west-1, from its cluster`)
+		assert.Equal(t, []any{}, jsonValue(result.outputs.Get("warnings")))
 		assert.False(t, result.outputs.HasSecrets())
 	}
 

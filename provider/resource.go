@@ -11,8 +11,8 @@ import (
 
 // resource is a Pulumi resource with inputs I and state S.
 type resource[I, S any] interface {
-	// Check returns the inputs to use. It returns them with faults too: a faulty value is printed
-	// unless it is marked secret there.
+	// Check returns the inputs to use. It must return them even if it finds faults, because a faulty value is
+	// printed unless it is marked secret in them.
 	Check(ctx context.Context, req checkRequest[I, S]) (values[I], problem.Fields)
 	Diff(ctx context.Context, old stored[I, S], news values[I]) (changes, error)
 	Create(ctx context.Context, req applyRequest[I]) (id string, state values[S], err error)
@@ -34,7 +34,10 @@ type stored[I, S any] struct {
 
 type checkRequest[I, S any] struct {
 	urn string
-	// old is empty for a new resource and under --replace. It has no id, and no state under engines that do not send it.
+	// seed is the random seed that the engine makes for this resource in this preview or update.
+	seed string
+	// old is empty for a new resource, under --replace, and in the second Check of a replacement. It never has an id,
+	// and engines before 3.277 leave out its state.
 	old  stored[I, S]
 	news values[I]
 }

@@ -43,7 +43,7 @@ type callKey struct{}
 func warn(ctx context.Context, format string, args ...any) {
 	c := ctx.Value(callKey{}).(*call)
 	message := c.redact(fmt.Sprintf(format, args...))
-	// A warning can be all that stands before a deletion, so it is never just lost.
+	// This may be the user's only notice of a deletion, so it goes to stderr if the engine cannot take it.
 	if c.log == nil || c.log.Log(ctx, diag.Warning, c.urn, message) != nil {
 		fmt.Fprintln(os.Stderr, "warning:", message)
 	}
@@ -54,6 +54,14 @@ func showStatus(ctx context.Context, message string) {
 	if c := ctx.Value(callKey{}).(*call); c.log != nil {
 		_ = c.log.LogStatus(ctx, diag.Info, c.urn, c.redact(message)) // Progress only.
 	}
+}
+
+// hideSecretsOf keeps the secrets of an earlier request's values out of every later message of this request.
+func hideSecretsOf[T any](ctx context.Context, earlier values[T]) {
+	c := ctx.Value(callKey{}).(*call)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.noteSecrets("", property.New(earlier.raw), false)
 }
 
 // hideInMessages keeps text that is part of a secret out of every later message of this request.
@@ -72,8 +80,8 @@ func stackName(ctx context.Context) string {
 	return ""
 }
 
-// read decodes a part of the request. A failure is kept in c.err.
-func read[T any](c *call, message *structpb.Struct) values[T] {
+// readValues decodes a part of the request. A failure is kept in c.err.
+func readValues[T any](c *call, message *structpb.Struct) values[T] {
 	raw := c.unmarshal(message)
 	c.noteSecrets("", property.New(raw), false)
 	return decode[T](raw)
@@ -88,23 +96,23 @@ func (c *call) unmarshal(message *structpb.Struct) property.Map {
 	return raw
 }
 
-// noteSecrets learns what is marked secret in a value, and each credential that is not.
-func (c *call) noteSecrets(name string, value property.Value, within bool) {
-	within = within || value.Secret()
+// noteSecrets tells the redactor to hide each secret in a value, and each credential that is not marked as a secret.
+func (c *call) noteSecrets(name string, value property.Value, inSecret bool) {
+	inSecret = inSecret || value.Secret()
 	switch {
 	case value.IsString():
 		c.redactor.AddValue(name, value.AsString())
-		if within {
+		if inSecret {
 			c.redactor.AddInput(value.AsString())
 		}
 	case value.IsArray():
 		c.redactor.AddWords(wordsOf(value)...)
 		for _, item := range value.AsArray().All {
-			c.noteSecrets(name, item, within)
+			c.noteSecrets(name, item, inSecret)
 		}
 	case value.IsMap():
 		for key, item := range value.AsMap().All {
-			c.noteSecrets(key, item, within)
+			c.noteSecrets(key, item, inSecret)
 		}
 	}
 }

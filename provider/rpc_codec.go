@@ -29,8 +29,8 @@ func decode[T any](raw property.Map) values[T] {
 			v.malformed.Add(name, "has the wrong type", err.Error())
 		case value.HasComputed():
 		case decoded.IsZero() && (field.Type.Kind() == reflect.String || field.Type.Kind() == reflect.Int):
-			// In V this would pass for an input that was left out. An empty roleArn, say from a
-			// missing stack output, must not sign as somebody else.
+			// In V, a zero value looks like an input that was left out. An empty roleArn, say from a
+			// missing stack output, would then sign as somebody else.
 			v.malformed.Add(name, "is empty or zero", "give it a value, or leave it out")
 		default:
 			target.FieldByIndex(field.Index).Set(decoded)
@@ -47,9 +47,6 @@ func decode[T any](raw property.Map) values[T] {
 func suggestName(wrong string, names []string) string {
 	if i := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, wrong) }); i >= 0 {
 		return "spell it " + names[i]
-	}
-	if wrong == "namespace" {
-		return "set the namespace on the Kubernetes provider"
 	}
 	return "remove it, or check its spelling against the reference"
 }
@@ -68,7 +65,7 @@ func decodeValue(value property.Value, to reflect.Type) (reflect.Value, error) {
 	case kind == reflect.Int && value.IsNumber() && isWhole(value.AsNumber()):
 		out.SetInt(int64(value.AsNumber()))
 	case kind == reflect.Interface && !value.IsNull():
-		if data := plain(value); data != nil {
+		if data := jsonValue(value); data != nil {
 			out.Set(reflect.ValueOf(data))
 		} else {
 			return out, errors.New("give text or an object, not an asset or a resource")
@@ -125,8 +122,8 @@ func describeKind(kind reflect.Kind) string {
 	}
 }
 
-// plain returns a value as encoding/json would hold it, with nil for what JSON cannot hold.
-func plain(value property.Value) any {
+// jsonValue returns a value as encoding/json would hold it, with nil for what JSON cannot hold.
+func jsonValue(value property.Value) any {
 	switch {
 	case value.IsString():
 		return value.AsString()
@@ -137,13 +134,13 @@ func plain(value property.Value) any {
 	case value.IsArray():
 		items := make([]any, 0, value.AsArray().Len())
 		for _, item := range value.AsArray().All {
-			items = append(items, plain(item))
+			items = append(items, jsonValue(item))
 		}
 		return items
 	case value.IsMap():
 		items := make(map[string]any, value.AsMap().Len())
 		for key, item := range value.AsMap().All {
-			items[key] = plain(item)
+			items[key] = jsonValue(item)
 		}
 		return items
 	}

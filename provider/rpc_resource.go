@@ -5,7 +5,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/propertyrpc"
@@ -28,25 +27,23 @@ type resourceHandler interface {
 
 type typedResource[I, S any] struct {
 	resource[I, S]
-	// withOldValues has each Check that came with old values. The engine checks a replacement a second time, under the
-	// same seed but with none, and Create gets that second result.
-	withOldValues *sync.Map
 }
 
 func serveResource[I, S any](r resource[I, S]) resourceHandler {
-	return typedResource[I, S]{r, new(sync.Map)}
+	return typedResource[I, S]{r}
 }
 
 func readStored[I, S any](c *call, id string, inputs, state *structpb.Struct) stored[I, S] {
 	if len(inputs.GetFields()) == 0 {
-		return stored[I, S]{id: id, state: read[S](c, state)}
+		return stored[I, S]{id: id, state: readValues[S](c, state)}
 	}
-	// A secret output is made from a secret input. Hiding all else that it holds, such as "aws", would garble messages.
-	return stored[I, S]{id: id, inputs: read[I](c, inputs), state: decode[S](c.unmarshal(state))}
+	// Only the inputs add to what messages hide. Whatever is secret in an output came from an input, and hiding the
+	// rest of that output, such as the word "aws", would garble messages.
+	return stored[I, S]{id: id, inputs: readValues[I](c, inputs), state: decode[S](c.unmarshal(state))}
 }
 
 func readApply[I any](c *call, inputs *structpb.Struct, preview bool, seconds float64) applyRequest[I] {
-	req := applyRequest[I]{inputs: read[I](c, inputs), preview: preview, timeout: time.Duration(seconds * float64(time.Second))}
+	req := applyRequest[I]{inputs: readValues[I](c, inputs), preview: preview, timeout: time.Duration(seconds * float64(time.Second))}
 	if c.urn.IsValid() {
 		req.name = c.urn.Name()
 	}
@@ -57,18 +54,13 @@ func readApply[I any](c *call, inputs *structpb.Struct, preview bool, seconds fl
 }
 
 func (r typedResource[I, S]) check(ctx context.Context, c *call, req *pulumirpc.CheckRequest) (*pulumirpc.CheckResponse, error) {
-	first, step := req, req.GetUrn()+" "+string(req.GetRandomSeed())
-	if len(req.GetOlds().GetFields()) > 0 {
-		r.withOldValues.Store(step, req)
-	} else if earlier, ok := r.withOldValues.LoadAndDelete(step); ok {
-		first = earlier.(*pulumirpc.CheckRequest)
-	}
-	old, news := readStored[I, S](c, "", first.GetOlds(), first.GetOldOutputs()), read[I](c, req.GetNews())
+	old, news := readStored[I, S](c, "", req.GetOlds(), req.GetOldOutputs()), readValues[I](c, req.GetNews())
 	if c.err != nil {
 		return nil, c.err
 	}
-	inputs, faults := r.Check(ctx, checkRequest[I, S]{urn: req.GetUrn(), old: old, news: news})
-	return checkResponse(c, news, inputs, faults), nil
+	inputs, faults := r.Check(ctx, checkRequest[I, S]{urn: req.GetUrn(), seed: string(req.GetRandomSeed()), old: old, news: news})
+	// A Check that was cancelled may have left work undone, so it must not pass.
+	return checkResponse(c, news, inputs, faults), ctx.Err()
 }
 
 func checkResponse[I any](c *call, news, inputs values[I], faults problem.Fields) *pulumirpc.CheckResponse {
@@ -77,20 +69,17 @@ func checkResponse[I any](c *call, news, inputs values[I], faults problem.Fields
 	}
 	failures := c.failures(faults)
 	for _, failure := range failures {
-		// The engine prints a failed property as the program gave it, whatever Check has marked secret
-		// since. It prints no value for a name that it cannot find.
-		switch name := failure.Property; {
-		case inputs.secret(name) && !inputs.raw.Get(name).Equals(news.raw.Get(name)):
+		// The engine prints a failed property's value as the program gave it, even if Check has marked it secret.
+		// For a name that is not among the inputs, it prints no value.
+		if name := failure.Property; inputs.secret(name) && !inputs.raw.Get(name).Equals(news.raw.Get(name)) {
 			failure.Property += " (secret)"
-		case name == caData && news.raw.Get(name).IsMap(): // Its certificates would bury the fix.
-			failure.Property += " (an object)"
 		}
 	}
 	return &pulumirpc.CheckResponse{Inputs: propertyrpc.Marshal(inputs.raw), Failures: failures}
 }
 
 func (r typedResource[I, S]) diff(ctx context.Context, c *call, req *pulumirpc.DiffRequest) (*pulumirpc.DiffResponse, error) {
-	old, news := readStored[I, S](c, req.GetId(), req.GetOldInputs(), req.GetOlds()), read[I](c, req.GetNews())
+	old, news := readStored[I, S](c, req.GetId(), req.GetOldInputs(), req.GetOlds()), readValues[I](c, req.GetNews())
 	if c.err != nil {
 		return nil, c.err
 	}
@@ -119,9 +108,9 @@ func diffResponse(found changes) *pulumirpc.DiffResponse {
 	for _, name := range response.Diffs {
 		how := found[name]
 		response.Changes = pulumirpc.DiffResponse_DIFF_SOME
-		// InputDiff is set for outputs too. The engine has no new value for one, and would show it as deleted.
+		// InputDiff is set even for an output. Without it the engine, which has no new value yet, shows a deletion.
 		response.DetailedDiff[name] = &pulumirpc.PropertyDiff{Kind: kinds[change{kind: how.kind, replace: how.replace}], InputDiff: true}
-		if how.valueAt != "" { // The engine shows only what it finds at a path.
+		if how.valueAt != "" { // The engine displays a change only if it finds a value at that path.
 			response.DetailedDiff[how.valueAt] = response.DetailedDiff[name]
 		}
 		if how.replace {
@@ -189,7 +178,7 @@ type functionHandler func(context.Context, *call, *pulumirpc.InvokeRequest) (*pu
 
 func serveFunction[A, R any](f function[A, R]) functionHandler {
 	return func(ctx context.Context, c *call, req *pulumirpc.InvokeRequest) (*pulumirpc.InvokeResponse, error) {
-		args := read[A](c, req.GetArgs())
+		args := readValues[A](c, req.GetArgs())
 		if c.err != nil {
 			return nil, c.err
 		}

@@ -87,7 +87,7 @@ func (*server) GetSchema(context.Context, *pulumirpc.GetSchemaRequest) (*pulumir
 
 func (s *server) CheckConfig(ctx context.Context, req *pulumirpc.CheckRequest) (*pulumirpc.CheckResponse, error) {
 	return handle(ctx, s, req.GetUrn(), func(_ context.Context, c *call) (*pulumirpc.CheckResponse, error) {
-		news := read[providerConfig](c, req.GetNews())
+		news := readValues[providerConfig](c, req.GetNews())
 		config, faults := checkConfig(news)
 		return checkResponse(c, news, config, faults), c.err
 	})
@@ -100,7 +100,7 @@ func (s *server) DiffConfig(ctx context.Context, req *pulumirpc.DiffRequest) (*p
 		if len(olds.GetFields()) == 0 {
 			olds = req.GetOlds()
 		}
-		return diffResponse(inputChanges(read[userConfig](c, olds), read[userConfig](c, req.GetNews()))), c.err
+		return diffResponse(inputChanges(readValues[userConfig](c, olds), readValues[userConfig](c, req.GetNews()))), c.err
 	})
 }
 
@@ -108,7 +108,7 @@ func (s *server) Configure(ctx context.Context, req *pulumirpc.ConfigureRequest)
 	return handle(ctx, s, req.GetUrn(), func(_ context.Context, c *call) (*pulumirpc.ConfigureResponse, error) {
 		// Refresh and destroy configure from state, with no CheckConfig, and must work whatever it
 		// holds. So a fault here fails only what goes on to use the configuration.
-		config, _ := checkConfig(read[providerConfig](c, req.GetArgs()))
+		config, _ := checkConfig(readValues[providerConfig](c, req.GetArgs()))
 		s.access.configure(config)
 		return &pulumirpc.ConfigureResponse{AcceptSecrets: true, SupportsPreview: true}, c.err
 	})

@@ -16,11 +16,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
-	"google.golang.org/protobuf/types/known/emptypb"
 	"google.golang.org/protobuf/types/known/structpb"
 
 	eksauth "github.com/pulumieksauth/pulumi-eksauth"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awstest"
 )
 
 const plantedSecret = "hunter2"
@@ -94,8 +92,8 @@ func TestNoRequestPanicsOrShowsASecret(t *testing.T) {
 		"getClusterInfo": lookedUp(), "repairKubeconfig": document, "Nothing": {},
 	}
 	states := map[string]props{
-		"Kubeconfig":     plain(toValue(made.outputs)).(map[string]any),
-		"KubeconfigFile": plain(toValue(newEngine(t, "KubeconfigFile", nil).up(record{}, document).outputs)).(map[string]any),
+		"Kubeconfig":     jsonValue(toValue(made.outputs)).(map[string]any),
+		"KubeconfigFile": jsonValue(toValue(newEngine(t, "KubeconfigFile", nil).up(record{}, document).outputs)).(map[string]any),
 	}
 
 	succeeded := map[string]int{}
@@ -143,18 +141,4 @@ func TestNoRequestPanicsOrShowsASecret(t *testing.T) {
 func TestAPanicIsAnErrorAndNotADeadPlugin(t *testing.T) {
 	_, err := handle(t.Context(), newServer(nil), "", func(context.Context, *call) (any, error) { panic("oops") })
 	assert.Equal(t, codes.Internal, status.Code(err))
-}
-
-func TestCancelEndsALookUp(t *testing.T) {
-	aws := awsWithOrchid(t)
-	aws.Inject("DescribeCluster", awstest.Hang, awstest.Always)
-	e := newEngine(t, "getKubeconfig", nil)
-	ended := make(chan error)
-	go func() { ended <- e.invoke(lookedUp()).err }()
-	require.Eventually(t, func() bool { return aws.Count("DescribeCluster") == 1 }, time.Minute, time.Millisecond)
-
-	_, err := e.server.Cancel(t.Context(), &emptypb.Empty{})
-	require.NoError(t, err)
-	assert.ErrorContains(t, <-ended, "cancel")
-	assert.Equal(t, 1, aws.Count("DescribeCluster"))
 }

@@ -91,7 +91,7 @@ func TestAPlantedSecretIsInNoOutput(t *testing.T) {
 	awsWithOrchid(t)
 	t.Chdir(os.Getenv("HOME"))
 	require.NoError(t, os.WriteFile("file", nil, 0o600)) // No path under it can be written.
-	talkative := newTokenProgram(t, `echo "cannot use $* $A $AWS_SESSION_TOKEN $VAULT_TOKEN $HTTPS_PROXY" >&2; exit 1`)
+	talkative := newFakeProgram(t, "aws", behaviour{Stderr: "cannot use $* $A $AWS_SESSION_TOKEN $VAULT_TOKEN $HTTPS_PROXY\n", ExitCode: 1})
 	document := props{"kubeconfig": kubeconfigs(t).up(record{}, orchid()).text("kubeconfig"), "path": filepath.Join(t.TempDir(), "config")}
 	signer := props{"authenticator": "eksauth", "roleArn": deployerRole, "region": "eu-west-1", "command": talkative.path}
 	valid := map[string][]props{
@@ -124,7 +124,7 @@ func TestAPlantedSecretIsInNoOutput(t *testing.T) {
 		} else {
 			shown = e.shown(e.invoke(given), nil)
 		}
-		assert.NotContains(t, shown, marker, "round %d: %s of %#v", round, name, plain(toValue(given)))
+		assert.NotContains(t, shown, marker, "round %d: %s of %#v", round, name, jsonValue(toValue(given)))
 		hidden += min(1, strings.Count(shown, "[secret]"))
 	}
 	assert.Greater(t, hidden, 50, "the secrets must reach messages")

@@ -42,20 +42,21 @@ func (v values[T]) secret(names ...string) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return v.raw.Get(name).HasSecrets() })
 }
 
-// faults returns the malformed properties, and those of found that do not rest on an unknown one.
+// faults returns a fault for each malformed property, followed by found. It leaves out a fault that was found only
+// because an unknown or malformed property is zero in V.
 func (v values[T]) faults(found problem.Fields) problem.Fields {
-	standing := slices.Clone(v.malformed)
+	certain := slices.Clone(v.malformed)
 	for _, fault := range found {
 		if !v.unknown(fault.Path) && !v.unknown(fault.Assumes...) {
-			standing = append(standing, fault)
+			certain = append(certain, fault)
 		}
 	}
-	return standing
+	return certain
 }
 
-// text returns a property that is a known string, whether or not T has it, and else "".
+// text returns a property if it is a known string, and "" otherwise. T need not have a field for it.
 func (v values[T]) text(name string) string {
-	text, _ := plain(v.raw.Get(name)).(string)
+	text, _ := jsonValue(v.raw.Get(name)).(string)
 	return text
 }
 
@@ -99,9 +100,9 @@ func derive[O, I any](outputs O, inputs values[I], sources map[string][]string) 
 	return decode[O](property.NewMap(marked))
 }
 
-// sameValue reports whether a property is equal in both, secretness apart.
+// sameValue reports whether a property has the same value in both, even if it is secret in only one.
 func sameValue[T any](a, b values[T], name string) bool {
-	return reflect.DeepEqual(plain(a.raw.Get(name)), plain(b.raw.Get(name)))
+	return reflect.DeepEqual(jsonValue(a.raw.Get(name)), jsonValue(b.raw.Get(name)))
 }
 
 // fieldNames lists the properties of the struct T, those of embedded structs included.
