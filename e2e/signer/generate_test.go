@@ -3,6 +3,7 @@ package signer_test
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -17,6 +18,12 @@ type generator struct {
 	setup
 	// clean keeps to what the Go SDK's parser and the AWS CLI's read alike.
 	clean bool
+	// kinds are the sources of credentials that a profile can have.
+	kinds []func(owner string) settings
+	// tidying maps each section as it was written to the same one with no ragged line or misspelt heading.
+	tidying map[string]string
+	// tidyFiles holds the two AWS files, made of those tidy sections.
+	tidyFiles map[string]string
 	// profileName gives each owner its profile, and sources lists the owners that its settings draw on.
 	profileName map[string]string
 	sources     map[string][]string
@@ -40,11 +47,28 @@ func (g *generator) pickQuirk(choices ...string) string {
 	return g.pick(choices...)
 }
 
-// generate returns a setup, and the owners whose identities its user has named.
-func generate(m *machine, seed uint64, clean bool) (setup, []string) {
+func newGenerator(m *machine, seed uint64, clean bool) *generator {
 	g := &generator{
-		Rand: rand.New(rand.NewPCG(seed, 9)), m: m, clean: clean, setup: setup{files: map[string]string{}}, sources: map[string][]string{},
+		Rand: rand.New(rand.NewPCG(seed, 9)), m: m, clean: clean, setup: setup{files: map[string]string{}},
+		sources: map[string][]string{}, tidying: map[string]string{}, tidyFiles: map[string]string{},
 	}
+	g.kinds = []func(string) settings{g.role, g.role, g.webIdentity, g.sso, g.process, g.console, g.configKeys, g.leftovers}
+	return g
+}
+
+// generateTeam returns a clean setup whose profiles are of two kinds at most, as a team's are. The settings of one
+// profile then fit into another.
+func generateTeam(m *machine, seed uint64) setup {
+	g := newGenerator(m, seed, true)
+	usual := []func(string) settings{g.sso, g.sso, g.sso, g.role, g.role, g.process, g.configKeys}
+	first, second := usual[g.IntN(len(usual))], usual[g.IntN(len(usual))]
+	g.kinds = []func(string) settings{first, first, second}
+	s, _ := g.generate()
+	return s
+}
+
+// generate returns a setup, and the owners whose identities its user has named.
+func (g *generator) generate() (setup, []string) {
 	g.profileName = map[string]string{
 		"default": "default", "p": g.pickQuirk("p", "my team", "team#1", "Admin-111122223333/ops", "équipe"),
 		"base": g.pickQuirk("base", "base;old", "sso.base"), "hop": "hop", "other": g.pickQuirk("other", "other#1", "P"),
@@ -86,7 +110,7 @@ func generate(m *machine, seed uint64, clean bool) (setup, []string) {
 
 // profile mixes sources as people and their tools leave them: a new one beside an old one, in either file.
 func (g *generator) profile(owner string) (inConfig, inCredentials settings) {
-	kinds := []func(string) settings{g.role, g.role, g.webIdentity, g.sso, g.process, g.console, g.configKeys, g.leftovers}
+	kinds := slices.Clone(g.kinds)
 	g.Shuffle(len(kinds), func(i, j int) { kinds[i], kinds[j] = kinds[j], kinds[i] })
 	for _, kind := range kinds[:[]int{0, 1, 1, 1, 1, 2, 2, 3}[g.IntN(8)]] {
 		if more := kind(owner); g.chance(15) {
@@ -232,8 +256,13 @@ func (g *generator) heading(owner string) string {
 func (g *generator) section(heading string, lines settings) string {
 	indent, separator := g.pickQuirk("", "  ", "\t", ""), g.pickQuirk(" = ", "=", ": ", "   = ")
 	text := "[" + heading + "]" + g.pickQuirk("", "", " # note", " ; note") + "\n"
+	tidy := "[" + heading + "]\n"
+	if name, misspelt := strings.CutPrefix(heading, " profile "); misspelt {
+		tidy = "[profile " + name + "]\n"
+	}
 	for pair := range slices.Chunk(lines, 2) {
 		name := pair[0]
+		tidy += name + " = " + pair[1] + "\n"
 		if g.quirk(4) {
 			name = strings.ToUpper(name)
 		}
@@ -242,6 +271,7 @@ func (g *generator) section(heading string, lines settings) string {
 		}
 		text += indent + name + separator + pair[1] + g.pickQuirk("\n", "\n", " \n", "\n\n", "\n# aws_access_key_id = old\n", "\n   ; role_arn = old\n")
 	}
+	g.tidying[text] = tidy
 	return text
 }
 
@@ -259,6 +289,16 @@ func (g *generator) save(path, variable string, sections []string) {
 		g.env = append(g.env, variable+"="+g.pick("~/", "$HOME/", "${HOME}/", "")+path)
 	}
 	g.files[path] = text
+	for _, section := range sections {
+		g.tidyFiles[path] += g.tidying[section]
+	}
+}
+
+// tidy returns the generated setup as a careful person would have typed it.
+func (g *generator) tidy() setup {
+	files := maps.Clone(g.files)
+	maps.Copy(files, g.tidyFiles)
+	return setup{files: files, env: g.env, flags: g.flags}
 }
 
 // chooseProfile returns the owner of the profile in use.
@@ -317,6 +357,9 @@ func (g *generator) surroundings() {
 	if g.quirk(15) {
 		g.flags = append(g.flags, "--role-arn", awstest.RoleARN("hop-role"))
 		g.sources[exported] = append(g.sources[exported], "hop")
+	}
+	if !slices.Contains(g.flags, "--profile") && g.quirk(10) { // as from an empty Terraform variable
+		g.flags = append(g.flags, "--profile=")
 	}
 	if g.quirk(15) {
 		g.flags = append(g.flags, g.pick("--no-cli-pager", "--color=off", "--no-paginate", "--cli-read-timeout=5"))

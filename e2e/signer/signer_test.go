@@ -25,6 +25,11 @@ func (o outcome) identities() []string {
 	return slices.Compact(slices.Sorted(slices.Values(identityName.FindAllString(fmt.Sprint(o.Signer, o.Steps), -1))))
 }
 
+// sameAs reports whether the same identity signed, by the same steps.
+func (o outcome) sameAs(other outcome) bool {
+	return o.Signer == other.Signer && slices.Equal(o.Steps, other.Steps)
+}
+
 func TestGetTokenSignsAsTheAWSCLIDoes(t *testing.T) {
 	const workers, each = 2, 600
 	for worker := range uint64(workers) {
@@ -32,9 +37,10 @@ func TestGetTokenSignsAsTheAWSCLIDoes(t *testing.T) {
 			t.Parallel()
 			m := newMachine(t, "aws")
 			awsCLI := m.startAWSCLI()
-			signed, warned, sources := 0, 0, map[string]bool{}
+			signed, onlyOurs, warned, sources := 0, 0, 0, map[string]bool{}
 			for seed := worker * each; seed < (worker+1)*each; seed++ {
-				s, named := generate(m, seed, false)
+				g := newGenerator(m, seed, false)
+				s, named := g.generate()
 				theirs, ours := m.try(s, awsCLI(getToken(s)...)), m.try(s, m.program("eksauth", getToken(s)...))
 				why := fmt.Sprintf("seed %d\n%s\naws: %s\neksauth: %s", seed, s, theirs.stderr, ours.stderr)
 				if seed%each < 4 {
@@ -45,6 +51,11 @@ func TestGetTokenSignsAsTheAWSCLIDoes(t *testing.T) {
 					for _, identity := range ours.identities() {
 						owner, _, _ := strings.Cut(identity, "-")
 						require.True(t, ours.Signer == "" || slices.Contains(named, owner), "signed with %s, which was not named: %s", identity, why)
+					}
+					if ours.Signer != "" {
+						onlyOurs++
+						tidied := m.try(g.tidy(), awsCLI(getToken(s)...))
+						assert.True(t, ours.sameAs(tidied), "we gave %+v, and the AWS CLI gives %+v for the tidied files: %s", ours, tidied, why)
 					}
 					continue
 				}
@@ -71,7 +82,8 @@ func TestGetTokenSignsAsTheAWSCLIDoes(t *testing.T) {
 					}
 				}
 			}
-			t.Logf("the AWS CLI signed in %d of %d setups; token would sign as someone else, and warned, in %d", signed, each, warned)
+			t.Logf("the AWS CLI signed in %d of %d setups, and only we in %d; token would sign as someone else, and warned, in %d", signed, each, onlyOurs, warned)
+			assert.Positive(t, onlyOurs)
 			assert.Greater(t, signed, each/2)
 			assert.Positive(t, warned)
 			assert.Subset(t, slices.Collect(maps.Keys(sources)),
@@ -88,7 +100,7 @@ func TestTokenSignsAsTheAuthenticatorDoesOnCleanFiles(t *testing.T) {
 	const setups = 200
 	signed := 0
 	for seed := range uint64(setups) {
-		s, _ := generate(m, seed, true)
+		s, _ := newGenerator(m, seed, true).generate()
 		if theirs := m.try(s, m.program("aws-iam-authenticator", args...)); theirs.Signer != "" {
 			signed++
 			ours := m.try(s, m.program("eksauth", args...))

@@ -33,6 +33,9 @@ func (s *settings) newClientConfig(via route) (aws.Config, error) {
 	if _, err := s.files.Services(s.profile.Word("services")); err != nil {
 		return aws.Config{}, err
 	}
+	if err := s.profile.CheckUTF8("ca_bundle"); err != nil && s.getenv("AWS_CA_BUNDLE") == "" {
+		return aws.Config{}, err
+	}
 	client, err := via.client()
 	if err != nil {
 		return aws.Config{}, err

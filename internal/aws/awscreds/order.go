@@ -63,6 +63,9 @@ func (at place) origin(kind Kind, facts ...string) Origin {
 }
 
 func (s *settings) find(at place) (*source, error) {
+	if at.Doubt != nil && !at.belowRole && (!s.heedsEnvironment(at) || !s.signer.KeysWin()) {
+		s.Warnf("profile %q may sign as someone else: %s", at.Name, problem.Text(at.Doubt))
+	}
 	for _, find := range order(s.Rules) {
 		if src, err := find(s, at); src != nil || err != nil {
 			return src, err
@@ -126,9 +129,10 @@ func (s *settings) warnIfTheCLIDiffers() {
 	if s.Rules == identity.CLIRules {
 		return
 	}
-	asCLI := *s
+	asSDK, asCLI := *s, *s
+	asSDK.Warn = func(string) {} // Its warnings have been given.
 	asCLI.Rules, asCLI.signer.Rules, asCLI.Warn = identity.CLIRules, identity.CLIRules, func(string) {}
-	ours, ourErr := s.baseSource()
+	ours, ourErr := asSDK.baseSource()
 	theirs, theirErr := asCLI.baseSource()
 	if errors.Join(ourErr, theirErr) != nil || ours.Origin == theirs.Origin || theirs.unproven && s.metadataOff() {
 		return

@@ -29,6 +29,9 @@ func findProcess(s *settings, at place) (*source, error) {
 	if line == "" {
 		return nil, at.CheckFilled("credential_process")
 	}
+	if err := at.CheckUTF8("credential_process"); err != nil {
+		return nil, err
+	}
 	origin := at.origin(Process, line)
 	return &source{Origin: origin, fetch: func(ctx context.Context) (aws.Credentials, error) {
 		creds, err := s.runProcess(ctx, line)

@@ -78,27 +78,28 @@ func (s *settings) profilePortal(p awsprofile.Profile) (portal sso.Portal, err e
 		portal, err = s.portal("", p.Settings, fmt.Sprintf("profile %q", p.Name))
 	}
 	if errors.Is(err, errSSOConflict) {
-		err = problem.WithHint(fmt.Errorf("profile %q %w", p.Name, err), "remove them from the profile")
+		err = problem.WithHint(fmt.Errorf("profile %q %w", p.Name, err),
+			"remove one of the two; if the second belongs to another profile, put the heading of that profile back above it")
 	}
 	portal.LoginCommand = shell.Command("eksauth", "login").Flag("--profile", p.Name).String()
 	return portal, cmp.Or(p.CheckFilled("sso_session"), err)
 }
 
-var errSSOConflict = errors.New("and its sso-session disagree on sso_start_url or sso_region")
+var errSSOConflict = errors.New("and its sso-session disagree")
 
-// sessionPortal reads the portal of an [sso-session] section. A profile that uses it may supply or repeat its settings.
+// sessionPortal reads the portal of an [sso-session] section. A profile that uses it may supply or repeat its settings,
+// but not contradict them: a role's name gets into a session when the heading of the profile below it is lost.
 func (s *settings) sessionPortal(name string, ofProfile awsprofile.Settings) (sso.Portal, error) {
 	session, err := s.files.SSOSession(name)
 	if err != nil {
 		return sso.Portal{}, err
 	}
-	settings := ofProfile.With(session)
-	for _, shared := range []string{"sso_start_url", "sso_region"} {
-		if ofProfile.Has(shared) && ofProfile.Word(shared) != settings.Word(shared) {
-			return sso.Portal{}, errSSOConflict
+	for _, shared := range []string{"sso_start_url", "sso_region", "sso_session", "sso_account_id", "sso_role_name"} {
+		if ofProfile.Has(shared) && session.Has(shared) && ofProfile.Word(shared) != session.Word(shared) {
+			return sso.Portal{}, fmt.Errorf("%w on %s (%s and %s)", errSSOConflict, shared, ofProfile.Place(shared), session.Place(shared))
 		}
 	}
-	return s.portal(name, settings, fmt.Sprintf("sso-session %q", name))
+	return s.portal(name, ofProfile.With(session), fmt.Sprintf("sso-session %q", name))
 }
 
 func (s *settings) portal(session string, settings awsprofile.Settings, where string) (sso.Portal, error) {

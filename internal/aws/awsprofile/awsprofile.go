@@ -2,7 +2,7 @@
 //
 // The format is that of Python's configparser. Go's INI libraries and the Go SDK end values at a comment sign, strip
 // quotes and continue lines by other rules, and so read another profile from the same file. Where the AWS CLI refuses
-// a whole file for one bad line, this package refuses only the profile that the line is in.
+// a whole file for one bad line, this package refuses only the profiles whose signer the fault may have changed.
 package awsprofile
 
 import (
@@ -37,6 +37,8 @@ type Profile struct {
 	InConfig, InCredentials Settings
 	// Misspelt marks a profile that the AWS CLI cannot find, because of the spacing in its heading.
 	Misspelt bool
+	// Doubt, if set, says that some settings seem meant for another profile. The AWS CLI uses them all the same.
+	Doubt error
 }
 
 // ErrNoProfile is the cause when neither file has the profile.
@@ -44,34 +46,55 @@ var ErrNoProfile = errors.New("there is no AWS profile")
 
 // Profile returns the named profile.
 func (f Files) Profile(name string) (Profile, error) {
-	p, err := f.profile(name, f.Config.lastHeading("profile", name), name)
+	p, err := f.profile(Profile{Name: name}, f.Config.lastHeading("profile", name), name)
 	if errors.Is(err, ErrNoProfile) && name != Default {
 		// The AWS CLI stops here, so a heading that only its spacing spoils can do no harm.
-		p, err = f.profile(name, f.Config.lookalike("profile "+name, "").heading, f.Credentials.lookalike(name, "").heading)
-		p.Misspelt = true
+		p, err = f.profile(Profile{Name: name, Misspelt: true}, f.Config.lookalike("profile "+name, "").heading, f.Credentials.lookalike(name, "").heading)
 	}
 	return p, err
 }
 
-func (f Files) profile(name, configHeading, credentialsHeading string) (Profile, error) {
+func (f Files) profile(p Profile, configHeading, credentialsHeading string) (Profile, error) {
+	name := p.Name
 	inConfig, configErr := f.Config.Section(configHeading)
 	inCredentials, credentialsErr := f.Credentials.Section(credentialsHeading)
+	if inConfig == nil && configErr == nil {
+		configErr = f.missingHeading(f.Config, name)
+	}
+	if inCredentials == nil && credentialsErr == nil {
+		credentialsErr = f.missingHeading(f.Credentials, name)
+	}
+	if !isUTF8(name) { // ProfileNames lists such a name, so that the fault is reported.
+		return p, cmp.Or(f.Config.garbledHeading(name), f.Credentials.garbledHeading(name), ErrNoProfile)
+	}
 	if err := cmp.Or(configErr, credentialsErr); err != nil {
-		return Profile{Name: name}, err
+		return p, err
 	}
 	if inConfig == nil && inCredentials == nil {
-		return Profile{Name: name}, problem.WithHint(fmt.Errorf("%w %q in %s or %s", ErrNoProfile, name, f.Config.Path, f.Credentials.Path),
+		return p, problem.WithHint(fmt.Errorf("%w %q in %s or %s", ErrNoProfile, name, f.Config.Path, f.Credentials.Path),
 			"check the name in --profile, AWS_PROFILE or source_profile; in the config file its heading is %s", heading("profile", name))
 	}
-	return Profile{Name: name, Settings: inConfig.With(inCredentials), InConfig: inConfig, InCredentials: inCredentials}, nil
+	refused := func() bool { return p.Misspelt || f.refused() }
+	configDoubt, configErr := f.Config.strayedInto(configHeading, refused)
+	credentialsDoubt, credentialsErr := f.Credentials.strayedInto(credentialsHeading, refused)
+	if err := cmp.Or(configErr, credentialsErr); err != nil {
+		return p, err
+	}
+	p.Doubt = cmp.Or(configDoubt, credentialsDoubt)
+	p.Settings, p.InConfig, p.InCredentials = inConfig.With(inCredentials), inConfig, inCredentials
+	return p, nil
 }
 
 // SSOSession returns the settings of an [sso-session] section.
 func (f Files) SSOSession(name string) (Settings, error) {
-	settings, err := f.Config.Section(f.Config.lastHeading("sso-session", name))
+	inUse := f.Config.lastHeading("sso-session", name)
+	settings, err := f.Config.Section(inUse)
 	if settings == nil && err == nil {
-		err = problem.WithHint(fmt.Errorf("there is no sso-session %q in %s", name, f.Config.Path),
-			"check the name, or add %s with sso_start_url and sso_region", heading("sso-session", name))
+		err = cmp.Or(f.Config.garbledHeading(name), problem.WithHint(fmt.Errorf("there is no sso-session %q in %s", name, f.Config.Path),
+			"check the name, or add %s with sso_start_url and sso_region", heading("sso-session", name)))
+	}
+	if _, fault := f.Config.strayedInto(inUse, f.refused); fault != nil {
+		return nil, fault
 	}
 	return settings, err
 }
@@ -109,7 +132,7 @@ func (f Files) ProfileNames() []string {
 
 // SSOSessionNames lists the [sso-session] sections, sorted.
 func (f Files) SSOSessionNames() []string {
-	return slices.Compact(slices.Sorted(slices.Values(f.Config.names("sso-session"))))
+	return slices.Sorted(slices.Values(f.Config.names("sso-session")))
 }
 
 // Skipped returns why one of the files was not read, or nil.

@@ -82,17 +82,23 @@ func TestFilesReadAlikeHoweverTheyWereSaved(t *testing.T) {
 
 func TestAFaultNamesItsLineAndQuotesNothing(t *testing.T) {
 	for text, want := range map[string]string{
-		"[a]\nx = 1\n[default\nx = hunter2":        "line 3 is not a whole heading",
-		"[a]\ndefault]\nx = hunter2":               "line 2 is not a whole heading",
-		"x = hunter2\n[default]":                   "line 1 comes before any heading",
-		"[default]\r\n\r\nhunter2\r\n":             "line 3 is not a setting",
-		"[DEFAULT]\nhunter2\n[default]":            "line 2 is not a setting",
-		"[default]\nx = a\n[default]\nx = hunter2": "lines 2 and 4 give one setting two values",
-		"[default]\nx = “hunter2”":                 "line 2 has typographic quotes",
-		"[default]\nx = hunter2\xe9":               "line 2 is not UTF-8",
-		"[default]\nx = a\n  y = hunter2":          "line 2 gives x a value that runs on",
-		"[default]\nx =":                           "line 2 gives x no value",
-		"[default]\n[ default ]\nx = hunter2":      `line 2 starts a section that is not read as profile "default"`,
+		"[a]\nx = 1\n[default\nx = hunter2":                   "line 3 is not a whole heading",
+		"[a]\ndefault]\nx = hunter2":                          "line 2 is not a whole heading",
+		"x = hunter2\n[default]":                              "line 1 comes before any heading",
+		"[default]\r\n\r\nhunter2\r\n":                        "line 3 is not a setting",
+		"[DEFAULT]\nhunter2\n[default]":                       "line 2 is not a setting",
+		"[default]\nx = a\n[default]\nx = hunter2":            "lines 2 and 4 give one setting two values",
+		"[default]\nx = “hunter2”":                            "line 2 has typographic quotes",
+		"[default]\nx = hunter2\xe9":                          "line 2 is not UTF-8",
+		"[default]\nx = a\n  y = hunter2":                     "line 2 gives x a value that runs on",
+		"[default]\naws_a = hunter2\n[default]\nrole_arn = r": "line 3 repeats the heading of line 1",
+		"[default]\nx = 1\nrole_arn = hunter2\nx = 1":         "line 4 repeats the setting of line 2",
+		"[default]\n# [admin]\nrole_arn = hunter2\n[b]\njunk": "line 2 is a heading that is commented out",
+		"[default]\ny =\n  [admin]\nrole_arn = hunter2":       "line 3 is a heading that is commented out or indented",
+		"[a]\nx = 1\n;[default]\nx = 1\naws_a = hunter2":      "line 3 is a heading that is commented out",
+		"aws_a = hunter2\n[a]":                                "line 1 comes before any heading",
+		"[default]\nx =":                                      "line 2 gives x no value",
+		"[default]\n[ default ]\nx = hunter2":                 `line 2 starts a section that is not read as profile "default"`,
 
 		asUTF16(unicode.LittleEndian, unicode.IgnoreBOM)("[default]\nx = hunter2"): "is not UTF-8 text, or UTF-16 with a byte order mark",
 		strings.Repeat("#", maxFileBytes+1):                                        "over the limit of 16 MiB",
@@ -114,6 +120,41 @@ func TestAFaultNamesItsLineAndQuotesNothing(t *testing.T) {
 	}
 }
 
+func TestAFileInTheANSICodePageNamesTheLine(t *testing.T) {
+	const config = "[profile plain]\nregion = eu-west-1\n[profile \xe9quipe]\nrole_arn = r\n[profile\xa0ops]\n[sso-session soci\xe9t\xe9]\n"
+	// The keys of the same name, which were saved as UTF-8, must not sign in place of the role.
+	files, err := save(t, config, "[équipe]\naws_access_key_id = AKIAEXAMPLE\n")
+	require.NoError(t, err)
+	for name, line := range map[string]string{"équipe": "line 3", "\ufffdquipe": "line 3", "ops": "line 5"} {
+		_, err = files.Profile(name)
+		require.ErrorContains(t, err, "config: "+line+" is not UTF-8 text", name)
+		assert.Contains(t, problem.Hint(err), "ANSI code page")
+	}
+	_, err = files.SSOSession("société")
+	require.ErrorContains(t, err, "line 6 is not UTF-8 text")
+
+	_, err = files.Profile("plain")
+	require.NoError(t, err)
+	_, err = files.Profile("typo")
+	require.ErrorIs(t, err, ErrNoProfile)
+}
+
+func TestACommentedOutHeadingThatTheAWSCLITakesIsADoubt(t *testing.T) {
+	for text, inDoubt := range map[string]bool{
+		"[default]\nregion = a\n#[admin]\nrole_arn = r":     true,
+		"[default]\n#[old name]\nrole_arn = r":              false,
+		"[default]\nregion = a\n#[admin]\n#role_arn = r":    false,
+		"[default]\nregion = a\n#[admin]\noutput = json":    false,
+		"[default]\nregion = a\n# [1] is why\nrole_arn = r": false,
+	} {
+		files, err := save(t, text, "")
+		require.NoError(t, err)
+		p, err := files.Profile(Default)
+		require.NoError(t, err)
+		assert.Equal(t, inDoubt, p.Doubt != nil, text)
+	}
+}
+
 // Whatever comes after a profile, under a heading of its own, changes nothing in it.
 func FuzzProfiles(f *testing.F) {
 	for _, seed := range []string{cleanConfig, cleanCredentials, "[a\n b\n=c\n\r[]\n x:\n  y", "[profile 'a\\\n[sso-session \"\"]"} {
@@ -121,7 +162,7 @@ func FuzzProfiles(f *testing.F) {
 	}
 	const name = "k7q2x9"
 	f.Fuzz(func(t *testing.T, rest string) {
-		files := Files{Config: File{Path: "config", sections: parse("[profile " + name + "]\nregion = here\n[next]\n" + rest)}}
+		files := Files{Config: newFile("config", "[profile "+name+"]\nregion = here\n[next]\n"+rest)}
 		for _, other := range files.ProfileNames() {
 			if p, err := files.Profile(other); err == nil {
 				_, _ = p.Check("region"), p.Word("region")+p.Nested("sts", "endpoint_url")

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"sync"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -16,12 +17,40 @@ import (
 // maxFileBytes is over fifty times a config file of a thousand profiles.
 const maxFileBytes = 16 << 20
 
-// File is one INI file. One that is missing has no sections.
+// File is one INI file. One that is missing has no sections. It is never changed, so copies can share its parts.
 type File struct {
 	Path string
 	// Skipped is why a file that is there was not read. The AWS CLI takes such a file for an empty one.
-	Skipped  error
+	Skipped error
+
 	sections []section
+	// byHeading holds the sections under each heading, and byName the last heading that names each thing.
+	byHeading map[string][]*section
+	byName    map[sectionName]string
+	// hiding lists the sections that have hidden headings, and garbled those whose own heading is not UTF-8.
+	hiding, garbled []*section
+	// isRefused is hasFault, worked out on first use, since it reads every section.
+	isRefused func() bool
+}
+
+func newFile(path, text string) File {
+	f := File{Path: path, sections: parse(text)}
+	f.byHeading, f.byName = make(map[string][]*section, len(f.sections)), make(map[sectionName]string, len(f.sections))
+	for i := range f.headed() {
+		s := &f.headed()[i]
+		f.byHeading[s.heading] = append(f.byHeading[s.heading], s)
+		if name, ok := nameIn(s.heading); ok {
+			f.byName[name] = s.heading // Of two spellings, the later replaces the earlier whole.
+		}
+		if len(s.hidden) > 0 {
+			f.hiding = append(f.hiding, s)
+		}
+		if !isUTF8(s.heading) {
+			f.garbled = append(f.garbled, s)
+		}
+	}
+	f.isRefused = sync.OnceValue(f.hasFault)
+	return f
 }
 
 // ReadFile reads the file at path. It fails only if the content is not text, or is too long.
@@ -45,8 +74,7 @@ func ReadFile(path string) (File, error) {
 	if err != nil || bytes.IndexByte(text, 0) >= 0 {
 		return file, problem.New(path+" is not UTF-8 text, or UTF-16 with a byte order mark", "save it as UTF-8")
 	}
-	file.sections = parse(string(text))
-	return file, nil
+	return newFile(path, string(text)), nil
 }
 
 func (f File) skip(cause error) File {
@@ -68,28 +96,60 @@ func (f File) Section(heading string) (Settings, error) {
 // inherited is the heading whose settings every other section of its file starts with.
 const inherited = "DEFAULT"
 
-// ownSettings joins the sections with one heading. The AWS CLI refuses any repeat; we do if it is ambiguous.
+// ownSettings returns the settings under a heading. The AWS CLI refuses a repeated heading or setting. Either is what a
+// copied or lost heading leaves behind, so it is taken only where it cannot change who signs.
 func (f File) ownSettings(heading string) (Settings, error) {
-	var own Settings
-	for _, section := range f.headed() {
-		if section.heading != heading || heading == "" {
+	if heading == "" {
+		return nil, nil
+	}
+	var joined Settings
+	for i, section := range f.byHeading[heading] {
+		own, err := f.settingsOf(section)
+		if err != nil {
+			return nil, err
+		}
+		if i == 0 {
+			joined = own
 			continue
 		}
-		if section.badLine != 0 {
-			return nil, f.fault(section)
-		}
-		if own == nil {
-			own = Settings{}
-		}
 		for _, s := range section.settings(f.Path) {
-			if earlier, repeated := own[s.name]; repeated && earlier.value != s.value {
-				return nil, problem.New(fmt.Sprintf("%s: lines %d and %d give one setting two values", f.Path, earlier.line, s.line),
-					"remove one of them")
+			if earlier, repeated := joined[s.name]; repeated && earlier.value != s.value {
+				return nil, f.twoValues(earlier, s)
 			}
-			own[s.name] = s
 		}
+		if !sameSigner(joined, own) {
+			return nil, atLine(f.Path, section.line, fmt.Sprintf("repeats the heading of line %d, with other settings for who signs", f.byHeading[heading][0].line),
+				"give one of the two another name, or put their settings under one heading")
+		}
+		joined = joined.With(own)
+	}
+	return joined, nil
+}
+
+func (f File) settingsOf(section *section) (Settings, error) {
+	if section.badLine != 0 {
+		return nil, f.fault(*section)
+	}
+	own := Settings{}
+	var repeat error
+	for _, s := range section.settings(f.Path) {
+		if earlier, repeated := own[s.name]; repeated && earlier.value != s.value {
+			return nil, f.twoValues(earlier, s)
+		} else if repeated && repeat == nil {
+			repeat = atLine(f.Path, s.line, fmt.Sprintf("repeats the setting of line %d", earlier.line), lostHeadingFix)
+		}
+		own[s.name] = s
+	}
+	if repeat != nil && !sameSigner(own, nil) {
+		return nil, repeat
 	}
 	return own, nil
+}
+
+const lostHeadingFix = "remove one of them, or put back the heading that belongs between them"
+
+func (f File) twoValues(first, second setting) error {
+	return problem.New(fmt.Sprintf("%s: lines %d and %d give one setting two values", f.Path, first.line, second.line), lostHeadingFix)
 }
 
 func (f File) headed() []section { return f.sections[min(1, len(f.sections)):] }

@@ -2,39 +2,38 @@ package awsprofile
 
 import "strings"
 
-// nameIn returns what a heading of the config file names, if it is of that kind: "profile", "sso-session" or "services".
-func nameIn(heading, kind string) (name string, ok bool) {
-	if kind == "profile" && heading == Default {
-		return Default, true
-	}
-	if !strings.HasPrefix(heading, kind) {
-		return "", false
-	}
-	words, err := SplitPOSIX(heading)
-	if err != nil || len(words) != 2 {
-		return "", false
-	}
-	return words[1], true
+// sectionName is what a heading of the config file names.
+type sectionName struct {
+	// kind is "profile", "sso-session" or "services".
+	kind, name string
 }
 
-// lastHeading returns the heading that counts for a name, or "". Of two spellings, the later replaces the earlier whole.
-func (f File) lastHeading(kind, name string) (last string) {
-	for _, s := range f.headed() {
-		// Splitting every heading would be most of the time that a token takes.
-		if !strings.Contains(s.heading, name) && !strings.ContainsAny(s.heading, `"'\`) {
+func nameIn(heading string) (sectionName, bool) {
+	if heading == Default {
+		return sectionName{"profile", Default}, true
+	}
+	for _, kind := range []string{"profile", "sso-session", "services"} {
+		// Splitting every heading as a shell would is most of the time that a token takes, so plain ones skip it.
+		if rest, isKind := strings.CutPrefix(heading, kind); !isKind {
 			continue
+		} else if len(rest) > 1 && rest[0] == ' ' && !strings.ContainsAny(rest[1:], " \t\"'\\") {
+			return sectionName{kind, rest[1:]}, true
 		}
-		if named, ok := nameIn(s.heading, kind); ok && named == name {
-			last = s.heading
+		if words, err := SplitPOSIX(heading); err == nil && len(words) == 2 {
+			return sectionName{kind, words[1]}, true
 		}
 	}
-	return last
+	return sectionName{}, false
 }
 
+// lastHeading returns the heading that counts for a name, or "".
+func (f File) lastHeading(kind, name string) string { return f.byName[sectionName{kind, name}] }
+
+// names lists the names of one kind, in no order.
 func (f File) names(kind string) (names []string) {
-	for _, s := range f.headed() {
-		if name, ok := nameIn(s.heading, kind); ok {
-			names = append(names, name)
+	for named := range f.byName {
+		if named.kind == kind {
+			names = append(names, named.name)
 		}
 	}
 	return names

@@ -1,6 +1,7 @@
 package awsprofile
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -41,6 +42,11 @@ func (s Settings) Word(name string) string {
 	return word
 }
 
+// Place says where a setting is, for a message.
+func (s Settings) Place(name string) string {
+	return fmt.Sprintf("%s: line %d", s[name].path, s[name].line)
+}
+
 // Reference returns the name of another section: the whole value if that exists, and else its Word.
 func (s Settings) Reference(name string, exists func(string) bool) string {
 	if whole := s.Text(name); exists(whole) {
@@ -65,13 +71,29 @@ func (s Settings) Check(names ...string) error {
 		switch one := s[name]; {
 		case len(one.more) > 0:
 			return atLine(one.path, one.line, "gives "+name+" a value that runs on into the next line", "indent the two lines alike")
-		case strings.ContainsRune(one.value, utf8.RuneError):
-			return atLine(one.path, one.line, "is not UTF-8 text", "save the file as UTF-8")
 		case strings.IndexAny(one.value, "“‘") == 0:
 			return atLine(one.path, one.line, "has typographic quotes around its value", "remove them")
 		}
 	}
+	return s.CheckUTF8(names...)
+}
+
+// CheckUTF8 fails if one of the settings was saved in another encoding.
+func (s Settings) CheckUTF8(names ...string) error {
+	for _, name := range names {
+		if !isUTF8(s.Text(name)) {
+			return notUTF8(s[name].path, s[name].line)
+		}
+	}
 	return nil
+}
+
+// isUTF8 looks for the character that the decoder puts in place of bytes that are not UTF-8.
+func isUTF8(decoded string) bool { return !strings.Contains(decoded, string(utf8.RuneError)) }
+
+func notUTF8(path string, line int) error {
+	return atLine(path, line, "is not UTF-8 text",
+		"save the file as UTF-8 and not in the ANSI code page of Windows, or keep names and paths to ASCII, which every tool reads alike")
 }
 
 // CheckFilled is Check, and also fails on an empty value, such as a template filled from an unset variable leaves.
