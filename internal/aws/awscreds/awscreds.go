@@ -10,7 +10,6 @@ package awscreds
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"time"
@@ -114,35 +113,30 @@ func LoadConfig(_ context.Context, opts Options) (aws.Config, error) {
 	}
 	cfg, err := s.clientConfig()
 	if err != nil {
-		return aws.Config{}, err
+		return aws.Config{}, s.settingsFault(err)
 	}
-	inMemory := aws.NewCredentialsCache(src, func(o *aws.CredentialsCacheOptions) { o.ExpiryWindow = ExpiryMargin })
-	cfg.Credentials = aws.CredentialsProviderFunc(func(ctx context.Context) (aws.Credentials, error) {
-		creds, err := inMemory.Retrieve(ctx)
-		// The SDK puts "failed to refresh cached credentials" before our error, even when there never were any.
-		return creds, cmp.Or(errors.Unwrap(err), err)
-	})
+	cfg.Credentials = &inMemory{source: src}
 	return cfg, nil
 }
 
 // chooseSource reads the settings and picks the source of credentials.
 func chooseSource(opts Options) (*settings, *source, error) {
 	if faults := opts.Faults(); len(faults) > 0 {
-		return nil, nil, problem.New(faults[0].Path+" "+faults[0].Cause, faults[0].Fix)
+		return nil, nil, problem.WithCause(problem.New(faults[0].Path+" "+faults[0].Cause, faults[0].Fix), problem.WrongUsage)
 	}
 	s, err := loadSettings(opts)
 	if err != nil {
 		return nil, nil, err
 	}
 	src, err := s.source()
-	return s, src, err
+	return s, src, s.settingsFault(err)
 }
 
 // prepareToSign is chooseSource for settings that must give a region.
 func prepareToSign(opts Options) (*settings, *source, error) {
 	s, src, err := chooseSource(opts)
 	if s != nil {
-		err = cmp.Or(s.requireRegion(), err)
+		err = cmp.Or(problem.WithCause(s.requireRegion(), problem.NoRegion), err)
 	}
 	return s, src, err
 }
@@ -180,7 +174,7 @@ func Caller(ctx context.Context, cfg aws.Config) (arn.ARN, error) {
 	}
 	who, err := sts.NewFromConfig(cfg).GetCallerIdentity(ctx, nil)
 	if err != nil {
-		return arn.ARN{}, awscall.Explain(err, "asking STS who signs", "check the credentials")
+		return arn.ARN{}, fetchFault(ctx, awscall.Explain(err, "asking STS who signs", "check the credentials"))
 	}
 	return arn.Parse(aws.ToString(who.Arn))
 }

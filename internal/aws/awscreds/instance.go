@@ -13,7 +13,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/feature/ec2/imds"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
 const (
@@ -49,8 +48,7 @@ func (s *settings) instance(searched string) *source {
 			if s.metadataOff() {
 				why = "AWS_EC2_METADATA_DISABLED turns off"
 			}
-			return creds, cmp.Or(ctx.Err(), problem.WithHint(fmt.Errorf("%w in %s, which %s", ErrNoCredentials, searched, why),
-				"sign in with `eksauth login`, export AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or name a profile that has credentials"))
+			return creds, cmp.Or(ctx.Err(), s.noCredentials(fmt.Errorf("%w in %s, which %s", ErrNoCredentials, searched, why)))
 		}
 		if creds.Expired() {
 			// While AWS cannot renew an instance's credentials, it goes on accepting the old ones.

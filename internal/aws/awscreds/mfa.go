@@ -31,7 +31,7 @@ func (s *settings) askMFACode(ctx context.Context, r role) (string, error) {
 		if s.NoCache {
 			hint = "run it in a terminal, or let it use the cache and sign in there first"
 		}
-		return "", problem.New(fmt.Sprintf("profile %q needs an MFA code, and there is no terminal to ask on", r.Profile), hint)
+		return "", problem.WithCause(problem.New(fmt.Sprintf("profile %q needs an MFA code, and there is no terminal to ask on", r.Profile), hint), problem.NeedsMFA)
 	}
 	defer s.waitForPerson()()
 	prompting.Lock()

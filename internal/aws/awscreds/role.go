@@ -21,6 +21,7 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscall"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awsname"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
 // role is a role to assume, from the options or from a profile.
@@ -136,7 +137,7 @@ func (s *settings) afterDenial(ctx context.Context, caller aws.Credentials, r ro
 			hint = "the caller already is that role; drop the other role options to sign as it is, or let the role trust itself"
 		}
 	}
-	return aws.Credentials{}, awscall.Explain(denial, fmt.Sprintf("%s may not assume %s", name, r.RoleARN), hint)
+	return aws.Credentials{}, awscall.Explain(problem.WithCause(denial, problem.RoleDenied), fmt.Sprintf("%s may not assume %s", name, r.RoleARN), hint)
 }
 
 func isSessionOf(caller arn.ARN, roleARN string) bool {

@@ -48,7 +48,7 @@ func loadSettings(opts Options) (*settings, error) {
 	s.clientConfig = sync.OnceValues(func() (aws.Config, error) { return s.newClientConfig(s.route()) })
 	err := s.loadProfile()
 	if err != nil && s.needsProfile() {
-		return nil, err
+		return nil, s.settingsFault(err)
 	}
 	if err != nil && !errors.Is(err, awsprofile.ErrNoProfile) {
 		s.Warnf("going on without AWS profile %q: %s", s.profile.Name, problem.Text(err))

@@ -25,20 +25,37 @@ type source struct {
 // Retrieve returns credentials that have not ended.
 func (src *source) Retrieve(ctx context.Context) (aws.Credentials, error) {
 	creds, err := src.fetch(ctx)
-	switch {
-	case err != nil:
-		return aws.Credentials{}, err
-	case !creds.HasKeys():
-		return aws.Credentials{}, problem.New("got no access key or no secret key from "+src.String(), "both are needed")
-	case !ascii.IsVisible(creds.AccessKeyID + creds.SecretAccessKey + creds.SessionToken):
-		return aws.Credentials{}, problem.New("there is a space, a line end or a character outside ASCII in the credentials from "+src.String(),
-			"copy them again; a file of variables with Windows line ends is a common cause")
-	case creds.Expired():
-		return aws.Credentials{}, problem.New(
-			fmt.Sprintf("the credentials from %s ended at %s, %s ago by this machine's clock", src.Origin,
-				creds.Expires.UTC().Format(time.RFC3339), time.Since(creds.Expires).Round(time.Second)),
-			"get new ones, or correct this machine's clock")
+	if err == nil {
+		err = src.check(creds)
+	}
+	if err != nil {
+		return aws.Credentials{}, fetchFault(ctx, err)
 	}
 	creds.Source = src.String()
 	return creds, nil
+}
+
+// fetchFault gives a cause to a failure that has none more exact. Being cancelled says nothing about the credentials.
+func fetchFault(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return err
+	}
+	return problem.WithCause(err, problem.BadCredentials)
+}
+
+// check refuses credentials that could not sign.
+func (o Origin) check(creds aws.Credentials) error {
+	switch {
+	case !creds.HasKeys():
+		return problem.New("got no access key or no secret key from "+o.String(), "both are needed")
+	case !ascii.IsVisible(creds.AccessKeyID + creds.SecretAccessKey + creds.SessionToken):
+		return problem.New("there is a space, a line end or a character outside ASCII in the credentials from "+o.String(),
+			"copy them again; a file of variables with Windows line ends is a common cause")
+	case creds.Expired():
+		return problem.New(
+			fmt.Sprintf("the credentials from %s ended at %s, %s ago by this machine's clock", o,
+				creds.Expires.UTC().Format(time.RFC3339), time.Since(creds.Expires).Round(time.Second)),
+			"get new ones, or correct this machine's clock")
+	}
+	return nil
 }

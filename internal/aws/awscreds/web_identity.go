@@ -75,6 +75,9 @@ func (s *settings) webIdentity(tokenFile string, r role) (*source, error) {
 		webToken := strings.TrimSpace(string(content))
 		return s.cache.get(ctx, s.roleKey(r, webToken), func(ctx context.Context) (aws.Credentials, error) {
 			creds, err := s.callWithWebIdentity(ctx, r.input(), webToken)
+			if awscall.Code(err) == "AccessDenied" {
+				err = problem.WithCause(err, problem.RoleDenied)
+			}
 			return creds, awscall.Explain(err, "getting "+origin.String(),
 				"check that the token is current, and that the role's trust policy names its issuer, audience and subject")
 		})

@@ -149,7 +149,8 @@ func (s Signer) KeysWin() bool {
 // ChoosesCredentials reports whether a wrapper or the variables may lead to another account than the flags alone would.
 func (s Signer) ChoosesCredentials() bool {
 	for name := range s.variables() {
-		if !rowOf(name).onlyDetails {
+		row := rowOf(name)
+		if unread := row.onlyCLI && s.Rules != CLIRules || row.onlySDK && s.Rules != SDKRules; !unread && !row.onlyDetails {
 			return true
 		}
 	}

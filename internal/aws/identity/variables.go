@@ -60,6 +60,8 @@ type variableRow struct {
 	effect Effect
 	// onlyDetails marks a variable that cannot lead to another account, since it only adds to what others have chosen.
 	onlyDetails bool
+	// onlyCLI and onlySDK mark one that the other set of rules never reads.
+	onlyCLI, onlySDK bool
 }
 
 // variables is the one list. A Signer keeps no other variable, and the code that finds credentials reads these through
@@ -71,8 +73,8 @@ var variables = [...]variableRow{
 	{name: SecretAccessKey, effect: HoldsKeys},
 	{name: SessionToken, effect: HoldsKeys},
 	{name: SecurityToken, effect: HoldsKeys, onlyDetails: true},
-	{name: ShortAccessKey, effect: HoldsKeys},
-	{name: ShortSecretKey, effect: HoldsKeys},
+	{name: ShortAccessKey, effect: HoldsKeys, onlySDK: true},
+	{name: ShortSecretKey, effect: HoldsKeys, onlySDK: true},
 	{name: KeysExpiration, effect: HoldsKeys, onlyDetails: true},
 	{name: WebIdentityTokenFile, effect: NamesWebIdentity},
 	{name: WebIdentityRole, effect: NamesWebIdentity},
@@ -82,8 +84,8 @@ var variables = [...]variableRow{
 	{name: ConsoleLoginFolder, effect: LocatesFiles, onlyDetails: true},
 	{name: Home, effect: LocatesFiles},
 	{name: WindowsHome, effect: LocatesFiles},
-	{name: EC2ToolsFile, effect: NamesFallback},
-	{name: BotoFile, effect: NamesFallback},
+	{name: EC2ToolsFile, effect: NamesFallback, onlyCLI: true},
+	{name: BotoFile, effect: NamesFallback, onlyCLI: true},
 	{name: ContainerPath, effect: NamesFallback},
 	{name: ContainerURL, effect: NamesFallback},
 	{name: ContainerToken, effect: NamesFallback},
