@@ -27,6 +27,9 @@ const (
 	// keepFiles is longer than any session lasts.
 	keepFiles     = 24 * time.Hour
 	maxEntryBytes = 64 << 10
+	// prunedMarker is an empty file, whose time says when old files were last removed.
+	prunedMarker = "pruned"
+	pruneEvery   = time.Hour
 )
 
 // entry is one file of the cache. Its zero value is a miss.
@@ -122,11 +125,25 @@ func (dir cacheDir) write(key cacheKey, creds aws.Credentials, login *sso.Portal
 	if err != nil {
 		return err
 	}
-	return privatefile.Write(dir.path(key), data)
+	if err := privatefile.Write(dir.path(key), data); err != nil || login == nil {
+		return err
+	}
+	// A logout removes the login first, and then its sessions. So if the login is still there, any logout will find
+	// this entry; and if it is gone, the logout may have missed it.
+	if _, err := login.StoredToken(); errors.Is(err, sso.ErrEnded) {
+		_ = os.Remove(dir.path(key)) // The logout may have been quicker.
+	}
+	return nil
 }
 
-// prune removes files too old to be of use. Whatever it cannot remove is tried again at the next write.
+// prune removes files too old to be of use. It lists the folder once in pruneEvery at most, or a run over thousands of
+// accounts would spend most of its time here.
 func (dir cacheDir) prune() {
+	marker := filepath.Join(string(dir), prunedMarker)
+	if info, err := os.Stat(marker); err == nil && time.Since(info.ModTime()).Abs() < pruneEvery {
+		return
+	}
+	_ = privatefile.Write(marker, nil) // Without it, the next write prunes again.
 	files, _ := dir.files()
 	for _, file := range files {
 		if info, err := file.Info(); err == nil && time.Since(info.ModTime()) > keepFiles {
@@ -163,6 +180,7 @@ func removeFromCache(unwanted func(cacheDir, cacheKey) bool) (sessions int, err 
 	if errors.Is(err, fs.ErrNotExist) {
 		return 0, nil
 	}
+	_ = os.Remove(filepath.Join(path, prunedMarker)) // It holds nothing, but an emptied folder should look empty.
 	for _, file := range files {
 		if key, _, _ := strings.Cut(file.Name(), "."); !unwanted(cacheDir(path), cacheKey(key)) {
 			continue

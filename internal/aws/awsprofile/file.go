@@ -1,21 +1,12 @@
 package awsprofile
 
 import (
-	"bytes"
-	"errors"
+	"crypto/sha256"
 	"fmt"
-	"io/fs"
-	"os"
 	"sync"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
-
-// maxFileBytes is over fifty times a config file of a thousand profiles.
-const maxFileBytes = 16 << 20
 
 // File is one INI file. One that is missing has no sections. It is never changed, so copies can share its parts.
 type File struct {
@@ -31,6 +22,7 @@ type File struct {
 	hiding, garbled []*section
 	// isRefused is hasFault, worked out on first use, since it reads every section.
 	isRefused func() bool
+	digest    func() [sha256.Size]byte
 }
 
 func newFile(path, text string) File {
@@ -50,37 +42,16 @@ func newFile(path, text string) File {
 		}
 	}
 	f.isRefused = sync.OnceValue(f.hasFault)
+	f.digest = sync.OnceValue(func() [sha256.Size]byte { return sha256.Sum256([]byte(text)) })
 	return f
 }
 
-// ReadFile reads the file at path. It fails only if the content is not text, or is too long.
-func ReadFile(path string) (File, error) {
-	file := File{Path: path}
-	info, err := os.Stat(path)
-	switch {
-	case err != nil || info.Mode()&fs.ModeCharDevice != 0:
-		// In a container, HOME is often a folder that the user cannot even enter.
-		return file, nil
-	case !info.Mode().IsRegular():
-		return file.skip(errors.New(path + " is not a plain file")), nil
-	case info.Size() > maxFileBytes:
-		return file, problem.New(path+" is over the limit of 16 MiB", "check that it is an AWS config or credentials file")
+// Digest returns a hash of the file's text, or "" if there is no file.
+func (f File) Digest() string {
+	if f.digest == nil {
+		return ""
 	}
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return file.skip(err), nil
-	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
-	if err != nil || bytes.IndexByte(text, 0) >= 0 {
-		return file, problem.New(path+" is not UTF-8 text, or UTF-16 with a byte order mark", "save it as UTF-8")
-	}
-	return newFile(path, string(text)), nil
-}
-
-func (f File) skip(cause error) File {
-	f.Skipped = problem.WithHint(fmt.Errorf("reading the AWS settings: %w", cause),
-		"make it a file that you can read, or name another in AWS_CONFIG_FILE or AWS_SHARED_CREDENTIALS_FILE")
-	return f
+	return fmt.Sprintf("%x", f.digest())
 }
 
 // Section returns the settings under a heading, with those of [DEFAULT], or nil if the file has no such heading.
