@@ -20,7 +20,6 @@ import (
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscall"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/sso"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
@@ -47,46 +46,20 @@ type Options struct {
 	// OpenTerminal returns where a person can be asked, or nil if nowhere. It is called only when there is an MFA code
 	// to ask for or a credential_process to run, and may be called many times. If it is nil, nobody is asked.
 	OpenTerminal func() *Terminal
-	// LogIn, if set, is called once when an SSO login has ended, and the credentials are then asked for again.
-	// endedToken is the access token that no longer works, or "" if there was no login.
-	LogIn func(ctx context.Context, portal sso.Portal, endedToken string) error
+	// AutoLogin opens the browser when an SSO login has ended, and goes on once the person has logged in. It never does
+	// so in CI, or while doctor or the provider runs the exec block.
+	AutoLogin bool
 	// WaitingForPerson, if set, is called when a wait starts that is not AWS's doing: for an MFA code, for a
-	// credential_process, for LogIn, or for another process that is at one of these. done is called at its end.
+	// credential_process, for a login, or for another process that is at one of these. done is called at its end.
 	WaitingForPerson func() (done func())
 	// Stdin is the older form of OpenTerminal, with prompts on Stderr.
 	Stdin io.Reader
-	// Stderr gets what a credential_process prints there. If it is nil, that is dropped.
+	// Stderr gets what a credential_process prints there, and the address of an automatic login. If it is nil, that is dropped.
 	Stderr io.Writer
 	// Warn gets each warning. If it is nil, they go to Stderr.
 	Warn func(text string)
 	// BeforeWaiting, if set, is called before a call, a lock or a program. Keys at hand and a cached session need none.
 	BeforeWaiting func()
-}
-
-// Terminal is where a person reads a question and types the answer.
-type Terminal struct {
-	// In is also a credential_process's stdin. Unless it is an *os.File, it is read ahead for that program.
-	In  io.Reader
-	Out io.Writer
-}
-
-// terminal returns where a person can be asked, or nil.
-func (o Options) terminal() *Terminal {
-	switch {
-	case o.OpenTerminal != nil:
-		return o.OpenTerminal()
-	case o.Stdin != nil && o.Stderr != nil:
-		return &Terminal{In: o.Stdin, Out: o.Stderr}
-	}
-	return nil
-}
-
-// waitForPerson tells the caller that a wait for a person starts. Call done at its end.
-func (o Options) waitForPerson() (done func()) {
-	if o.WaitingForPerson == nil {
-		return func() {}
-	}
-	return o.WaitingForPerson()
 }
 
 func (o Options) beforeWaiting() {

@@ -43,25 +43,23 @@ func digest(parts ...string) string {
 
 // cache keeps temporary credentials on disk, for all of a user's processes. No fault in it is fatal.
 type cache struct {
-	off bool
-	// patient makes it outwait another process that is asking for an MFA code, rather than ask for a second one.
-	patient bool
+	Options
+	// slowStep, if set, says what a fetch may be doing that waits for a person. Such a fetch is never hurried, and
+	// another process that is at it is waited for, so that the person is not asked twice.
+	slowStep string
 	// login is the SSO login that what it stores goes back to, if any.
 	login *sso.Portal
-
-	warn          func(format string, args ...any)
-	beforeWaiting func()
 }
 
 // get returns the credentials cached under key, or else fetches and stores them. Of the processes that miss at once,
 // one fetches and the rest wait for its result.
 func (c cache) get(ctx context.Context, key cacheKey, fetch func(context.Context) (aws.Credentials, error)) (aws.Credentials, error) {
-	if c.off {
+	if c.NoCache {
 		return fetch(ctx)
 	}
 	dir, err := openCacheDir()
 	if err != nil {
-		c.warn("not caching credentials: %v", err)
+		c.Warnf("not caching credentials: %v", err)
 		return fetch(ctx)
 	}
 	cached := dir.read(key)
@@ -70,7 +68,7 @@ func (c cache) get(ctx context.Context, key cacheKey, fetch func(context.Context
 	}
 	c.beforeWaiting()
 	renewal := ctx
-	if cached.usable() && !c.patient {
+	if cached.usable() && c.slowStep == "" {
 		var cancel context.CancelFunc
 		renewal, cancel = context.WithTimeout(ctx, renewalPatience)
 		defer cancel()
@@ -82,14 +80,14 @@ func (c cache) get(ctx context.Context, key cacheKey, fetch func(context.Context
 	creds, err := fetch(renewal)
 	if err != nil {
 		if ctx.Err() == nil && cached.usable() {
-			c.warn("the cached session ends at %s and could not be renewed", cached.Expires.Format(time.RFC3339))
+			c.Warnf("the cached session ends at %s and could not be renewed", cached.Expires.Format(time.RFC3339))
 			return cached.credentials(), nil
 		}
 		return creds, err
 	}
-	if creds.HasKeys() && creds.SessionToken != "" && creds.CanExpire {
+	if creds.HasKeys() && creds.CanExpire {
 		if err := dir.write(key, creds, c.login); err != nil {
-			c.warn("not caching credentials: %v", err)
+			c.Warnf("not caching credentials: %v", err)
 		}
 	}
 	return creds, nil
@@ -98,15 +96,21 @@ func (c cache) get(ctx context.Context, key cacheKey, fetch func(context.Context
 // lock keeps the user's other processes from the same work. It only saves calls and prompts, so work goes on without
 // it when it cannot be had.
 func (c cache) lock(ctx context.Context, path string) (unlock func()) {
-	if !c.patient {
+	if c.slowStep == "" {
 		unlock, _ = privatefile.Lock(ctx, path, awscall.Deadline)
 		return unlock
 	}
-	unlock, heldByAnother := privatefile.Lock(ctx, path, time.Second)
-	if heldByAnother {
-		unlock()
-		c.warn("waiting for another eksauth, which may be asking for the MFA code in its own terminal")
-		unlock, _ = privatefile.Lock(ctx, path, personTimeout)
+	defer c.waitForPerson()()
+	// Profiles that share a source take turns within this process first, so that they do not report each other.
+	endTurn, err := takeTurn(ctx, path)
+	if err != nil {
+		return func() {}
 	}
-	return unlock
+	unlockFile, heldByAnother := privatefile.Lock(ctx, path, time.Second)
+	if heldByAnother {
+		unlockFile()
+		c.Warnf("waiting for another eksauth, which may be %s", c.slowStep)
+		unlockFile, _ = privatefile.Lock(ctx, path, personTimeout)
+	}
+	return func() { unlockFile(); endTurn() }
 }

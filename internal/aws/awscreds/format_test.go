@@ -58,7 +58,7 @@ func TestRenewal(t *testing.T) {
 			require.NoError(t, err)
 			require.NoError(t, os.WriteFile(dir.path(key), data, 0o600))
 
-			creds, err := cache{beforeWaiting: func() {}, warn: t.Logf}.get(t.Context(), key, func(ctx context.Context) (aws.Credentials, error) {
+			creds, err := cache{}.get(t.Context(), key, func(ctx context.Context) (aws.Credentials, error) {
 				if deadline, hurried := ctx.Deadline(); tc.stsHangs && hurried && time.Until(deadline) < 2*time.Second {
 					<-ctx.Done()
 					return aws.Credentials{}, ctx.Err()

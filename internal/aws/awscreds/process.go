@@ -11,7 +11,6 @@ import (
 	"os/exec"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/credentials/processcreds"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awstime"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
@@ -19,8 +18,8 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/system/child"
 )
 
-// findProcess runs a profile's credential_process. Its result is never cached: the program may answer with long-lived
-// keys, or as someone else next time.
+// findProcess runs a profile's credential_process. Its result is cached only if that is asked for, since the program may
+// answer as someone else next time.
 func findProcess(s *settings, at place) (*source, error) {
 	if !s.counts(at.Settings, "credential_process") {
 		return nil, nil
@@ -33,50 +32,57 @@ func findProcess(s *settings, at place) (*source, error) {
 		return nil, err
 	}
 	origin := at.origin(Process, line)
-	return &source{Origin: origin, fetch: func(ctx context.Context) (aws.Credentials, error) {
+	run := func(ctx context.Context) (aws.Credentials, error) {
 		creds, err := s.runProcess(ctx, line)
 		if err != nil {
 			return creds, problem.WithHint(fmt.Errorf("%s failed: %w", origin, err), "%s",
 				cmp.Or(problem.Hint(err), "run that command in a terminal to see why"))
 		}
-		return creds, nil
+		return creds, origin.check(creds) // What cannot sign must not be cached.
+	}
+	if !s.CacheProcess {
+		return &source{Origin: origin, fetch: run}, nil
+	}
+	cache := cache{Options: s.Options, slowStep: "running " + origin.String()}
+	return &source{Origin: origin, fetch: func(ctx context.Context) (aws.Credentials, error) {
+		return cache.get(ctx, s.processKey(at, line), run)
 	}}, nil
 }
 
 func (s *settings) runProcess(ctx context.Context, line string) (aws.Credentials, error) {
 	s.beforeWaiting()
-	ctx, cancel := context.WithTimeout(ctx, personTimeout)
+	defer s.waitForPerson()()
+	limited, cancel := context.WithTimeout(ctx, personTimeout)
 	defer cancel()
-	words, err := s.processWords(ctx, line)
-	if err != nil {
-		return aws.Credentials{}, err
+	output, err := s.runLine(limited, line)
+	switch {
+	case err == nil:
+		return readProcessOutput(output)
+	case errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission):
+		// The error would quote the first word, which may be a variable's assignment.
+		err = problem.New("its program was not found, or may not be run",
+			"give the program's full path; as with the AWS CLI, no shell expands ~ or $VAR in the line")
+	case ctx.Err() == nil && limited.Err() != nil:
+		err = errors.New("it gave no answer in two minutes")
 	}
+	return aws.Credentials{}, err
+}
+
+// runLine gives the line to a shell under the SDK's rules. The AWS CLI splits it, and runs no shell. The program's stdin
+// is the terminal or nothing, since ours may hold the data of the program that ran us.
+func (s *settings) runLine(ctx context.Context, line string) ([]byte, error) {
 	var stdin io.Reader
 	if terminal := s.terminal(); terminal != nil {
 		stdin = terminal.In
 	}
-	defer s.waitForPerson()()
-	output, err := child.RunAttached(ctx, words, s.environ(), stdin, s.Stderr)
-	// The error would quote the first word, which may be a variable's assignment.
-	if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
-		return aws.Credentials{}, problem.New("its program was not found, or may not be run",
-			"give the program's full path; as with the AWS CLI, no shell expands ~ or $VAR in the line")
-	} else if err != nil {
-		return aws.Credentials{}, err
+	if s.Rules == identity.SDKRules {
+		return child.RunAttachedInShell(ctx, line, s.environ(), stdin, s.Stderr)
 	}
-	return readProcessOutput(output)
-}
-
-// processWords gives the line to a shell under the SDK's rules. The AWS CLI splits it, and runs no shell.
-func (s *settings) processWords(ctx context.Context, line string) ([]string, error) {
-	if s.Rules == identity.CLIRules {
-		return splitCommand(line)
-	}
-	inShell, err := processcreds.DefaultNewCommandBuilder{Args: []string{line}}.NewCommand(ctx)
+	words, err := splitCommand(line)
 	if err != nil {
 		return nil, err
 	}
-	return inShell.Args, nil
+	return child.RunAttached(ctx, words, s.environ(), stdin, s.Stderr)
 }
 
 // readProcessOutput stands in for the SDK's reader, which takes one spelling of a time and quotes the keys in its errors.

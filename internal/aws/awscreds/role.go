@@ -67,8 +67,10 @@ func (s *settings) roleKey(r role, proof ...string) cacheKey {
 // assume returns the source that assumes a role with base's credentials. Those are fetched even when the role is
 // cached, as they are the only proof of who is asking.
 func (s *settings) assume(base *source, r role) *source {
-	cache := s.cache
-	cache.login, cache.patient = base.login, r.mfaSerial != "" && (s.Stdin != nil || s.OpenTerminal != nil)
+	cache := cache{Options: s.Options}
+	if cache.login = base.login; r.mfaSerial != "" && (s.Stdin != nil || s.OpenTerminal != nil) {
+		cache.slowStep = "asking for the MFA code in its own terminal"
+	}
 	return &source{Origin: base.assuming(r), login: base.login, fetch: func(ctx context.Context) (aws.Credentials, error) {
 		caller, err := base.Retrieve(ctx)
 		if err != nil {
@@ -76,6 +78,10 @@ func (s *settings) assume(base *source, r role) *source {
 		}
 		key := s.roleKey(r, caller.AccessKeyID, caller.SecretAccessKey, caller.SessionToken)
 		creds, err := cache.get(ctx, key, func(ctx context.Context) (aws.Credentials, error) { return s.callAssumeRole(ctx, caller, r) })
+		if isRefusedMFACode(err) {
+			return creds, awscall.Explain(err, fmt.Sprintf("STS refused the MFA code of profile %q", r.Profile),
+				"check the code and mfa_serial; "+waitForNextCode+" if this one was just used")
+		}
 		if awscall.Code(err) == "AccessDenied" {
 			return s.afterDenial(ctx, caller, r, err)
 		}
@@ -101,7 +107,7 @@ func (s *settings) callAssumeRole(ctx context.Context, caller aws.Credentials, r
 		}
 	}
 	if r.mfaSerial != "" {
-		code, err := s.askMFACode(ctx, r)
+		code, err := s.askMFACode(ctx, r, caller.AccessKeyID)
 		if err != nil {
 			return aws.Credentials{}, err
 		}

@@ -26,7 +26,6 @@ type settings struct {
 	// profile has only a name if the files lack it, and that is no fault.
 	profile awsprofile.Profile
 	region  string
-	cache   cache
 	// clientConfig is the SDK's configuration, with no credentials. Only a call needs it, and it can cost
 	// milliseconds (a CA bundle is parsed), so signing with keys at hand never makes it.
 	clientConfig func() (aws.Config, error)
@@ -40,7 +39,7 @@ func (s *settings) readFiles() (awsprofile.Files, error) {
 func ReadFiles(opts Options) (awsprofile.Files, error) { return newSettings(opts).readFiles() }
 
 func newSettings(opts Options) *settings {
-	return &settings{Options: opts, signer: opts.signerHere(), cache: cache{off: opts.NoCache, warn: opts.Warnf, beforeWaiting: opts.beforeWaiting}}
+	return &settings{Options: opts, signer: opts.signerHere()}
 }
 
 func loadSettings(opts Options) (*settings, error) {

@@ -2,6 +2,7 @@ package awscreds
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -34,8 +35,7 @@ func findSSO(s *settings, at place) (*source, error) {
 // outlives the login's expiry, but not a logout or a login as someone else.
 func (s *settings) ssoRole(portal sso.Portal, origin Origin, account, roleName string) *source {
 	origin.principal = digest(portal.Home, portal.Name(), portal.StartURL, account, roleName)
-	cache := s.cache
-	cache.login = &portal
+	cache := cache{Options: s.Options, login: &portal}
 	key := func(token string) cacheKey {
 		return s.cacheKey("sso", portal.StartURL, portal.Region, account, roleName, token)
 	}
@@ -59,10 +59,28 @@ func (s *settings) ssoRole(portal sso.Portal, origin Origin, account, roleName s
 		})
 	}
 	return &source{Origin: origin, login: &portal, fetch: func(ctx context.Context) (aws.Credentials, error) {
-		creds, err := fetch(ctx)
+		creds, err := s.withAutoLogin(ctx, portal, fetch)
 		if err != nil {
 			return creds, fmt.Errorf("%s: %w", origin.where, err)
 		}
 		return creds, nil
 	}}
+}
+
+// withAutoLogin calls fetch. Under AutoLogin, a person then gets to replace a login that has ended, and it is called again.
+func (s *settings) withAutoLogin(ctx context.Context, portal sso.Portal, fetch func(context.Context) (aws.Credentials, error)) (aws.Credentials, error) {
+	if !s.AutoLogin {
+		return fetch(ctx)
+	}
+	endWait := func() {}
+	defer func() { endWait() }()
+	return sso.WithAutoLogin(ctx, portal, s.Stderr, func() (aws.Credentials, error) {
+		endWait()
+		creds, err := fetch(ctx)
+		if endWait = func() {}; errors.Is(err, sso.ErrEnded) {
+			s.beforeWaiting()
+			endWait = s.waitForPerson()
+		}
+		return creds, err
+	})
 }

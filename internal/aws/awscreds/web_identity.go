@@ -73,7 +73,7 @@ func (s *settings) webIdentity(tokenFile string, r role) (*source, error) {
 				"check AWS_WEB_IDENTITY_TOKEN_FILE, or the profile's web_identity_token_file")
 		}
 		webToken := strings.TrimSpace(string(content))
-		return s.cache.get(ctx, s.roleKey(r, webToken), func(ctx context.Context) (aws.Credentials, error) {
+		return cache{Options: s.Options}.get(ctx, s.roleKey(r, webToken), func(ctx context.Context) (aws.Credentials, error) {
 			creds, err := s.callWithWebIdentity(ctx, r.input(), webToken)
 			if awscall.Code(err) == "AccessDenied" {
 				err = problem.WithCause(err, problem.RoleDenied)

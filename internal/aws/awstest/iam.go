@@ -32,6 +32,8 @@ type Role struct {
 	Trusts []string
 	// ExternalID and MFACode, if set, must come with AssumeRole.
 	ExternalID, MFACode string
+	// LaterMFACodes are taken as MFACode is. A set of keys can use each code only once.
+	LaterMFACodes []string
 	// WebIdentityToken is the one token that AssumeRoleWithWebIdentity accepts for the role.
 	WebIdentityToken string
 	// MaxSession is the longest session that can be asked for. It defaults to 12 hours.
@@ -84,6 +86,7 @@ type principal struct {
 	account, userID string
 	role            string   // the role's ARN, for a session
 	allow           []string // for a user
+	usedMFACodes    []string
 }
 
 // AddUser makes a user and returns its keys. Adding a user again gives it a second set.

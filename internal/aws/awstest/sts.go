@@ -42,10 +42,15 @@ func (s *Server) assumeRole(req *request) reply {
 	role, known := s.roles[params.Get("RoleArn")]
 	trusted := role.Trusts == nil || slices.Contains(role.Trusts, cmp.Or(caller.role, caller.ARN))
 	code := params.Get("TokenCode")
+	if code != "" {
+		isShown := code == role.MFACode || slices.Contains(role.LaterMFACodes, code)
+		if params.Get("SerialNumber") == "" || !isShown || slices.Contains(caller.usedMFACodes, code) {
+			return refuseXML(refusal{http.StatusForbidden, "AccessDenied", "MultiFactorAuthentication failed with invalid MFA one time pass code."})
+		}
+		caller.usedMFACodes = append(caller.usedMFACodes, code)
+	}
 	switch {
-	case code != "" && (params.Get("SerialNumber") == "" || code != role.MFACode):
-		return refuseXML(refusal{http.StatusForbidden, "AccessDenied", "MultiFactorAuthentication failed with invalid MFA one time pass code."})
-	case !known, !trusted, !s.permits(caller, "sts:AssumeRole"), code != role.MFACode,
+	case !known, !trusted, !s.permits(caller, "sts:AssumeRole"), code == "" && role.MFACode != "",
 		role.ExternalID != "" && role.ExternalID != params.Get("ExternalId"):
 		return refuseXML(refusal{http.StatusForbidden, "AccessDenied", denial(caller, "sts:AssumeRole", params.Get("RoleArn"))})
 	}
