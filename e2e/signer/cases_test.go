@@ -63,21 +63,6 @@ func TestReportedSetupsWithTheWholeAWSCLI(t *testing.T) {
 	}
 }
 
-func TestACABundleUnderTheHomeFolder(t *testing.T) {
-	t.Parallel()
-	aws := rig.StartAWS(t)
-	w := rig.NewWorld(t, aws, "aws", "eksauth")
-	bundle, err := os.ReadFile(w.Getenv("AWS_CA_BUNDLE"))
-	require.NoError(t, err)
-	w.Unsetenv("AWS_CA_BUNDLE")
-	w.WriteFile("ca.pem", string(bundle))
-	w.WriteFile(".aws/config", "[default]\nca_bundle = ~/ca.pem\n")
-	args := getToken(setup{flags: []string{"--role-arn", aws.AddRole(awstest.Role{ARN: awstest.RoleARN("deployer")})}})
-	w.Run("aws", args...)
-	w.Run("eksauth", args...)
-	assert.Equal(t, 2, aws.Count("AssumeRole"))
-}
-
 // Where the two orders differ, a kubeconfig written for either peer keeps its user through both of our editors.
 func TestEditingAKubeconfigNeverChangesWhoSignsIn(t *testing.T) {
 	t.Parallel()

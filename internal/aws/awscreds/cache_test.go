@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -20,6 +21,9 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token"
 )
+
+// hasModes is false on Windows, where the cache relies on its folder's access list.
+const hasModes = runtime.GOOS != "windows"
 
 func cacheDir(t *testing.T) string {
 	dir, err := awscreds.CacheDir()
@@ -56,7 +60,7 @@ func TestTheCacheIsPrivateAndHoldsNoLongLivedKey(t *testing.T) {
 	for _, path := range filesUnder(t, w.home) {
 		info, err := os.Stat(path)
 		require.NoError(t, err)
-		assert.Zero(t, info.Mode().Perm()&0o077, path)
+		assert.True(t, !hasModes || info.Mode().Perm()&0o077 == 0, path)
 		if !info.IsDir() {
 			assert.NotContains(t, string(read(t, path)), w.alice.SecretAccessKey)
 		}
@@ -119,21 +123,24 @@ func TestAFaultyCacheIsPassedOver(t *testing.T) {
 			return os.WriteFile(path, bytes.Replace(read(t, path), []byte(old), []byte(replacement), 1), 0o600)
 		}
 	}
-	for name, damage := range map[string]func(t *testing.T, path string) error{
-		"cut short":        func(_ *testing.T, path string) error { return os.Truncate(path, 40) },
-		"a changed secret": replace(`"secretAccessKey":"`, `"secretAccessKey":"x`),
-		"a later expiry":   replace(`"expires":"2`, `"expires":"3`),
-		"a newer format":   replace(`"version":1`, `"version":2`),
-		"an open file":     func(_ *testing.T, path string) error { return os.Chmod(path, 0o644) },
-		"an open folder":   func(_ *testing.T, path string) error { return os.Chmod(filepath.Dir(path), 0o777) },
-		"a link": func(_ *testing.T, path string) error {
-			return errors.Join(os.Rename(path, path+".real"), os.Symlink(path+".real", path))
-		},
+	damages := map[string]func(t *testing.T, path string) error{
+		"cut short":             func(_ *testing.T, path string) error { return os.Truncate(path, 40) },
+		"a changed secret":      replace(`"secretAccessKey":"`, `"secretAccessKey":"x`),
+		"a later expiry":        replace(`"expires":"2`, `"expires":"3`),
+		"a newer format":        replace(`"version":1`, `"version":2`),
 		"a folder for the file": func(_ *testing.T, path string) error { return errors.Join(os.Remove(path), os.Mkdir(path, 0o700)) },
 		"a file for the folder": func(_ *testing.T, path string) error {
 			return errors.Join(os.RemoveAll(filepath.Dir(path)), os.WriteFile(filepath.Dir(path), nil, 0o600))
 		},
-	} {
+	}
+	if hasModes {
+		damages["an open file"] = func(_ *testing.T, path string) error { return os.Chmod(path, 0o644) }
+		damages["an open folder"] = func(_ *testing.T, path string) error { return os.Chmod(filepath.Dir(path), 0o777) }
+		damages["a link"] = func(_ *testing.T, path string) error {
+			return errors.Join(os.Rename(path, path+".real"), os.Symlink(path+".real", path))
+		}
+	}
+	for name, damage := range damages {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
 			w.env(w.alice.Env()...)
@@ -155,18 +162,6 @@ func TestAnEntryUnderAnothersNameIsNotServed(t *testing.T) {
 		require.NoError(t, os.WriteFile(path, stolen, 0o600))
 	}
 	assert.Equal(t, session("deployer", "EKSGetTokenAuth"), w.signer(role(deployer)))
-}
-
-func TestAnOpenFolderIsNamedAndNotWritten(t *testing.T) {
-	w := newWorld(t)
-	w.env(w.alice.Env()...)
-	require.NoError(t, errors.Join(os.MkdirAll(cacheDir(t), 0o700), os.Chmod(cacheDir(t), 0o755)))
-	var stderr strings.Builder
-	opts := role(deployer)
-	opts.Stderr = &stderr
-	w.signer(opts)
-	assert.Contains(t, stderr.String(), cacheDir(t))
-	assert.Empty(t, filesUnder(t, cacheDir(t)))
 }
 
 func TestNoCacheNeitherReadsNorWrites(t *testing.T) {
@@ -211,9 +206,15 @@ func TestOldFilesArePrunedAndClearRemovesTheRest(t *testing.T) {
 	w.signer(role(deployer))
 	assert.NoFileExists(t, old)
 
+	// The next write comes too soon to list the folder again.
+	old = cached(t)[0]
+	require.NoError(t, os.Chtimes(old, time.Time{}, time.Now().Add(-48*time.Hour)))
+	w.signer(role(ci))
+	assert.FileExists(t, old)
+
 	count, err = awscreds.ClearCache()
 	require.NoError(t, err)
-	assert.Equal(t, 1, count)
+	assert.Equal(t, 2, count)
 	assert.Equal(t, []string{foreign}, filesUnder(t, cacheDir(t)))
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -34,42 +35,57 @@ func TestTheFirstCacheFormatIsStillRead(t *testing.T) {
 
 func TestRenewal(t *testing.T) {
 	for name, tc := range map[string]struct {
-		age, left time.Duration
-		stsIsDown bool
-		stsHangs  bool
-		want      string
+		age, left    time.Duration
+		stsIsDown    bool
+		stsHangs     bool
+		isSlowHelper bool
+		want         string
 	}{
-		"far from its end":              {age: 50 * time.Minute, left: 10 * time.Minute, want: "old"},
-		"near its end":                  {age: 56 * time.Minute, left: 4 * time.Minute, want: "new"},
-		"short, and just issued":        {left: 4 * time.Minute, want: "old"},
-		"ended":                         {age: 2 * time.Hour, left: -time.Hour, want: "new"},
-		"near its end, and STS is down": {age: 56 * time.Minute, left: 4 * time.Minute, stsIsDown: true, want: "old"},
-		"near its end, and STS hangs":   {age: 56 * time.Minute, left: 4 * time.Minute, stsHangs: true, want: "old"},
-		"ended, and STS is down":        {age: 2 * time.Hour, left: -time.Hour, stsIsDown: true},
+		"far from its end":                         {age: 50 * time.Minute, left: 10 * time.Minute, want: "old"},
+		"near its end":                             {age: 56 * time.Minute, left: 4 * time.Minute, want: "new"},
+		"short, and just issued":                   {left: 4 * time.Minute, want: "old"},
+		"ended":                                    {age: 2 * time.Hour, left: -time.Hour, want: "new"},
+		"near its end, and STS is down":            {age: 56 * time.Minute, left: 4 * time.Minute, stsIsDown: true, want: "old"},
+		"near its end, and STS hangs":              {age: 56 * time.Minute, left: 4 * time.Minute, stsHangs: true, want: "old"},
+		"near its end, and a helper asks a person": {age: 56 * time.Minute, left: 4 * time.Minute, isSlowHelper: true, want: "new"},
+		"ended, and STS is down":                   {age: 2 * time.Hour, left: -time.Hour, stsIsDown: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			awstest.New(t).Isolate(t)
-			dir, err := openCacheDir()
-			require.NoError(t, err)
-			key := cacheKey(digest(name))
-			old := entry{Version: cacheFormat, AccessKeyID: "old", Issued: time.Now().Add(-tc.age), Expires: time.Now().Add(tc.left)}
-			old.Checksum = old.checksum(key)
-			data, err := json.Marshal(old)
-			require.NoError(t, err)
-			require.NoError(t, os.WriteFile(dir.path(key), data, 0o600))
+			synctest.Test(t, func(t *testing.T) {
+				dir, err := openCacheDir()
+				require.NoError(t, err)
+				key := cacheKey(digest(name))
+				old := entry{Version: cacheFormat, AccessKeyID: "old", Issued: time.Now().Add(-tc.age), Expires: time.Now().Add(tc.left)}
+				old.Checksum = old.checksum(key)
+				data, err := json.Marshal(old)
+				require.NoError(t, err)
+				require.NoError(t, os.WriteFile(dir.path(key), data, 0o600))
 
-			creds, err := cache{}.get(t.Context(), key, func(ctx context.Context) (aws.Credentials, error) {
-				if deadline, hurried := ctx.Deadline(); tc.stsHangs && hurried && time.Until(deadline) < 2*time.Second {
-					<-ctx.Done()
-					return aws.Credentials{}, ctx.Err()
+				var c cache
+				if tc.isSlowHelper {
+					c.slowStep = "running a helper"
 				}
-				if tc.stsIsDown {
-					return aws.Credentials{}, errors.New("no answer")
-				}
-				return aws.Credentials{AccessKeyID: "new"}, nil
+				creds, err := c.get(t.Context(), key, func(ctx context.Context) (aws.Credentials, error) {
+					if tc.stsHangs {
+						<-ctx.Done()
+						return aws.Credentials{}, ctx.Err()
+					}
+					if tc.isSlowHelper {
+						select {
+						case <-ctx.Done():
+							return aws.Credentials{}, ctx.Err()
+						case <-time.After(45 * time.Second):
+						}
+					}
+					if tc.stsIsDown {
+						return aws.Credentials{}, errors.New("no answer")
+					}
+					return aws.Credentials{AccessKeyID: "new"}, nil
+				})
+				assert.Equal(t, tc.want, creds.AccessKeyID)
+				assert.Equal(t, tc.want == "", err != nil)
 			})
-			assert.Equal(t, tc.want, creds.AccessKeyID)
-			assert.Equal(t, tc.want == "", err != nil)
 		})
 	}
 }

@@ -152,3 +152,22 @@ func TestForgettingALoginRemovesOnlyItsSessions(t *testing.T) {
 	assert.Equal(t, 2, removed)
 	assert.Len(t, cached(t), 1)
 }
+
+func TestASessionThatArrivesAfterALogoutIsNotKept(t *testing.T) {
+	w := newWorld(t)
+	w.config(ssoSession)
+	access, _ := w.AddSSOLogin(deployer)
+	login := w.ssoLogin("corp", access, "", time.Hour)
+	opts := role(ci)
+	opts.Profile = "dev"
+	// The logout comes when the token has been read and the portal is about to be asked.
+	waits := 0
+	opts.BeforeWaiting = func() {
+		if waits++; waits == 2 {
+			assert.NoError(t, os.Remove(login))
+		}
+	}
+	w.signer(opts)
+	assert.Equal(t, []int{1, 1}, []int{w.Count("GetRoleCredentials"), w.Count("AssumeRole")})
+	assert.Empty(t, cached(t))
+}

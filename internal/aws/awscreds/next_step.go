@@ -73,5 +73,5 @@ func (s *settings) usesSession(session string) func(profile string) bool {
 }
 
 func (s *settings) writeProfilesCommand(session string) shell.Line {
-	return shell.Command("eksauth", "sync", "--write-profiles").Flag("--sso-session", session).Flag("--region", cmp.Or(s.region, s.Region, "REGION"))
+	return shell.Command("eksauth", "sync", "--write-profiles").Flag("--sso-session", session).Flag("--region", cmp.Or(s.region, "REGION"))
 }

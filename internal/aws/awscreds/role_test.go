@@ -4,8 +4,10 @@ import (
 	"context"
 	"io"
 	"net/url"
+	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -16,6 +18,7 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awstest"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/system/privatefile"
 )
 
 func TestEveryRoleOptionReachesSTS(t *testing.T) {
@@ -109,9 +112,9 @@ func TestRefusalsSayWhatToDo(t *testing.T) {
 }
 
 func (w *world) mfaProfile() awscreds.Options {
-	w.AddRole(awstest.Role{ARN: deployer, MFACode: "123456"})
-	w.config("[profile ops]\nrole_arn = " + deployer + "\nsource_profile = base\nmfa_serial = arn:aws:iam::111122223333:mfa/alice\n" +
-		"[profile base]\n" + w.alice.INI())
+	w.AddRole(awstest.Role{ARN: deployer, MFACode: "123456", LaterMFACodes: []string{"777777"}})
+	settings := "role_arn = " + deployer + "\nsource_profile = base\nmfa_serial = arn:aws:iam::111122223333:mfa/alice\n"
+	w.config("[profile ops]\n" + settings + "[profile audit]\nrole_session_name = audit\n" + settings + "[profile base]\n" + w.alice.INI())
 	return profile("ops")
 }
 
@@ -120,11 +123,11 @@ func TestMFAIsAskedForOnce(t *testing.T) {
 	opts := w.mfaProfile()
 	var stderr strings.Builder
 	stdin := strings.NewReader("123 456\r\nkind: ConfigMap\n")
-	opts.Stdin, opts.Stderr = stdin, &stderr
+	opts.OpenTerminal = terminal(stdin, &stderr)
 	for _, opts.Region = range []string{"eu-west-1", "eu-west-1", "us-east-1"} {
 		assert.Equal(t, session("deployer", "EKSGetTokenAuth"), w.signer(opts))
 	}
-	assert.Equal(t, "MFA code for arn:aws:iam::111122223333:mfa/alice: ", stderr.String())
+	assert.Equal(t, `MFA code for arn:aws:iam::111122223333:mfa/alice (profile "ops"): `, stderr.String())
 	assert.Equal(t, len("kind: ConfigMap\n"), stdin.Len(), "nothing past the code is read")
 
 	// That sign-in also serves a run with no terminal, and a further role.
@@ -133,50 +136,92 @@ func TestMFAIsAskedForOnce(t *testing.T) {
 	assert.Equal(t, session("ci", "EKSGetTokenAuth"), w.signer(opts))
 }
 
+// screenFunc is a terminal's screen that calls a function with what is shown.
+type screenFunc func(shown string)
+
+func (show screenFunc) Write(p []byte) (int, error) {
+	show(string(p))
+	return len(p), nil
+}
+
 func TestASecondTerminalWaitsForTheFirstOnesMFACode(t *testing.T) {
 	w := newWorld(t)
-	first, second := w.mfaProfile(), profile("ops")
-	stdin, typist := io.Pipe()
-	screen, stderr := io.Pipe()
-	first.Stdin, first.Stderr = stdin, stderr
-	second.Stdin, second.Stderr = strings.NewReader(""), stderr
+	opts := w.mfaProfile()
+	opts.OpenTerminal = terminal(strings.NewReader("123456\n"), io.Discard)
+	w.signer(opts)
+	// Another process holds the lock, and stores its session once we have said that we are waiting.
+	entry := cached(t)[0]
+	require.NoError(t, os.Rename(entry, entry+".later"))
+	unlock, _ := privatefile.Lock(t.Context(), strings.TrimSuffix(entry, ".json")+".lock", time.Second)
+	opts.Warn = func(text string) {
+		assert.Contains(t, text, "waiting for another eksauth, which may be asking for the MFA code")
+		assert.NoError(t, os.Rename(entry+".later", entry))
+		unlock()
+	}
+	w.signer(opts)
+	assert.Equal(t, 1, w.Count("AssumeRole"))
+}
+
+func TestACodeThatWasJustUsed(t *testing.T) {
+	w := newWorld(t)
+	ops, audit := w.mfaProfile(), profile("audit")
+	var screen strings.Builder
+	ops.OpenTerminal = terminal(strings.NewReader("123456\n123456\n777777\n"), &screen)
+	audit.OpenTerminal = ops.OpenTerminal
+	w.signer(ops)
+	assert.Equal(t, session("deployer", "audit"), w.signer(audit))
+	assert.Regexp(t, `^[^\n]*"ops"\): [^\n]*"audit"\): That code was just used; .*wait for the next one.\n.*"audit"\): $`, screen.String())
+	assert.Equal(t, 2, w.Count("AssumeRole"), "the used code is not sent")
+
+	// Only STS knows of a code that was used earlier, or by another process.
+	ops.NoCache, ops.OpenTerminal = true, terminal(strings.NewReader("123456\n"), io.Discard)
+	assert.Regexp(t, `STS refused the MFA code of profile "ops".*wait for the next one`, w.failure(ops))
+}
+
+func TestProfilesThatShareAnMFASessionAskOnceAndTheWaitIsReported(t *testing.T) {
+	w := newWorld(t)
+	opts := w.mfaProfile()
+	var waits, prompts atomic.Int32
+	opts.WaitingForPerson = func() func() {
+		waits.Add(1)
+		return func() { waits.Add(-1) }
+	}
+	opts.Warn = func(text string) { t.Error(text) }
+	opts.OpenTerminal = terminal(strings.NewReader("123456\n"), screenFunc(func(string) {
+		prompts.Add(1)
+		assert.Positive(t, waits.Load())
+	}))
 	var callers sync.WaitGroup
-	for _, step := range []struct {
-		opts  awscreds.Options
-		shows string
-	}{{first, "MFA code for"}, {second, "waiting for another eksauth"}} {
+	for range 8 {
 		callers.Go(func() {
-			_, err := token.Get(t.Context(), "orchid", step.opts)
+			_, err := token.Get(t.Context(), "orchid", opts)
 			assert.NoError(t, err)
 		})
-		shown := make([]byte, 1024)
-		n, err := screen.Read(shown)
-		require.NoError(t, err)
-		require.Contains(t, string(shown[:n]), step.shows)
 	}
-	_, err := io.WriteString(typist, "123456\n")
-	require.NoError(t, err)
 	callers.Wait()
-	assert.Equal(t, 1, w.Count("AssumeRole"))
+	assert.Equal(t, []int32{1, 0}, []int32{prompts.Load(), waits.Load()})
 }
 
 func TestMFAFailures(t *testing.T) {
 	w := newWorld(t)
 	opts := w.mfaProfile()
-	opts.Stderr = io.Discard
+	opts.OpenTerminal = func() *awscreds.Terminal { return nil }
 	assert.Contains(t, w.failure(opts), "`eksauth token --cluster-name any --region eu-west-1 --profile ops`")
 	assert.Zero(t, w.Count(""))
 
 	for typed, want := range map[string]string{"": "not six digits", "12345\n": "not six digits", "654321\n": "invalid MFA"} {
-		opts.Stdin = strings.NewReader(typed)
+		opts.OpenTerminal = terminal(strings.NewReader(typed), io.Discard)
 		assert.Contains(t, w.failure(opts), want)
 	}
 
 	silent, typist := io.Pipe()
 	defer typist.Close()
-	opts.Stdin = silent
-	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
-	defer cancel()
+	ctx, cancel := context.WithCancel(t.Context())
+	opts.OpenTerminal = terminal(silent, screenFunc(func(string) { cancel() }))
 	_, err := token.Get(ctx, "orchid", opts)
-	require.ErrorContains(t, err, "no MFA code was entered")
+	require.ErrorContains(t, err, `no MFA code was entered for profile "ops"`)
+
+	// The read that was left behind must not swallow the answer to the next question.
+	go func() { _, _ = io.WriteString(typist, "123456\n") }()
+	assert.Equal(t, session("deployer", "EKSGetTokenAuth"), w.signer(opts))
 }

@@ -46,13 +46,13 @@ func loadSettings(opts Options) (*settings, error) {
 	s := newSettings(opts)
 	s.clientConfig = sync.OnceValues(func() (aws.Config, error) { return s.newClientConfig(s.route()) })
 	err := s.loadProfile()
+	s.region = cmp.Or(opts.Region, s.getenv("AWS_REGION"), s.setting("AWS_DEFAULT_REGION", "region"))
 	if err != nil && s.needsProfile() {
 		return nil, s.settingsFault(err)
 	}
 	if err != nil && !errors.Is(err, awsprofile.ErrNoProfile) {
 		s.Warnf("going on without AWS profile %q: %s", s.profile.Name, problem.Text(err))
 	}
-	s.region = cmp.Or(opts.Region, s.getenv("AWS_REGION"), s.setting("AWS_DEFAULT_REGION", "region"))
 	return s, nil
 }
 

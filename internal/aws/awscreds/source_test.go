@@ -3,6 +3,7 @@ package awscreds_test
 import (
 	"net/http"
 	"net/http/httptest"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -184,9 +185,10 @@ func TestLoadConfigSignsAsATokenWould(t *testing.T) {
 	opts.Profile = "ops"
 	const words = "role " + deployer + `, assumed with the keys in profile "ops"`
 
-	description, err := awscreds.Describe(t.Context(), opts)
+	origin, err := awscreds.Find(opts)
 	require.NoError(t, err)
-	assert.Equal(t, words, description)
+	assert.Equal(t, words, origin.String())
+	assert.Equal(t, []any{awscreds.StoredKeys, "ops"}, []any{origin.Kind, origin.Profile})
 	cfg, err := awscreds.LoadConfig(t.Context(), opts)
 	require.NoError(t, err)
 	assert.Zero(t, w.Count(""))
@@ -207,7 +209,7 @@ func TestTokenWarnsOnlyWhenTheAWSCLIWouldPickAnother(t *testing.T) {
 		w.signer(awscreds.Options{Rules: rules, Stderr: &stderr})
 		return stderr.String()
 	}
-	process := "[default]\ncredential_process = sh " + w.write("process.sh", printKeys(w.bob)) + "\n"
+	process := "[default]\ncredential_process = " + w.helperLine(helper{Stdout: answer(w.bob)}) + "\n"
 	w.config(process)
 	w.write(".aws/credentials", "[default]\n"+w.alice.INI())
 	assert.Empty(t, warnings(identity.SDKRules))
@@ -233,11 +235,11 @@ func TestProviderKeysWorkWhateverTheProfile(t *testing.T) {
 func TestABlocksEnvIsLaidOverTheProcesss(t *testing.T) {
 	w, elsewhere := newWorld(t), awstest.New(t)
 	elsewhere.AddRole(awstest.Role{ARN: deployer})
-	w.write("team/config", "[profile ops]\ncredential_process = sh -c 'eval \"$PRINT_KEYS\"'")
+	w.write("team/config", "[profile ops]\ncredential_process = "+w.helperLine(helper{Stdout: "$KEYS"}))
 	opts := role(deployer)
 	opts.Env = map[string]string{
 		"AWS_CONFIG_FILE": "$TEAM/config", "TEAM": "~/team", "AWS_PROFILE": "ops", "AWS_ENDPOINT_URL": elsewhere.URL,
-		"PRINT_KEYS": printKeys(elsewhere.AddUser(awstest.User{Name: "carol"})),
+		"KEYS": answer(elsewhere.AddUser(awstest.User{Name: "carol"})),
 	}
 	_, err := awscreds.Retrieve(t.Context(), opts)
 	require.NoError(t, err)
@@ -276,4 +278,23 @@ func TestTheContainersTokenNeverGoesToAProxy(t *testing.T) {
 	w.env(append(w.alice.Env(), "AWS_ENDPOINT_URL="+unreachable)...)
 	w.failure(role(deployer))
 	assert.Positive(t, proxied.Load(), "a call to STS does go there")
+}
+
+func TestSettingsUnderACommentedOutHeadingAreWarnedOfOnce(t *testing.T) {
+	w := newWorld(t)
+	w.config("[default]\n" + w.alice.INI() + "# [profile admin]\nrole_arn = " + deployer + "\nsource_profile = base\n[profile base]\n" + w.bob.INI())
+	for _, rules := range []identity.Rules{identity.SDKRules, identity.CLIRules} {
+		var stderr strings.Builder
+		w.signer(awscreds.Options{Rules: rules, Stderr: &stderr})
+		assert.Equal(t, 1, strings.Count(stderr.String(), "line 4 is a heading that is commented out"), stderr.String())
+	}
+}
+
+func TestProfileCABundleIsWhatANewShellWouldLack(t *testing.T) {
+	w := newWorld(t)
+	w.config("[default]\nca_bundle = ~/all.pem\n[profile same]\nca_bundle = ~/all.pem\n[profile corp]\nca_bundle = ~/corp.pem\n[profile none]")
+	assert.Equal(t, filepath.Join(w.home, "corp.pem"), awscreds.ProfileCABundle(profile("corp")))
+	assert.Empty(t, awscreds.ProfileCABundle(profile("same"))+awscreds.ProfileCABundle(profile("none")))
+	w.env("AWS_CA_BUNDLE=other.pem")
+	assert.Empty(t, awscreds.ProfileCABundle(profile("corp")))
 }

@@ -68,6 +68,7 @@ func (w *world) failure(opts awscreds.Options) string {
 	require.Error(w.t, err)
 	assert.Empty(w.t, tok.Value)
 	assert.NotEmpty(w.t, problem.Hint(err), "no hint for: %v", err)
+	assert.NotEmpty(w.t, problem.CauseOf(err), "no cause for: %v", err)
 	text := problem.Text(err)
 	assert.NotContains(w.t, text, "\n")
 	assert.NotContains(w.t, text, w.alice.SecretAccessKey)

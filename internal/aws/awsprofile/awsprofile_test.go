@@ -1,6 +1,7 @@
 package awsprofile
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -176,4 +177,16 @@ func FuzzProfiles(f *testing.F) {
 		require.NoError(t, err)
 		assert.Equal(t, Settings{"region": {name: "region", value: "here", path: "config", line: 2}}, p.Settings)
 	})
+}
+
+func TestProfilesShareOneReadingOfAFile(t *testing.T) {
+	var text strings.Builder
+	for i := range 3000 {
+		fmt.Fprintf(&text, "[profile p%d]\nregion = eu-west-1\n", i)
+	}
+	first, err := save(t, text.String(), "")
+	require.NoError(t, err)
+	again, err := ReadFile(first.Config.Path)
+	require.NoError(t, err)
+	assert.Same(t, &first.Config.sections[1], &again.sections[1])
 }
