@@ -55,7 +55,7 @@ func (s site) runExample(t *testing.T, w *rig.World, heading, language, file str
 // clientWorld is a machine whose PATH has the clients but not eksauth.
 func (s site) clientWorld(t *testing.T) *rig.World {
 	w := rig.NewWorld(t, s.aws, "kubectl", "python", "node")
-	w.Setenv("NO_PROXY=127.0.0.1")
+	w.DropProxy()
 	rig.Make(t, "node-modules")
 	require.NoError(t, os.Symlink(rig.Root("node_modules"), filepath.Join(w.Home, "node_modules")))
 	return w

@@ -37,7 +37,7 @@ func answerMFA(t *testing.T, w *rig.World, script string) string {
 // The Python client says that it is interactive whenever its stdout is a terminal, whatever is on its stdin.
 func testMFAUnderThePythonClient(t *testing.T, aws *rig.AWS, cluster *rig.Cluster) {
 	w := mfaWorld(t, aws, "eksauth", "python")
-	w.Setenv("NO_PROXY=127.0.0.1")
+	w.DropProxy()
 	w.WriteFile(".kube/config", kubeconfig(cluster, "apiVersion: client.authentication.k8s.io/v1beta1",
 		"command: eksauth", "args: [eks, get-token, --cluster-name, orchid, --region, eu-west-1, --profile, admin]"))
 	w.WriteFile("read.py", `import sys
