@@ -99,3 +99,7 @@ func TestAnEmptyValueMeansWhatItDoesToTheAWSCLI(t *testing.T) {
 	}
 	assert.Contains(t, signer("eksauth", []string{"--profile", ""}), "user/ops")
 }
+
+func TestTheSamplesInTheReference(t *testing.T) {
+	rig.ReadPage(t, "docs/reference/tokens.md").Run(rig.NewWorld(t, rig.StartAWS(t), "eksauth"))
+}
