@@ -1,94 +1,153 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
-	"os"
-	"runtime"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awsname"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/sso"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/system/child"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/system/shell"
 )
 
+type loginCommand struct {
+	region            string
+	device, noBrowser bool
+}
+
 func newLoginCommand() *cobra.Command {
-	var device, noBrowser bool
+	l := &loginCommand{}
 	cmd := &cobra.Command{
-		Use:   "login",
+		Use:   "login [URL]",
 		Short: "Log in to IAM Identity Center (SSO)",
 		Long: `Log in to IAM Identity Center (SSO) in a browser. The AWS CLI shares the login.
 
-With neither --profile nor --sso-session, it is the login of AWS_PROFILE or the default
+The first time, give the URL of your AWS access portal and --sso-region. That adds an
+sso-session section to the AWS config file, which --sso-session can name.
+
+With no URL, --profile or --sso-session, it is the login of AWS_PROFILE or the default
 profile, or else of the only sso-session section.`,
-		Example: `  eksauth login --sso-session work
+		Example: `  eksauth login https://example.awsapps.com/start --sso-region us-east-1
+  eksauth login --sso-session work
   eksauth login --profile prod --use-device-code --no-browser`,
-		Args: cobra.NoArgs,
+		Args: cobra.MaximumNArgs(1),
 	}
-	findPortal := registerPortalFlags(cmd)
-	cmd.Flags().BoolVar(&device, "use-device-code", false, "approve in a browser on any machine, as over SSH or in a container")
-	cmd.Flags().BoolVar(&noBrowser, "no-browser", false, "only print the address")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		portal, err := findPortal()
-		if err != nil {
+	readOptions := registerPortalFlags(cmd)
+	cmd.Flags().StringVar(&l.region, "sso-region", "", "with a URL, the `region` of that portal")
+	cmd.Flags().BoolVar(&l.device, "use-device-code", false, "approve in a browser on any machine, as over SSH or in a container")
+	cmd.Flags().BoolVar(&l.noBrowser, "no-browser", false, "only print the address")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		opts, err := readOptions()
+		switch {
+		case err != nil:
 			return err
+		case len(args) == 1:
+			return l.byAddress(cmd, opts, args[0])
+		case l.region != "":
+			return usage(problem.New("--sso-region goes only with the URL of a portal", "give the URL too, or leave out --sso-region"))
 		}
-		err = portal.Login(cmd.Context(), device, func(approval sso.Approval) {
-			cmd.PrintErrf("To log in to %q, open this address:\n\n  %s\n\n", portal.Name(), approval.Address)
-			if approval.Code != "" {
-				cmd.PrintErrf("Check that the page shows the code %s.\n", approval.Code)
-			} else {
-				cmd.PrintErrln("If your browser is on another machine, press Ctrl-C and add --use-device-code.")
-			}
-			if noBrowser {
-				return
-			}
-			if err := openBrowser(approval.Address); err != nil {
-				cmd.PrintErrf("warning: no browser was opened: %v\n", err)
-			}
-		})
-		if err == nil {
-			cmd.PrintErrf("Logged in to %q.\n", portal.Name())
-		}
-		return err
+		return l.byName(cmd, opts)
 	}
 	return cmd
 }
 
-// registerPortalFlags adds the flags that name a login, and returns the function that finds it once they are parsed.
-func registerPortalFlags(cmd *cobra.Command) func() (sso.Portal, error) {
-	var opts awscreds.Options
-	cmd.Flags().StringVar(&opts.Profile, "profile", "", "the AWS `profile` that uses the login, itself or through source_profile")
-	cmd.Flags().StringVar(&opts.SSOSession, "sso-session", "", "the `name` of the login's sso-session section in the AWS config file")
-	return func() (sso.Portal, error) {
-		if err := refuseEmptyValues(cmd.Flags()); err != nil {
-			return sso.Portal{}, usage(err)
-		}
-		if opts.Profile != "" && opts.SSOSession != "" {
-			return sso.Portal{}, usage(problem.New("--profile and --sso-session each name a login", "give only one of them"))
-		}
-		opts.Rules, opts.Stderr = identity.CLIRules, cmd.ErrOrStderr()
-		return awscreds.SSOPortal(opts)
+// byName logs in to a portal that the config file has.
+func (l *loginCommand) byName(cmd *cobra.Command, opts awscreds.Options) error {
+	portal, err := awscreds.SSOPortal(opts)
+	if err != nil {
+		return err
 	}
+	if err := l.logIn(cmd, portal); err != nil {
+		return err
+	}
+	cmd.PrintErrln(stepAfterLogin(portal, opts))
+	return nil
 }
 
-// openBrowser starts the program that BROWSER names, or else the system's.
-func openBrowser(address string) error {
-	// The device flow's address comes from the network, and the system would open a file or a program too.
-	if !strings.HasPrefix(address, "https://") && !strings.HasPrefix(address, "http://") {
-		return errors.New("that is not the address of a web page")
+// byAddress logs in to a portal that the config file may lack. A wrong address or region leaves that file as it is.
+func (l *loginCommand) byAddress(cmd *cobra.Command, opts awscreds.Options, typed string) error {
+	address, err := sso.ParseStartURL(typed)
+	if err != nil {
+		return usage(err)
 	}
-	if browser := os.Getenv("BROWSER"); browser != "" && child.Start(browser, address) == nil {
-		return nil
+	if opts.Profile != "" {
+		return usage(problem.New("a URL and --profile each name a login", "give only one of them"))
 	}
-	switch runtime.GOOS {
-	case "darwin":
-		return child.Start("open", address)
-	case "windows":
-		return child.Start("rundll32", "url.dll,FileProtocolHandler", address)
+	if l.region != "" {
+		var faults problem.Fields
+		if faults.AddError("sso-region", awsname.CheckRegion(l.region)); len(faults) > 0 {
+			return usage(flagError(faults))
+		}
 	}
-	return child.Start("xdg-open", address)
+	files, err := awscreds.ReadFiles(opts)
+	if err != nil {
+		return err
+	}
+	portal, err := awscreds.NewSSOPortal(opts, cmp.Or(opts.SSOSession, address), address, l.region)
+	if err != nil {
+		return err
+	}
+	portal.Session = opts.SSOSession // If it is empty, FindSession chooses a name.
+	portal.LoginCommand = shell.Command("eksauth", "login", address).Flag("--sso-region", l.region).Flag("--sso-session", opts.SSOSession).String()
+	portal, isNew, err := portal.FindSession(cmd.Context(), files)
+	if errors.Is(err, sso.ErrNoRegion) {
+		return usage(err)
+	} else if err != nil {
+		return err
+	}
+	if opts.SSOSession = portal.Session; !isNew {
+		return l.byName(cmd, opts)
+	}
+	if err := l.logIn(cmd, portal); err != nil {
+		return err
+	}
+	if err := portal.AddSession(cmd.Context(), files); err != nil {
+		return err
+	}
+	cmd.PrintErrf("Added sso-session %q to %s.\n", portal.Session, files.Config.Path)
+	cmd.PrintErrln(stepAfterLogin(portal, opts))
+	return nil
+}
+
+func (l *loginCommand) logIn(cmd *cobra.Command, portal sso.Portal) (err error) {
+	ask := func(approval sso.Approval) {
+		cmd.PrintErrf("To log in to %q, open this address:\n\n  %s\n\n", portal.Name(), approval.Address)
+		if approval.Code != "" {
+			cmd.PrintErrf("Check that the page shows the code %s.\n", approval.Code)
+		} else {
+			cmd.PrintErrln("If your browser is on another machine, press Ctrl-C and add --use-device-code.")
+		}
+	}
+	if l.noBrowser {
+		err = portal.Login(cmd.Context(), l.device, ask)
+	} else {
+		err = portal.LoginInBrowser(cmd.Context(), l.device, ask, func(why error) {
+			cmd.PrintErrf("warning: no browser was opened: %v; open the address yourself, or set BROWSER\n", why)
+		})
+	}
+	if err == nil {
+		cmd.PrintErrf("Logged in to %q.\n", portal.Name())
+	}
+	return err
+}
+
+// registerPortalFlags adds the flags that name a login, and returns the function that reads them once they are parsed.
+func registerPortalFlags(cmd *cobra.Command) func() (awscreds.Options, error) {
+	opts := awscreds.Options{Rules: identity.CLIRules}
+	cmd.Flags().StringVar(&opts.Profile, "profile", "", "the AWS `profile` that uses the login, itself or through source_profile")
+	cmd.Flags().StringVar(&opts.SSOSession, "sso-session", "", "the `name` of the login's sso-session section in the AWS config file")
+	return func() (awscreds.Options, error) {
+		if err := refuseEmptyValues(cmd.Flags()); err != nil {
+			return opts, usage(err)
+		}
+		if opts.Profile != "" && opts.SSOSession != "" {
+			return opts, usage(problem.New("--profile and --sso-session each name a login", "give only one of them"))
+		}
+		opts.Stderr = cmd.ErrOrStderr()
+		return opts, nil
+	}
 }

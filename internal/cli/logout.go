@@ -17,9 +17,13 @@ from this machine. The login is chosen as by "eksauth login"; others stay.`,
 		Example: "  eksauth logout --sso-session work",
 		Args:    cobra.NoArgs,
 	}
-	findPortal := registerPortalFlags(cmd)
+	readOptions := registerPortalFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		portal, err := findPortal()
+		opts, err := readOptions()
+		if err != nil {
+			return err
+		}
+		portal, err := awscreds.SSOPortal(opts)
 		if err != nil {
 			return err
 		}

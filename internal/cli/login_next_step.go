@@ -1,0 +1,57 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awsprofile"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/sso"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/system/shell"
+)
+
+// stepAfterLogin returns the last line of login: kubectl for someone whose kubeconfig uses the login, and else sync.
+func stepAfterLogin(portal sso.Portal, opts awscreds.Options) string {
+	if context := contextUsing(portal); context != "" {
+		return fmt.Sprintf("Next, use your clusters, as with `%s`.", shell.Command("kubectl").Flag("--context", context).Args("auth", "whoami"))
+	}
+	profile := cmp.Or(identity.NewSigner(opts.Identity, opts.Rules, nil).In(os.LookupEnv).ActiveProfile(), awsprofile.Default)
+	sync := shell.Command("eksauth", "sync")
+	if opts.Profile != "" || portal.Session == "" {
+		sync = sync.Flag("--profile", profile)
+	} else {
+		sync = sync.Flag("--sso-session", portal.Session).Args("--write-profiles")
+	}
+	files, _ := awscreds.ReadFiles(opts) // A fault in them only means that no region is known.
+	settings, _ := files.Profile(profile)
+	if region := cmp.Or(os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION"), settings.Word("region")); region != "" {
+		return fmt.Sprintf("Next, run `%s` to add your clusters to your kubeconfig.", sync.Flag("--region", region))
+	}
+	return fmt.Sprintf("Next, run `%s`, with the region of your clusters as REGION.", sync.Flag("--region", "REGION"))
+}
+
+// mostProfilesTried keeps a kubeconfig with thousands of other profiles from holding up a line of advice.
+const mostProfilesTried = 50
+
+// contextUsing returns a context that signs through the login, preferring the current one, or "".
+func contextUsing(portal sso.Portal) string {
+	list, _, _ := kubeconfig.OpenList("") // What cannot be read has no context to offer.
+	usesLogin := map[identity.Signer]bool{}
+	for _, name := range append([]string{list.CurrentContext()}, list.ContextNames()...) {
+		user := list.Body(kubeconfig.Users, kubeconfig.PairedKey(list.Body(kubeconfig.Contexts, name), kubeconfig.Users).Name)
+		signer := kubeconfig.SignerOf(kubeconfig.ExecOf(user))
+		uses, known := usesLogin[signer]
+		if profile := signer.ActiveProfile(); !known && signer.SSOSession == "" && profile != "" && len(usesLogin) < mostProfilesTried {
+			other, err := awscreds.SSOPortal(awscreds.Options{Identity: identity.Identity{Profile: profile}, Rules: signer.Rules, Env: signer.Env()})
+			uses = err == nil && other.Name() == portal.Name()
+			usesLogin[signer] = uses
+		}
+		if uses || signer.SSOSession == portal.Name() {
+			return name
+		}
+	}
+	return ""
+}
