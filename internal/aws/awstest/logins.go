@@ -8,11 +8,13 @@ import (
 	"time"
 )
 
-// logins holds the ways in which a machine gets credentials: a container's endpoint and the metadata service.
+// logins holds the ways to credentials that are no API of AWS: a container's endpoint, the metadata service, and a
+// company's own address for its portal.
 type logins struct {
 	containers   map[string]string // role ARN by authorization token
 	instanceRole string
 	current      map[string]*principal // what an endpoint is giving out, by role ARN and session name
+	redirects    map[string]string     // where a company's own address leads, by its host
 }
 
 const (
@@ -35,8 +37,21 @@ func (s *Server) SetInstanceRole(roleARN string) {
 	s.logins.instanceRole = roleARN
 }
 
+// AddCompanyAddress makes every page of a host, such as aws.example.com, redirect to target. The proxy serves the host.
+func (s *Server) AddCompanyAddress(host, target string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.logins.redirects[host] = target
+}
+
+func (s *Server) isCompanyAddress(host string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.logins.redirects[host] != ""
+}
+
 func newLogins() logins {
-	return logins{containers: map[string]string{}, current: map[string]*principal{}}
+	return logins{containers: map[string]string{}, current: map[string]*principal{}, redirects: map[string]string{}}
 }
 
 // grant makes a new token that stands for a value.
@@ -49,6 +64,10 @@ func grant[T any](tokens map[string]T, value T) string {
 func (s *Server) routeLogins(req *request) (operation, bool) {
 	op := operation{refuse: refuseJSON}
 	switch p := req.URL.Path; {
+	case s.logins.redirects[req.Host] != "":
+		op.action, op.answer = "CompanyAddress", func(*request) reply {
+			return reply{status: http.StatusFound, header: map[string]string{"Location": s.logins.redirects[req.Host]}}
+		}
 	case p == containerPath:
 		op.action, op.answer = "ContainerCredentials", s.containerCredentials
 	case strings.HasPrefix(p, "/latest/"):

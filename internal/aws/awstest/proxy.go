@@ -21,7 +21,7 @@ import (
 )
 
 // StartProxy starts an HTTPS proxy that ends TLS itself and hands each call to the stand-in, for a client that must
-// believe it is talking to AWS's own hosts. It refuses every other host and forwards nothing. It writes its CA into dir,
+// believe it is talking to AWS's own hosts. It refuses every other host, but for those of AddCompanyAddress, and forwards nothing. It writes its CA into dir,
 // and returns the variables to use in place of Env. A stand-in has one proxy.
 func (s *Server) StartProxy(dir string) ([]string, error) {
 	s.mu.Lock()
@@ -50,7 +50,7 @@ func (s *Server) StartProxy(dir string) ([]string, error) {
 
 func (s *Server) tunnel(w http.ResponseWriter, r *http.Request, ca *tls.Certificate) {
 	host := r.URL.Hostname()
-	if r.Method != http.MethodConnect || !isAWSHost(host) {
+	if r.Method != http.MethodConnect || !isAWSHost(host) && !s.isCompanyAddress(host) {
 		http.Error(w, "this proxy serves only the stand-in for AWS", http.StatusForbidden)
 		return
 	}

@@ -40,12 +40,16 @@ func Session(name, startURL, region string) Section {
 // RoleProfile returns the profile for one role of a session. It is named ROLE-ACCOUNT, as `aws configure sso`
 // suggests. The region may be empty.
 func RoleProfile(session, account, role, region string) Section {
-	s := Section{
+	return Section{
 		Name: role + "-" + account, kind: profileKind,
 		identity: []setting{{"sso_session", session}, {"sso_account_id", account}, {"sso_role_name", role}},
-	}
-	if region != "" {
-		s.extras = []setting{{"region", region}}
+	}.With("region", region)
+}
+
+// With adds a setting that has no say in who signs, unless its value is empty.
+func (s Section) With(name, value string) Section {
+	if value != "" {
+		s.extras = append(slices.Clip(s.extras), setting{name, value})
 	}
 	return s
 }

@@ -4,10 +4,12 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"net/http"
 	"os"
 	"path/filepath"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -17,17 +19,20 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscall"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awstest"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/consolelogin"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
 type world struct {
 	*awstest.Server
 	t    *testing.T
 	path string
+	// route is how calls get to the stand-in.
+	route []func(*http.Transport)
 }
 
 func newWorld(t *testing.T) world {
 	t.Parallel()
-	return world{awstest.New(t), t, filepath.Join(t.TempDir(), "session.json")}
+	return world{Server: awstest.New(t), t: t, path: filepath.Join(t.TempDir(), "session.json")}
 }
 
 func (w world) store(left time.Duration) []byte {
@@ -37,9 +42,11 @@ func (w world) store(left time.Duration) []byte {
 	return data
 }
 
-func (w world) credentials() (aws.Credentials, error) {
-	return consolelogin.Credentials(w.t.Context(), w.path, func(context.Context) (aws.Config, error) {
-		cfg := aws.Config{Region: awstest.Region, BaseEndpoint: &w.URL}
+func (w world) credentials() (aws.Credentials, error) { return w.credentialsUnder(w.t.Context()) }
+
+func (w world) credentialsUnder(ctx context.Context) (aws.Credentials, error) {
+	return consolelogin.Credentials(ctx, w.path, func(context.Context) (aws.Config, error) {
+		cfg := aws.Config{Region: awstest.Region, BaseEndpoint: &w.URL, HTTPClient: awscall.HTTPClient(w.route...)}
 		awscall.Configure(&cfg, 1)
 		return cfg, nil
 	})
@@ -91,16 +98,30 @@ func TestThreeHundredCallersAtExpiryRenewOnce(t *testing.T) {
 
 func TestAFaultAtAWSEndsNothing(t *testing.T) {
 	w := newWorld(t)
-	for _, fault := range []awstest.Fault{awstest.Throttle, awstest.ServerError, awstest.CutShort} {
+	for _, fault := range []awstest.Fault{awstest.Throttle, awstest.ServerError, awstest.CutShort, awstest.Empty, awstest.Foreign} {
 		w.Inject("CreateOAuth2Token", fault, awstest.Always)
 		assert.Contains(t, string(w.store(4*time.Minute)), w.keyID())
 		w.store(-time.Second)
 		_, err := w.credentials()
 		require.Error(t, err)
 		assert.NotErrorIs(t, err, consolelogin.ErrEnded)
+		assert.Equal(t, problem.AWSUnavailable, problem.CauseOf(err), err)
 	}
-	w.Inject("CreateOAuth2Token", awstest.Hang, awstest.Always)
-	assert.Contains(t, string(w.store(4*time.Minute)), w.keyID())
+}
+
+func TestASlowRenewalIsStoredEvenAfterCancel(t *testing.T) {
+	w := newWorld(t)
+	synctest.Test(t, func(t *testing.T) {
+		w.t = t
+		ctx, cancel := context.WithCancel(t.Context())
+		w.route = append(w.route, awstest.InMemory(t, w.AnswerAfter(25*time.Second, cancel)))
+		w.store(4 * time.Minute)
+		creds, err := w.credentialsUnder(ctx)
+		require.NoError(t, err)
+		time.Sleep(time.Hour)
+		assert.NotEqual(t, creds.AccessKeyID, w.keyID(), "the stored refresh token works")
+		assert.Equal(t, 2, w.Count("CreateOAuth2Token"))
+	})
 }
 
 func TestAnEndedSession(t *testing.T) {
@@ -110,9 +131,12 @@ func TestAnEndedSession(t *testing.T) {
 
 	data := w.store(-time.Second)
 	w.EndConsoleLogins()
-	for _, content := range [][]byte{data, data[:len(data)/2], []byte("null"), bytes.ReplaceAll(data, []byte("-----"), nil)} {
+	for _, content := range [][]byte{data, data, data[:len(data)/2], []byte("null"), bytes.ReplaceAll(data, []byte("-----"), nil)} {
 		require.NoError(t, os.WriteFile(w.path, content, 0o600))
+		require.NoError(t, os.Chtimes(w.path, time.Time{}, time.Now().Add(-time.Hour)))
 		_, err = w.credentials()
 		assert.ErrorIs(t, err, consolelogin.ErrEnded)
+		assert.Equal(t, problem.ConsoleLoginEnded, problem.CauseOf(err))
 	}
+	assert.Equal(t, 1, w.Count("CreateOAuth2Token"))
 }

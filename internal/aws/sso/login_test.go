@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -57,6 +58,7 @@ func TestALoginThatFailsLeavesTheOldOne(t *testing.T) {
 			err := w.portal.Login(t.Context(), device, w.browse)
 			require.ErrorContains(t, err, cause)
 			assert.Contains(t, problem.Hint(err), "eksauth login --sso-session work")
+			assert.Equal(t, problem.SSOLoginEnded, problem.CauseOf(err))
 			w.assertNoSecret(err)
 		}
 		ctx, cancel := context.WithCancel(t.Context())
@@ -66,10 +68,56 @@ func TestALoginThatFailsLeavesTheOldOne(t *testing.T) {
 }
 
 func TestTheDeviceFlowSlowsDown(t *testing.T) {
+	inBubble(t, func(t *testing.T, w *world) {
+		w.SetAnswer(awstest.SlowDown)
+		require.NoError(t, w.portal.Login(t.Context(), true, w.approveDevice))
+		assert.Equal(t, 2, w.Count("CreateToken"), "a poll that came too soon would be refused again")
+	})
+}
+
+// approveDevice is browse with no socket.
+func (w *world) approveDevice(approval sso.Approval) {
+	w.ServeHTTP(httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, approval.Address, nil))
+}
+
+// failFor answers 503 for a time, starting now.
+func (w *world) failFor(outage time.Duration) {
+	end := time.Now().Add(outage)
+	w.answerWith(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
+		if time.Now().Before(end) {
+			http.Error(out, "try later", http.StatusServiceUnavailable)
+		} else {
+			w.ServeHTTP(out, r)
+		}
+	}))
+}
+
+func TestADeviceLoginOutlastsAShortOutage(t *testing.T) {
+	inBubble(t, func(t *testing.T, w *world) {
+		loginThrough := func(outage time.Duration) error {
+			return w.portal.Login(t.Context(), true, func(approval sso.Approval) {
+				w.approveDevice(approval)
+				w.failFor(outage)
+			})
+		}
+		w.failFor(20 * time.Second)
+		require.NoError(t, loginThrough(20*time.Second))
+		assert.NoError(t, w.use(w.token()))
+
+		start := time.Now()
+		err := loginThrough(time.Hour)
+		require.ErrorContains(t, err, "HTTP 503")
+		assert.Equal(t, problem.AWSUnavailable, problem.CauseOf(err))
+		assert.Less(t, time.Since(start), time.Minute)
+	})
+}
+
+func TestALoginThatCouldNotBeStoredAsksNobody(t *testing.T) {
 	w := newWorld(t)
-	w.SetAnswer(awstest.SlowDown)
-	require.NoError(t, w.portal.Login(t.Context(), true, w.browse))
-	assert.Equal(t, 2, w.Count("CreateToken"), "a poll that came too soon would be refused again")
+	require.NoError(t, os.MkdirAll(w.path, 0o700))
+	err := w.portal.Login(t.Context(), false, func(sso.Approval) { t.Error("a person was asked") })
+	assert.ErrorContains(t, err, "could not be stored")
+	assert.Empty(t, w.Calls(""))
 }
 
 func TestStrayRequestsDoNotEndALogin(t *testing.T) {
@@ -97,7 +145,7 @@ func TestTheStandInVerifiesTheChallenge(t *testing.T) {
 		page.RawQuery = query.Encode()
 		w.browse(sso.Approval{Address: page.String()})
 	})
-	assert.ErrorContains(t, err, "InvalidGrantException")
+	assert.ErrorContains(t, err, "InvalidGrantException: invalid grant")
 	assert.NoFileExists(t, w.path)
 }
 

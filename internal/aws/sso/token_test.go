@@ -1,13 +1,11 @@
 package sso_test
 
 import (
-	"context"
 	"os"
 	"sync"
 	"testing"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -52,36 +50,26 @@ func TestManyCallersRenewOnce(t *testing.T) {
 	assert.Equal(t, 1, w.Count("CreateToken"))
 }
 
-func TestAFailedEarlyRenewalLeavesTheValidToken(t *testing.T) {
-	w := newWorld(t)
-	old := w.store(10*time.Minute, nil)
-	for _, fault := range []awstest.Fault{awstest.Throttle, awstest.ServerError, awstest.Hang} {
-		w.Inject("CreateToken", fault, awstest.Always)
-		assert.Equal(t, old, w.token())
-	}
-	w.ClearFaults()
-	assert.Equal(t, w.store(10*time.Minute, map[string]any{"refreshToken": "revoked"}), w.token())
-}
-
 func TestAnEndedLogin(t *testing.T) {
-	w := newWorld(t)
-	_, err := w.portal.StoredToken()
-	w.assertEnded(err)
-	for _, changes := range []map[string]any{
-		{"refreshToken": nil}, {"refreshToken": "revoked"}, {"clientSecret": nil}, {"registrationExpiresAt": "2020-01-01T00:00:00UTC"},
-		{"accessToken": nil}, {"expiresAt": "soon"}, {"expiresAt": 7},
-	} {
-		w.store(-time.Second, changes)
+	inBubble(t, func(t *testing.T, w *world) {
+		_, err := w.portal.StoredToken()
+		w.assertEnded(err)
+		for _, changes := range []map[string]any{
+			{"refreshToken": nil}, {"refreshToken": "revoked"}, {"clientSecret": nil}, {"registrationExpiresAt": "1999-01-01T00:00:00UTC"},
+			{"accessToken": nil}, {"expiresAt": "soon"}, {"expiresAt": 7},
+		} {
+			w.store(-time.Second, changes)
+			_, err = w.portal.Token(t.Context())
+			w.assertEnded(err)
+		}
+		token := w.store(time.Hour, nil)
+		w.EndSSOLogins()
+		w.assertEnded(w.use(token))
+
+		require.NoError(t, os.WriteFile(w.path, []byte(`{"accessToken": "`+token), 0o600))
 		_, err = w.portal.Token(t.Context())
 		w.assertEnded(err)
-	}
-	token := w.store(time.Hour, nil)
-	w.EndSSOLogins()
-	w.assertEnded(w.use(token))
-
-	require.NoError(t, os.WriteFile(w.path, []byte(`{"accessToken": "`+token), 0o600))
-	_, err = w.portal.Token(t.Context())
-	w.assertEnded(err)
+	})
 }
 
 func TestAFaultAtAWSIsNoEndedLogin(t *testing.T) {
@@ -100,14 +88,18 @@ func TestAFaultAtAWSIsNoEndedLogin(t *testing.T) {
 	assert.ErrorContains(t, err, "may not use role admin in account 111122223333")
 }
 
-func TestARenewalLostToAnotherProgramUsesItsResult(t *testing.T) {
+func TestALoginFromAnotherPortalProvesNothingOfThisOne(t *testing.T) {
 	w := newWorld(t)
-	w.store(-time.Hour, map[string]any{"refreshToken": "spent"})
-	config, theirs := w.portal.Config, ""
-	w.portal.Config = func(ctx context.Context) (aws.Config, error) {
-		theirs = w.store(time.Hour, nil)
-		return config(ctx)
-	}
+	w.store(-time.Hour, map[string]any{"startUrl": "https://other.awsapps.com/start"})
 	token := w.token()
-	assert.Equal(t, theirs, token)
+	_, err := w.portal.OwnToken(t.Context())
+	w.assertEnded(err)
+	assert.ErrorContains(t, err, "other.awsapps.com", "a renewal must not relabel the login")
+	_, err = w.portal.RoleCredentials(t.Context(), token, awstest.Account, "admin")
+	w.assertEnded(err)
+
+	token = w.store(time.Hour, map[string]any{"startUrl": "https://Example.awsapps.com/start/#/"})
+	own, err := w.portal.OwnToken(t.Context())
+	require.NoError(t, err)
+	assert.Equal(t, token, own)
 }

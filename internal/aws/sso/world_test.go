@@ -3,8 +3,11 @@ package sso_test
 import (
 	"context"
 	"encoding/json"
+	"net/http"
 	"os"
+	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -23,18 +26,43 @@ type world struct {
 	t      *testing.T
 	portal sso.Portal
 	path   string
+	// handler answers the calls of a world in a bubble. It starts as the stand-in.
+	handler atomic.Pointer[http.Handler]
 }
 
 func newWorld(t *testing.T) *world {
 	t.Parallel()
-	server, home := awstest.New(t), t.TempDir()
+	w := worldOf(t, awstest.New(t))
+	w.connect(1)
+	return w
+}
+
+// inBubble runs a test whose clock moves only when all of it waits. Calls are retried as they are for a user.
+func inBubble(t *testing.T, test func(t *testing.T, w *world)) {
+	t.Parallel()
+	server := awstest.New(t)
+	synctest.Test(t, func(t *testing.T) {
+		w := worldOf(t, server)
+		w.answerWith(server)
+		w.connect(0, awstest.InMemory(t, http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) { (*w.handler.Load()).ServeHTTP(out, r) })))
+		test(t, w)
+	})
+}
+
+func (w *world) answerWith(handler http.Handler) { w.handler.Store(&handler) }
+
+func worldOf(t *testing.T, server *awstest.Server) *world {
+	home := t.TempDir()
 	server.SetSSORoles(awstest.RoleARN("deployer"))
-	cfg := aws.Config{Region: awstest.Region, BaseEndpoint: &server.URL}
-	awscall.Configure(&cfg, 1)
 	return &world{Server: server, t: t, path: awstest.SSOLoginPath(home, "work"), portal: sso.Portal{
 		Session: "work", StartURL: awstest.StartURL, Region: awstest.SSORegion, Home: home, LoginCommand: "eksauth login --sso-session work",
-		Config: func(context.Context) (aws.Config, error) { return cfg, nil },
 	}}
+}
+
+func (w *world) connect(attempts int, options ...func(*http.Transport)) {
+	cfg := aws.Config{Region: awstest.Region, BaseEndpoint: &w.URL, HTTPClient: awscall.HTTPClient(options...)}
+	awscall.Configure(&cfg, attempts)
+	w.portal.Config = func(context.Context) (aws.Config, error) { return cfg, nil }
 }
 
 // store leaves a login with so long left and some fields changed, and returns its access token.
@@ -79,6 +107,7 @@ func (w *world) assertEnded(err error) {
 	w.t.Helper()
 	require.ErrorIs(w.t, err, sso.ErrEnded)
 	assert.ErrorContains(w.t, err, "SSO login")
+	assert.Equal(w.t, problem.SSOLoginEnded, problem.CauseOf(err))
 	assert.Equal(w.t, "run `eksauth login --sso-session work`", problem.Hint(err))
 	w.assertNoSecret(err)
 }
@@ -87,6 +116,7 @@ func (w *world) assertNotEnded(err error) {
 	w.t.Helper()
 	require.Error(w.t, err)
 	assert.NotErrorIs(w.t, err, sso.ErrEnded)
+	assert.Contains(w.t, []problem.Cause{problem.AWSUnavailable, problem.BadCredentials}, problem.CauseOf(err))
 	assert.NotContains(w.t, problem.Text(err), "eksauth login")
 	w.assertNoSecret(err)
 }

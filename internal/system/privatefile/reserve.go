@@ -31,6 +31,8 @@ func Reserve(path string) (*Reservation, error) {
 		return r, err
 	} else if err != nil {
 		return nil, err
+	} else if !old.Mode().IsRegular() {
+		return nil, errors.New(r.path + " is not a plain file")
 	}
 	// A file that is mounted on its own can be read-only in a folder that is not.
 	inPlace, inPlaceErr := os.OpenFile(r.path, os.O_WRONLY|os.O_APPEND, 0)
