@@ -37,7 +37,7 @@ func readTokenFlags(cmd *cobra.Command, rows []authenticator.Flag, rules identit
 	if cmp.Or(inv.Output, "json") != "json" {
 		return "", opts, problem.New("--output can only be json", "for the bare token, use --token-only")
 	}
-	opts.Identity, opts.Rules, opts.CacheProcess = inv.Identity, rules, inv.Cache
+	opts = awscreds.Options{Identity: inv.Identity, Rules: rules, CacheProcess: inv.Cache, AutoLogin: inv.AutoLogin}
 	opts.NoCache = isOn(cmd, "no-cache") || cmd.Flags().Changed("cache") && !inv.Cache
 	if clusterID, opts.Region, err = clusterToSign(inv.Target); err != nil {
 		return "", opts, err
