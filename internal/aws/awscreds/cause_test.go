@@ -44,13 +44,14 @@ func TestEachFailureHasItsCause(t *testing.T) {
 		}, problem.RoleDenied},
 		"STS fails under a profile": {func(w *world) awscreds.Options {
 			w.config("[default]\n" + w.alice.INI())
-			w.env("AWS_MAX_ATTEMPTS=1")
 			w.Inject("AssumeRole", awstest.ServerError, awstest.Always)
 			return role(deployer)
 		}, problem.AWSUnavailable},
 	} {
 		t.Run(name, func(t *testing.T) {
-			opts := tc.setUp(newWorld(t))
+			w := newWorld(t)
+			w.env("AWS_MAX_ATTEMPTS=1")
+			opts := tc.setUp(w)
 			_, err := awscreds.Retrieve(t.Context(), opts)
 			assert.Equal(t, tc.want, problem.CauseOf(err), "%v", err)
 			cfg, err := awscreds.LoadConfig(t.Context(), opts)

@@ -171,3 +171,21 @@ func TestASessionThatArrivesAfterALogoutIsNotKept(t *testing.T) {
 	assert.Equal(t, []int{1, 1}, []int{w.Count("GetRoleCredentials"), w.Count("AssumeRole")})
 	assert.Empty(t, cached(t))
 }
+
+// The browser's part is tested in package sso, and under kubectl in e2e/login.
+func TestAutoLoginIsTriedOnlyWhenTheLoginHasEnded(t *testing.T) {
+	w := newWorld(t)
+	w.config(ssoSession)
+	w.env("CI=true")
+	opts, waits := profile("dev"), []string(nil)
+	opts.AutoLogin = true
+	opts.WaitingForPerson = func() func() {
+		waits = append(waits, "start")
+		return func() { waits = append(waits, "end") }
+	}
+	assert.Contains(t, w.failure(opts), "--auto-login opens no browser while CI is set")
+	access, _ := w.AddSSOLogin(deployer)
+	w.ssoLogin("corp", access, "", time.Hour)
+	w.signer(opts)
+	assert.Equal(t, []string{"start", "end"}, waits)
+}

@@ -134,7 +134,7 @@ func (s *settings) warnIfTheCLIDiffers() {
 	asCLI.Rules, asCLI.signer.Rules, asCLI.Warn = identity.CLIRules, identity.CLIRules, func(string) {}
 	ours, ourErr := asSDK.baseSource()
 	theirs, theirErr := asCLI.baseSource()
-	if errors.Join(ourErr, theirErr) != nil || ours.Origin == theirs.Origin || theirs.unproven && s.metadataOff() {
+	if errors.Join(ourErr, theirErr) != nil || ours.inIAM() == theirs.inIAM() || theirs.unproven && s.metadataOff() {
 		return
 	}
 	s.Warnf("signing with %s, where the AWS CLI would use %s; remove the one that you do not mean, "+

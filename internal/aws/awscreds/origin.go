@@ -35,6 +35,8 @@ type Origin struct {
 	principal string
 	// roles holds the ARN of each role that is assumed, on a line of its own, the last role first.
 	roles string
+	// sessions holds the name of each of those roles' sessions, in the same way.
+	sessions string
 }
 
 // Find returns where the credentials would come from. It makes no call and runs no program.
@@ -48,7 +50,13 @@ func Find(opts Options) (Origin, error) {
 
 // assuming returns the origin of a role that is assumed with this origin's credentials.
 func (o Origin) assuming(r role) Origin {
-	o.Profile, o.roles, o.principal = cmp.Or(r.Profile, o.Profile), r.RoleARN+"\n"+o.roles, digest(o.principal, r.SessionName)
+	o.Profile, o.roles, o.sessions = cmp.Or(r.Profile, o.Profile), r.RoleARN+"\n"+o.roles, r.SessionName+"\n"+o.sessions
+	return o
+}
+
+// inIAM keeps what makes an origin another user or role in IAM. It drops what a session is called, and who named it.
+func (o Origin) inIAM() Origin {
+	o.Profile, o.sessions = "", ""
 	return o
 }
 

@@ -101,7 +101,7 @@ func TestFaultsInSTSAreRetried(t *testing.T) {
 
 func TestRefusalsSayWhatToDo(t *testing.T) {
 	w := newWorld(t)
-	w.env(append(w.alice.Env(), "AWS_SECRET_ACCESS_KEY=mistyped")...)
+	w.env(append(w.alice.Env(), "AWS_SECRET_ACCESS_KEY=mistyped", "AWS_MAX_ATTEMPTS=1")...)
 	assert.Contains(t, w.failure(role(deployer)), "check the secret key")
 	w.env(w.AddSession(ci, "job", -time.Minute).Env()...)
 	assert.Contains(t, w.failure(role(deployer)), "those credentials have ended")
