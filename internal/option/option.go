@@ -6,42 +6,49 @@ package option
 
 import (
 	"cmp"
+	"iter"
 	"reflect"
 )
 
 // Field returns the named field of the struct that pointer points to, or the zero Value.
 func Field(pointer any, name string) reflect.Value {
-	var found reflect.Value
-	each(reflect.ValueOf(pointer).Elem(), func(fieldName string, value reflect.Value) {
+	for fieldName, value := range fields(reflect.ValueOf(pointer).Elem()) {
 		if fieldName == name {
-			found = value
+			return value
 		}
-	})
-	return found
+	}
+	return reflect.Value{}
 }
 
 // Names lists a struct's options, in order.
 func Names(options any) (names []string) {
-	each(reflect.ValueOf(options), func(name string, _ reflect.Value) { names = append(names, name) })
+	for name := range fields(reflect.ValueOf(options)) {
+		names = append(names, name)
+	}
 	return names
 }
 
 // Given lists those of a struct's options that are neither zero nor an empty map, in order.
 func Given(options any) (names []string) {
-	each(reflect.ValueOf(options), func(name string, value reflect.Value) {
+	for name, value := range fields(reflect.ValueOf(options)) {
 		if !value.IsZero() && (value.Kind() != reflect.Map || value.Len() > 0) {
 			names = append(names, name)
 		}
-	})
+	}
 	return names
 }
 
-func each(options reflect.Value, visit func(name string, value reflect.Value)) {
+// fields yields each option's name and value.
+func fields(options reflect.Value) iter.Seq2[string, reflect.Value] {
+	return func(yield func(string, reflect.Value) bool) { visit(options, yield) }
+}
+
+func visit(options reflect.Value, yield func(string, reflect.Value) bool) (goOn bool) {
 	for field, value := range options.Fields() {
-		if field.Anonymous {
-			each(value, visit)
-		} else if name := cmp.Or(field.Tag.Get("json"), field.Tag.Get("option")); name != "" {
-			visit(name, value)
+		name := cmp.Or(field.Tag.Get("json"), field.Tag.Get("option"))
+		if field.Anonymous && !visit(value, yield) || !field.Anonymous && name != "" && !yield(name, value) {
+			return false
 		}
 	}
+	return true
 }
