@@ -1,9 +1,11 @@
-// Package manual_test runs the code that the README and the docs show.
+// Package manual_test runs the code that the README and the docs show. A page about one command is run by that
+// command's own tests.
 package manual_test
 
 import (
+	"io/fs"
 	"os"
-	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -11,22 +13,40 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/e2e/rig"
 )
 
-type block struct{ language, code string }
-
-// blocks returns a page's code blocks in some languages, which are given as a pattern.
-func blocks(t *testing.T, page, languages string) []block {
-	return blocksIn(read(t, page), languages)
-}
-
-func blocksIn(markdown, languages string) (found []block) {
-	for _, match := range regexp.MustCompile("(?ms)^ *```("+languages+")\n(.*?)^ *```").FindAllStringSubmatch(markdown, -1) {
-		found = append(found, block{match[1], match[2]})
-	}
-	return found
-}
-
-func read(t *testing.T, page string) string {
-	text, err := os.ReadFile(rig.Root(page))
+func read(t *testing.T, path string) string {
+	text, err := os.ReadFile(rig.Root(path))
 	require.NoError(t, err)
 	return string(text)
+}
+
+// allPages returns the path of every page of the manual.
+func allPages(t *testing.T) []string {
+	paths := []string{"README.md", "CONTRIBUTING.md", "examples/README.md"}
+	require.NoError(t, fs.WalkDir(os.DirFS(rig.Root()), "docs", func(path string, _ fs.DirEntry, err error) error {
+		if strings.HasSuffix(path, ".md") {
+			paths = append(paths, path)
+		}
+		return err
+	}))
+	return paths
+}
+
+// startingProgram is the program of Getting started, which the other guides edit.
+func startingProgram(t *testing.T) string {
+	return rig.ReadPage(t, "docs/guides/getting-started.md").Blocks("ts")[0].Code
+}
+
+// patched applies a page's diff to a program. The lines that it keeps or removes must be there once.
+func patched(t *testing.T, program, diff string) string {
+	var before, after string
+	for line := range strings.Lines(diff) {
+		if line[0] != '+' {
+			before += line[1:]
+		}
+		if line[0] != '-' {
+			after += line[1:]
+		}
+	}
+	require.Equal(t, 1, strings.Count("\n"+program, "\n"+before), "this diff:\n%s\ndoes not fit:\n%s", diff, program)
+	return strings.Replace("\n"+program, "\n"+before, "\n"+after, 1)[1:]
 }

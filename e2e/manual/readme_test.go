@@ -16,8 +16,8 @@ func TestTheCommandsInTheReadmeRun(t *testing.T) {
 	rig.StartCluster(t, aws, "orchid")
 	world := rig.NewWorld(t, aws, "eksauth", "kubectl")
 	ran := 0
-	for _, block := range blocks(t, "README.md", "sh") {
-		for line := range strings.Lines(block.code) {
+	for _, block := range rig.ReadPage(t, "README.md").Blocks("sh") {
+		for line := range strings.Lines(block.Code) {
 			line, _, _ = strings.Cut(line, "#")
 			switch words := strings.Fields(line); {
 			case len(words) == 0:

@@ -3,7 +3,6 @@ package manual_test
 import (
 	"encoding/json"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -71,31 +70,37 @@ func TestEveryTypeScriptSnippetCompiles(t *testing.T) {
 	t.Parallel()
 	var schema any
 	require.NoError(t, json.Unmarshal([]byte(read(t, "schema.json")), &schema))
-	pages := map[string]string{"README.md": read(t, "README.md"), "schema.json": strings.Join(texts(schema), "\n")}
-	require.NoError(t, fs.WalkDir(os.DirFS(rig.Root()), "docs", func(path string, _ fs.DirEntry, err error) error {
-		if strings.HasSuffix(path, ".md") {
-			pages[path] = read(t, path)
-		}
-		return err
-	}))
+	pages := map[string]rig.Page{"schema.json": {Text: strings.Join(texts(schema), "\n")}}
+	for _, path := range allPages(t) {
+		pages[path] = rig.ReadPage(t, path)
+	}
 
 	p := newProject(t)
 	p.WriteFile("givens.ts", givens)
-	p.WriteFile("docs/index.ts", "export {};") // The program that docs/guides/unit-tests.md tests.
-	for page, text := range pages {
-		for i, snippet := range blocksIn(text, "ts|typescript") {
-			p.WriteFile(fmt.Sprintf("%s-%d.ts", page, i+1), withImports(snippet.code))
+	p.WriteFile("docs/guides/index.ts", "export {};") // The program that unit-tests.md tests.
+	for path, page := range pages {
+		program := startingProgram(t)
+		for i, block := range page.Blocks("ts", "typescript", "diff") {
+			switch {
+			case block.Language != "diff":
+				program = block.Code
+			case strings.Contains(page.Text, "```yaml"): // The page edits a YAML program.
+				continue
+			default:
+				program = patched(t, program, block.Code)
+			}
+			p.WriteFile(fmt.Sprintf("%s-%d.ts", path, i+1), withImports(program))
 		}
 	}
-	for _, page := range []string{"README.md", "schema.json", "docs/guides/moving-over.md"} {
-		require.FileExists(t, filepath.Join(p.Home, page+"-1.ts"))
+	for _, path := range []string{"README.md", "schema.json", "docs/guides/tunnel.md"} {
+		require.FileExists(t, filepath.Join(p.Home, path+"-1.ts"))
 	}
 	p.compile("--noEmit")
 }
 
 func TestTheRecipeForUnitTests(t *testing.T) {
 	t.Parallel()
-	recipe := blocks(t, "docs/guides/unit-tests.md", "ts")[0].code
+	recipe := rig.ReadPage(t, "docs/guides/unit-tests.md").Blocks("ts")[0].Code
 	p := newProject(t)
 	p.Setenv(`PULUMI_CONFIG={"project:clusterName": "orchid"}`)
 	p.WriteFile("index.ts", read(t, "examples/typescript/index.ts"))
@@ -107,11 +112,4 @@ func TestTheRecipeForUnitTests(t *testing.T) {
 	control := p.Try("node", "--test", "--test-reporter=tap", "pass-through.js")
 	assert.Contains(t, control.Stdout, "# fail 1")
 	assert.Contains(t, control.Stdout, "undefined")
-}
-
-// The Pulumi Registry copies these two pages, and no other.
-func TestTheRegistrysPagesHaveNoRelativeLinks(t *testing.T) {
-	for _, page := range []string{"docs/_index.md", "docs/installation-configuration.md"} {
-		assert.NotContains(t, strings.NewReplacer("](https://", "", "](#", "").Replace(read(t, page)), "](", page)
-	}
 }

@@ -96,8 +96,14 @@ func (c *Cluster) Record() awstest.Cluster {
 // UID returns the UID of a ConfigMap in the default namespace, or "" if there is none.
 func (c *Cluster) UID(tb TB, configMap string) string {
 	tb.Helper()
+	return c.UIDIn(tb, "default", configMap)
+}
+
+// UIDIn is UID for any namespace.
+func (c *Cluster) UIDIn(tb TB, namespace, configMap string) string {
+	tb.Helper()
 	var object struct{ Metadata struct{ UID string } }
-	if status := c.get("/api/v1/namespaces/default/configmaps/"+configMap, &object); status != http.StatusOK && status != http.StatusNotFound {
+	if status := c.get("/api/v1/namespaces/"+namespace+"/configmaps/"+configMap, &object); status != http.StatusOK && status != http.StatusNotFound {
 		tb.Fatalf("reading ConfigMap %s: status %d", configMap, status)
 	}
 	return object.Metadata.UID

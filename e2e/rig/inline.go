@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -17,6 +18,8 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/auto/optpreview"
 	"github.com/pulumi/pulumi/sdk/v3/go/auto/optup"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/system/shell"
 )
 
 // The rig has no Node.js or Go language host. It runs those programs inline through the Automation
@@ -99,4 +102,19 @@ func (c *automationCLI) Run(
 		err = fmt.Errorf("pulumi exited %d", c.output.ExitCode)
 	}
 	return c.output.Stdout, c.output.Stderr, c.output.ExitCode, err
+}
+
+// TypeScriptProject makes the home folder a TypeScript project, whose program is index.ts. Pulumi's commands then work
+// there as a reader of the manual types them.
+func (w *World) TypeScriptProject(name string) {
+	w.tb.Helper()
+	Make(w.tb, "typescript")
+	w.InstallPulumi()
+	w.InstallKubernetesProvider()
+	w.WriteFile("Pulumi.yaml", "name: "+name+"\nruntime: nodejs\n")
+	pulumi := Tool(w.tb, "pulumi")
+	script := filepath.Join(w.tb.TempDir(), "pulumi")
+	must(w.tb, os.WriteFile(script, fmt.Appendf(nil, "#!/bin/sh\ncase $1 in preview | up) exec %s \"$@\" ;; esac\nexec %s \"$@\"\n",
+		shell.Command(Tool(w.tb, "node"), Root("bin", "js", "e2e", "rig", "typed_pulumi.js"), pulumi), shell.Command(pulumi)), 0o700))
+	w.Link("pulumi", script)
 }
