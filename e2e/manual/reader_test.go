@@ -71,7 +71,7 @@ func (r *reader) followPart(part rig.Page) {
 		case "diff":
 			r.save(patched(r.t, r.program, block.Code))
 		default:
-			part.RunBlock(r.World, block)
+			r.t.Log(part.RunBlock(r.World, block))
 		}
 	}
 }
