@@ -6,7 +6,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import * as fs from "node:fs";
 import { compileFunction } from "node:vm";
-import { CommandResult, LocalWorkspace, PulumiCommand, Stack } from "@pulumi/pulumi/automation";
+import { LocalWorkspace, PulumiCommand, Stack } from "@pulumi/pulumi/automation";
 import { ModuleKind, ScriptTarget, transpile } from "typescript";
 
 async function main(pulumi: string, typed: string[]): Promise<void> {
@@ -18,13 +18,13 @@ async function main(pulumi: string, typed: string[]): Promise<void> {
         return outputs;
     };
     // Of the commands that the Automation API asks for, only the one that names the program's address is run.
-    const run = async (args: string[]): Promise<CommandResult> => {
+    const run = async (args: string[]): Promise<{ stdout: string; stderr: string; code: number }> => {
         const client = args.find((arg) => arg.startsWith("--client="));
         if (client !== undefined) {
             const [exitCode] = await once(spawn(pulumi, [...typed, client], { stdio: "inherit" }), "exit");
             process.exit(exitCode ?? 1);
         }
-        return new CommandResult("", "", 0);
+        return { stdout: "", stderr: "", code: 0 };
     };
     const pulumiCommand = { command: pulumi, version: null, run } as unknown as PulumiCommand;
     const workspace = await LocalWorkspace.create({
