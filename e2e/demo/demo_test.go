@@ -1,4 +1,4 @@
-// Package demo_test runs `make demo`, and the code that the docs show.
+// Package demo_test runs `make demo`, and holds the README to its output.
 package demo_test
 
 import (
@@ -18,7 +18,10 @@ func TestTheDemoShowsAnUpdateAndThenAReplacement(t *testing.T) {
 	world.Setenv("PATH=" + world.Bin + ":" + os.Getenv("PATH"))
 	rig.Make(t, "build")
 
-	steps := strings.Split(world.Run(rig.Root("e2e", "demo", "demo.sh")), "\n=== ")
+	printed := world.Run(rig.Root("e2e", "demo", "demo.sh"))
+	readme := rig.ReadPage(t, "README.md")
+	readme.Shows(readme.Blocks("text")[0].Code, printed)
+	steps := strings.Split(printed, "\n=== ")
 	require.Len(t, steps, 4)
 	assert.Contains(t, steps[1], "eksauth:0a1b2c.gr7.eu-west-1.eks.amazonaws.com")
 	assert.Regexp(t, `(?s)eksauth:index:Kubeconfig: \(update\).*role/deployer.*role/admin`, steps[2])
