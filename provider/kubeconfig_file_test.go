@@ -166,8 +166,8 @@ func TestKubeconfigFilesOfOneStackMayNotFight(t *testing.T) {
 	e.up(record{}, orchidFile(t, other))
 
 	e.urn += "-3"
-	link := filepath.Join(t.TempDir(), "link")
-	require.NoError(t, os.Symlink(path, link))
+	link := filepath.Join(filepath.Dir(path), "link")
+	require.NoError(t, os.Link(path, link)) // On Windows, a symbolic link takes a privilege.
 	assert.Contains(t, e.try(record{}, orchidFile(t, nil).with(props{"path": link})).failures[""], "another contextName", "one file by two paths")
 	e.up(record{}, orchidFile(t, nil).with(props{"path": "~/other"}))
 }

@@ -1,6 +1,6 @@
 // Package kubefile works on a user's own kubeconfig file: it finds it, reads it and writes it.
 //
-// Every change goes through Rewrite, which holds kubectl's lock and replaces the file in one step.
+// It deals in bytes alone. Every change goes through Rewrite, which holds kubectl's lock and replaces the file in one step.
 // The lock is only a convention: a tool that ignores it, as the AWS CLI does, can still overwrite
 // a change.
 package kubefile

@@ -28,6 +28,10 @@ func TestTheHomeFolderOnWindows(t *testing.T) {
 		"plain1 plain2 plain2 plain1", "- plain1 plain2 plain2", "readonly plain1 absent plain1",
 		"absent readonly - readonly", "- absent1 absent2 absent2", "- - - -",
 	} {
+		// Wine shows every folder as writable.
+		if strings.Contains(row, "readonly") && stat(t, at("readonly")).Mode()&0o200 != 0 {
+			continue
+		}
 		names := strings.Fields(row)
 		t.Setenv("HOME", at(names[0]))
 		t.Setenv("HOMEDRIVE", root)

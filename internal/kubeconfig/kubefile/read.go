@@ -13,7 +13,9 @@ import (
 // Read returns a file's bytes, within the size limit. For a missing file its error matches fs.ErrNotExist.
 func Read(path string) ([]byte, error) {
 	file, err := os.Open(path)
-	if err != nil {
+	if isHeldOpen(err) {
+		return nil, cannot("read", path, err, closeReaders)
+	} else if err != nil {
 		return nil, cannot("read", path, err, "check the path and the file's permissions")
 	}
 	defer file.Close()

@@ -101,6 +101,8 @@ func removeIfAbandoned(name string) bool {
 
 func isBeingRemoved(error, time.Duration) bool { return false }
 
+func isHeldOpen(error) bool { return false }
+
 // keepOwner gives file the old one's owner and group, and returns the mode that it should have.
 func keepOwner(file *os.File, old fs.FileInfo) (fs.FileMode, error) {
 	mode := old.Mode().Perm()

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"syscall"
 	"time"
 )
 
@@ -25,6 +26,13 @@ func removeIfAbandoned(string) bool { return false }
 // isBeingRemoved allows for Windows denying access to a name for a moment while its file goes.
 func isBeingRemoved(err error, waited time.Duration) bool {
 	return errors.Is(err, fs.ErrPermission) && waited < 2*time.Second
+}
+
+// isHeldOpen reports whether a file would not open because another program has it open, and does not share it that far.
+// .NET programs share a file that they read only with other readers.
+func isHeldOpen(err error) bool {
+	const sharingViolation = syscall.Errno(32)
+	return errors.Is(err, sharingViolation)
 }
 
 // keepOwner has nothing to copy: a new file gets its folder's access rules.

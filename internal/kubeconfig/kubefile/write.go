@@ -9,12 +9,16 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/system/privatefile"
 )
 
-const untouched = "the file is as it was; "
+const (
+	untouched    = "the file is as it was; "
+	closeReaders = "close any program that has it open, and try again"
+)
 
 func readAndChange(path string, change func([]byte) ([]byte, error)) (old, data []byte, err error) {
 	if old, err = Read(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -34,6 +38,7 @@ func Preview(path string, change func([]byte) ([]byte, error)) ([]byte, error) {
 
 // Rewrite reads a file, passes it through change and saves the result, all under the file's lock.
 // A missing file reads as empty. Whatever goes wrong, the file is either as it was or wholly new.
+// The exception is a file that is mounted on its own, of which a copy is kept instead. The notes then say where.
 func Rewrite(ctx context.Context, path string, change func(old []byte) ([]byte, error)) (notes []string, err error) {
 	if _, err := StatRegular(path); err != nil {
 		return nil, err
@@ -45,9 +50,20 @@ func Rewrite(ctx context.Context, path string, change func(old []byte) ([]byte, 
 	if err != nil {
 		return nil, cannot("follow", path, err, "check that the link leads to a folder that exists")
 	}
+	target := names[len(names)-1]
+	mounted := isMountedAlone(target)
 	// kubectl locks whichever name it was given, so a link and its target both need a lock.
 	for _, name := range names {
 		unlock, err := lock(ctx, name, defaultPatience)
+		if mounted && (errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS)) {
+			continue // Where no lock file can be made, kubectl cannot write either.
+		} else if err != nil {
+			return nil, err
+		}
+		defer unlock()
+	}
+	if mounted {
+		unlock, err := lockMounted(ctx, target)
 		if err != nil {
 			return nil, err
 		}
@@ -61,7 +77,10 @@ func Rewrite(ctx context.Context, path string, change func(old []byte) ([]byte, 
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	return nil, replace(ctx, names[len(names)-1], data)
+	if mounted {
+		return overwrite(target, old, data)
+	}
+	return nil, replace(ctx, target, data)
 }
 
 // StatRegular returns nil for a missing file. It refuses what a rename must not replace, such as /dev/null.
@@ -110,20 +129,19 @@ func replace(ctx context.Context, path string, data []byte) error {
 		return err
 	}
 	if old != nil {
-		// A rename would get around a file that was made read-only on purpose.
-		probe, err := os.OpenFile(path, os.O_WRONLY, 0)
-		if err != nil {
+		// A rename would get around a file that was made read-only on purpose. A reader is for the rename to wait for.
+		if probe, err := os.OpenFile(path, os.O_WRONLY, 0); err == nil {
+			_ = probe.Close()
+		} else if !isHeldOpen(err) {
 			return cannot("write", path, err, untouched+"make it writable, or name another one")
 		}
-		_ = probe.Close()
 	}
 	// The name is fixed, so that what a killed writer left is cleared by the next.
 	temporary := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".eksauth-new")
 	_ = os.Remove(temporary)
 	if err = writeNew(temporary, path, data, old); err == nil {
 		err = privatefile.Rename(ctx, temporary, path)
-		err = cannot("replace", path, err,
-			untouched+"close any program that has it open; if it is mounted into a container on its own, mount its folder instead")
+		err = cannot("replace", path, err, untouched+closeReaders)
 	}
 	if err != nil {
 		_ = os.Remove(temporary)

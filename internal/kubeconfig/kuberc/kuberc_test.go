@@ -1,5 +1,3 @@
-//go:build unix
-
 package kuberc_test
 
 import (
