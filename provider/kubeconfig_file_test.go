@@ -9,6 +9,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 )
 
 const laptopConfig = `# mine
@@ -190,4 +192,32 @@ func TestKubeconfigFileCheck(t *testing.T) {
 	created := e.up(record{}, orchidFile(t, props{"proxyUrl": "http://me:hunter2@proxy"}))
 	assert.True(t, created.inputs.Get("kubeconfig").Secret())
 	assert.True(t, created.outputs.Get("contextName").Secret())
+}
+
+func TestKubeconfigFileLeavesWhatAContextInAnotherFileNeeds(t *testing.T) {
+	const mine = "current-context: orchid.eu-west-1\ncontexts:\n- {name: apps, context: {cluster: orchid.eu-west-1, user: orchid.eu-west-1}}\n"
+	for _, settings := range []props{nil, {"path": "~/.kube/config"}} {
+		path, e := machine(t, laptopConfig), kubeconfigFiles(t)
+		other := filepath.Join(filepath.Dir(path), "other")
+		t.Setenv("KUBECONFIG", path+string(filepath.ListSeparator)+other)
+		created := e.up(record{}, orchidFile(t, nil).with(settings))
+		require.NoError(t, os.WriteFile(other, []byte(mine), 0o600))
+
+		require.NoError(t, e.destroy(created.record))
+		list, _, err := kubeconfig.LoadList("")
+		require.NoError(t, err)
+		assert.Equal(t, []string{"kind", "apps"}, list.ContextNames())
+		_, err = list.Resolve("apps")
+		require.NoError(t, err)
+		assert.Contains(t, e.warnings, `user "orchid.eu-west-1" was left, since another context uses it: "apps"`)
+		assert.Contains(t, e.warnings, other+` still has "orchid.eu-west-1" as its current context`)
+	}
+}
+
+func TestKubeconfigFileMovesBetweenTwoFilesOfTheList(t *testing.T) {
+	path, e := machine(t, laptopConfig), kubeconfigFiles(t)
+	t.Setenv("KUBECONFIG", path+string(filepath.ListSeparator)+filepath.Join(filepath.Dir(path), "other"))
+	created := e.up(record{}, orchidFile(t, nil))
+	e.up(created.record, orchidFile(t, nil).with(props{"path": "~/.kube/other"}))
+	assert.Equal(t, laptopConfig, fileText(t, path), "the context in the new file has entries of its own")
 }

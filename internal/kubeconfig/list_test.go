@@ -3,6 +3,8 @@ package kubeconfig_test
 import (
 	"os"
 	"path/filepath"
+	"slices"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -11,6 +13,7 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/merge"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/sample"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/yamledit"
 )
 
 func TestAnEditSeesWhatWasWrittenSinceTheListWasOpened(t *testing.T) {
@@ -48,4 +51,19 @@ func TestAListSaysWhatAnEarlierFileHides(t *testing.T) {
 	require.Len(t, notes, 2)
 	assert.Contains(t, notes[0], `the user "orchid" of `+filepath.Join(home, "a"))
 	assert.Contains(t, notes[1], `stays on the context "kind"`)
+}
+
+func TestManyGoroutinesMayReadAList(t *testing.T) {
+	list := kubeconfig.List{{Document: sample.Parse(t, sample.Orchid)}}
+	found := make([]*yamledit.Node, 16)
+	var group sync.WaitGroup
+	for i := range found {
+		group.Go(func() {
+			_, err := list.Resolve("orchid")
+			assert.NoError(t, err)
+			found[i] = list.Body(kubeconfig.Users, "orchid").Get("exec", "command")
+		})
+	}
+	group.Wait()
+	assert.Len(t, slices.Compact(found), 1, "each got a node of its own")
 }

@@ -351,3 +351,27 @@ func TestAnSSOUserMovesOnlyToAProgramThatHasItsFlags(t *testing.T) {
 	assert.Empty(t, requireRepairKeepsMeaning(t, text, Options{Authenticator: authenticator.PulumiPlugin}).Warnings)
 	assert.Contains(t, fmt.Sprint(requireRepairKeepsMeaning(t, text, Options{Authenticator: authenticator.AWSCLI}).Warnings), "nothing like --sso-session")
 }
+
+func TestRepairFindsTheRegionWhereverAContextTellsIt(t *testing.T) {
+	const arn = "'arn:aws:eks:eu-west-1:111122223333:cluster/orchid'"
+	user := "exec: {" + beta + "command: aws-iam-authenticator, args: [token, -i, orchid]}"
+	tunnel := withUser("https://127.0.0.1:8443", user)
+	for name, text := range map[string]string{
+		"the host":           withUser(orchidServer, user),
+		"the TLS name":       sample.Swap(t, tunnel, "8443'", "8443', tls-server-name: a.gr7.eu-west-1.eks.amazonaws.com"),
+		"the cluster's name": sample.Swap(t, tunnel, "name: k\n", "name: "+arn+"\n", "cluster: k,", "cluster: "+arn+","),
+		"the context's name": sample.Swap(t, tunnel, "name: c\n", "name: "+arn+"\n"),
+		"the user's name":    sample.Swap(t, tunnel, "name: u\n", "name: "+arn+"\n", "user: u}", "user: "+arn+"}"),
+		"the signed name":    sample.Swap(t, tunnel, "-i, orchid", "-i, "+arn),
+	} {
+		list := kubeconfig.List{{Document: sample.Parse(t, text)}}
+		context, err := list.Resolve(list.ContextNames()[0])
+		require.NoError(t, err)
+		require.Equal(t, "eu-west-1", context.Region(), name)
+
+		result, err := Mend([]byte(text), Options{}, repairTime)
+		require.NoError(t, err)
+		assert.Contains(t, string(result.Data), "--region, eu-west-1", name)
+		assert.Equal(t, configOfText(t, result.Data).Users[0].User, Mended(context.User, Options{Region: context.Region()}, repairTime), name)
+	}
+}

@@ -68,7 +68,7 @@ func (u *updating) checkFoundBy(signer identity.Signer, info eksapi.Info) error 
 func (u *updating) client(ctx context.Context, signer identity.Signer, region string) (*eksapi.EKS, string, error) {
 	options := u.AWS
 	options.Identity, options.Rules, options.Env, options.Region = u.lookupIdentity(), signer.Rules, signer.Env(), region
-	options.FallbackSessionName, options.CacheProcess = lookupSessionName, u.Login.Cache
+	options.FallbackSessionName, options.CacheProcess, options.AutoLogin = lookupSessionName, u.Login.Cache, u.Login.AutoLogin
 	config, err := awscreds.LoadConfig(ctx, options)
 	if errors.Is(err, awscreds.ErrNoRegion) {
 		return nil, "", problem.WithHint(err, "pass --region, or set AWS_REGION or the profile's region")
