@@ -14,6 +14,8 @@ type statusLine struct {
 	stderr     io.Writer
 	onTerminal bool
 	width      int
+	// pauses counts the waits for a person that are under way.
+	pauses int
 }
 
 func newStatusLine(cmd *cobra.Command) *statusLine {
@@ -23,10 +25,31 @@ func newStatusLine(cmd *cobra.Command) *statusLine {
 func (s *statusLine) show(format string, args ...any) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if line := fmt.Sprintf(format, args...); s.onTerminal {
+	if line := fmt.Sprintf(format, args...); s.onTerminal && s.pauses == 0 {
 		_, _ = fmt.Fprintf(s.stderr, "\r%-*s", s.width, line)
 		s.width = max(s.width, len(line))
 	}
+}
+
+// progress shows a phase of the work, and how far it has come unless total is 0.
+func (s *statusLine) progress(phase string, done, total int) {
+	if total == 0 {
+		s.show("%s", phase)
+	} else {
+		s.show("%s: %d of %d", phase, done, total)
+	}
+}
+
+// pause keeps the line away until resume is called, so that it does not write over a prompt.
+func (s *statusLine) pause() (resume func()) {
+	add := func(count int) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.pauses += count
+	}
+	add(1)
+	s.clear()
+	return func() { add(-1) }
 }
 
 // Write puts other text on stderr, in the line's place.

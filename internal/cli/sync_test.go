@@ -63,6 +63,10 @@ func (w syncWorld) contexts() (names []string) {
 	return names
 }
 
+func (w syncWorld) setAWSConfig(text string) {
+	saveKubeconfig(w.t, filepath.Join(w.home, ".aws", "config"), text)
+}
+
 func (w syncWorld) text() string { return savedKubeconfig(w.t, w.path) }
 
 func (w syncWorld) edit(old, replacement string) {
@@ -77,7 +81,7 @@ func TestSyncWritesEachClusterAndRoleOnce(t *testing.T) {
 	assert.NoDirExists(t, filepath.Dir(w.path))
 	assert.Equal(t, []int{3, 6, 2}, []int{w.Count("GetRoleCredentials"), w.Count("ListClusters"), w.Count("DescribeCluster")})
 
-	assert.Equal(t, fileRun{stdout: added + w.path + "\n"}, w.sync(0))
+	assert.Equal(t, fileRun{stdout: added + w.path + "\n", stderr: "next: choose a context, as in `kubectl config use-context " + orchidAdmin + "`\n"}, w.sync(0))
 	config, text := w.config(w.path), w.text()
 	assert.Equal(t, []int{2, 3}, []int{len(config.Clusters), len(config.Users)})
 	assert.Empty(t, config.CurrentContext)
@@ -94,7 +98,7 @@ func TestTheFormatOfSyncsEntriesIsFrozen(t *testing.T) {
       extension:
         arn: arn:aws:eks:eu-west-1:111122223333:cluster/orchid
 `
-	const identity = origin + "        ssoSession: work\n        ssoRole: Viewer\n"
+	const identity = origin + "        ssoSession: work\n        ssoRole: Viewer\n        ssoStartUrl: https://example.awsapps.com/start\n"
 	assert.YAMLEq(t, `apiVersion: v1
 kind: Config
 clusters:
@@ -102,7 +106,8 @@ clusters:
   cluster:
     server: https://orchid.example.com
     certificate-authority-data: Q0E=
-`+origin+`contexts:
+`+origin+`        endpoint: https://orchid.example.com
+contexts:
 - name: orchid.eu-west-1.111122223333.Viewer
   context:
     cluster: orchid.eu-west-1.111122223333
@@ -291,6 +296,10 @@ func TestSyncRefusals(t *testing.T) {
 		"--region eu-west-1,us-east-2":              "2 --region is not an AWS region",
 		"--region= --region eu-west-1":              "2 --region is",
 		"--sso-role= --sso-role Admin":              "2 --sso-role is empty",
+		"--exclude-account Shop":                    "2 --exclude-account is not",
+		"--sso-role Admin --exclude-role A*":        "2 both name Admin",
+		"--kubeconfig -":                            "2 --kubeconfig",
+		"--command /bin/aws":                        "2 --command names aws",
 		"--account Shop":                            "2 --account is not",
 		"--context-name {cluster}":                  "2 --context-name has a brace",
 		"--context-name {profile}":                  "2 --context-name has {profile}",
@@ -302,7 +311,7 @@ func TestSyncRefusals(t *testing.T) {
 		assert.Equal(t, code, fmt.Sprint(run.code), line)
 		assert.Contains(t, run.stderr, text)
 	}
-	w.run(2)
+	w.run(2, "--profile", "*", "--write-profiles")
 	w.run(2, "--profile", "*", "--sso-role", "Admin")
 	w.run(2, "--profile", "*", "--context-name", "{accountName}")
 	assert.Contains(t, w.run(1, "--sso-session", "home").stderr, "home")

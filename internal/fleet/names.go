@@ -3,6 +3,7 @@ package fleet
 import (
 	"cmp"
 	"fmt"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -13,58 +14,81 @@ import (
 // Template is the form of a context's name, with fields such as {region}.
 type Template string
 
-// DefaultTemplate tells every cluster and identity of a request apart.
-func (r Request) DefaultTemplate() Template {
-	if r.SSOSession != "" {
+// defaultTemplate tells every cluster and identity of a request apart.
+func (r Request) defaultTemplate() Template {
+	if len(r.Profiles) == 0 {
 		return "{name}.{region}.{account}.{role}"
 	}
 	return "{name}.{region}.{account}.{profile}"
 }
 
-func (t Template) fill(a Access) string {
-	cluster, _ := awsname.ParseClusterRef(a.Cluster.ARN)
-	return strings.NewReplacer(
-		"{account}", cluster.Account, "{accountName}", cmp.Or(a.AccountName, cluster.Account), "{role}", a.Role,
+func (t Template) has(field string) bool { return strings.Contains(string(t), field) }
+
+func (t Template) fill(a access) string {
+	cluster, _ := awsname.ParseClusterRef(a.cluster.ARN)
+	return Printable(strings.NewReplacer(
+		"{account}", cluster.Account, "{accountName}", cmp.Or(a.accountName, cluster.Account), "{role}", a.role,
 		"{profile}", a.Profile, "{region}", cluster.Region, "{name}", cluster.Name,
-	).Replace(string(t))
+	).Replace(string(t)))
 }
 
-// Check refuses a template with a field that the request cannot fill.
-func (t Template) Check(request Request) error {
+// Printable writes each control character in text as an escape, such as \x1b, so that a name from AWS or from a file
+// cannot steer a terminal or pass for a line of its own.
+func Printable(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		if unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
+			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}
+
+// check refuses a template with a field that the request cannot fill.
+func (t Template) check(request Request) error {
 	switch {
-	case strings.ContainsAny(t.fill(Access{}), "{}"):
+	case strings.ContainsAny(t.fill(access{member: &member{}}), "{}"):
 		return problem.New("has a brace that is not part of a field", "use {account}, {accountName}, {role}, {profile}, {region} and {name}")
 	case strings.ContainsFunc(string(t), unicode.IsControl):
 		return problem.New("has a line break or another control character", "remove it")
-	case request.SSOSession != "" && strings.Contains(string(t), "{profile}"):
+	case len(request.Profiles) == 0 && t.has("{profile}"):
 		return problem.New("has {profile}, but an SSO session's roles have none", "use {role} and {account}")
-	case request.SSOSession == "" && strings.Contains(string(t), "{accountName}"):
+	case len(request.Profiles) > 0 && t.has("{accountName}"):
 		return problem.New("has {accountName}, which only --sso-session can find out", "use {account} or {profile}")
 	}
 	return nil
 }
 
-// Names returns the name of each context, and fails if two would be the same.
-func (t Template) Names(found []Access) ([]string, error) {
-	names, holders := make([]string, len(found)), map[string]Access{}
+// names returns the name of each context, and fails if two would be the same.
+func (t Template) names(found []access) ([]string, error) {
+	names, holders := make([]string, len(found)), map[string]int{}
 	for i, a := range found {
 		names[i] = t.fill(a)
-		if other, taken := holders[names[i]]; taken {
+		if first, taken := holders[names[i]]; taken {
+			other := found[first]
 			return nil, problem.WithHint(
-				fmt.Errorf("--context-name gives the name %q both to %s as %s and to %s as %s", names[i], other.Cluster.ARN, other.Identity, a.Cluster.ARN, a.Identity),
+				fmt.Errorf("--context-name gives the name %q both to %s as %s and to %s as %s", names[i], other.cluster.ARN, other.member, a.cluster.ARN, a.member),
 				"add %s to it; nothing was written", distinction(other, a))
 		}
-		holders[names[i]] = a
+		holders[names[i]] = i
 	}
 	return names, nil
 }
 
 // distinction returns a field in which two contexts differ.
-func distinction(a, b Access) Template {
+func distinction(a, b access) Template {
 	for _, field := range []Template{"{name}", "{region}", "{account}", "{role}"} {
 		if field.fill(a) != field.fill(b) {
 			return field
 		}
 	}
 	return "{profile}"
+}
+
+// readsAsNumber reports whether a name is digits with a leading zero, as an account's ID can be. PyYAML saves some such
+// names with no quotes, and kubectl then takes them for numbers and refuses the whole file.
+func readsAsNumber(name string) bool {
+	return strings.HasPrefix(name, "0") && strings.Trim(name, "0123456789") == "" && strings.ContainsAny(name, "89")
 }

@@ -33,7 +33,8 @@ func (s *Server) Isolate(tb testing.TB) (home string) {
 	}
 	home = tb.TempDir()
 	Setenv(tb, s.Env()...)
-	Setenv(tb, "HOME="+home, "USERPROFILE="+home, "LocalAppData="+filepath.Join(home, "AppData", "Local"))
+	Setenv(tb, "HOME="+home, "USERPROFILE="+home, "LocalAppData="+filepath.Join(home, "AppData", "Local"),
+		"AppData="+filepath.Join(home, "AppData", "Roaming"))
 	return home
 }
 

@@ -9,41 +9,46 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awstest"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/sso"
 )
 
-func TestRoles(t *testing.T) {
+func TestListingAccountsAndRoles(t *testing.T) {
 	w := newWorld(t)
 	w.store(time.Hour, nil)
 	var arns []string
-	var all []sso.Role
-	for i := range 25 {
+	want := map[string]string{}
+	for i := range 5 {
 		account := fmt.Sprintf("%012d", i)
-		w.SetAccountName(account, fmt.Sprint("team ", i))
-		for _, name := range []string{"admin", "billing", "reader"} {
-			arns = append([]string{"arn:aws:iam::" + account + ":role/" + name}, arns...)
-			all = append(all, sso.Role{Account: account, AccountName: fmt.Sprint("team ", i), Name: name})
+		want[account] = fmt.Sprint("team ", i)
+		w.SetAccountName(account, want[account])
+		for _, name := range []string{"reader", "billing", "admin"} {
+			arns = append(arns, "arn:aws:iam::"+account+":role/"+name)
 		}
 	}
 	w.SetSSORoles(arns...)
-	roles, failures := w.portal.Roles(t.Context(), nil)
-	assert.Empty(t, failures)
-	assert.Equal(t, all, roles)
+	accounts, err := w.portal.Accounts(t.Context())
+	require.NoError(t, err)
+	assert.Equal(t, want, accounts)
+	for account, want := range map[string][]string{"000000000001": {"admin", "billing", "reader"}, "999999999999": nil} {
+		roles, err := w.portal.Roles(t.Context(), account)
+		require.NoError(t, err)
+		assert.Equal(t, want, roles)
+		isAssigned, err := w.portal.IsAssigned(t.Context(), account, "admin")
+		require.NoError(t, err)
+		assert.Equal(t, want != nil, isAssigned)
+	}
 
-	roles, failures = w.portal.Roles(t.Context(), []string{"000000000001", "999999999999", "000000000000", "000000000001"})
-	assert.Equal(t, all[:6], roles)
-	require.Len(t, failures, 1)
-	assert.ErrorContains(t, failures[0], `has no account "999999999999"`)
+	for _, fault := range []awstest.Fault{awstest.ServerError, awstest.Empty, awstest.Foreign} {
+		w.InjectFunc(func(awstest.Call) awstest.Fault { return fault })
+		_, err = w.portal.Accounts(t.Context())
+		w.assertNotEnded(err)
+		_, err = w.portal.Roles(t.Context(), "000000000001")
+		w.assertNotEnded(err)
+		_, err = w.portal.IsAssigned(t.Context(), "999999999999", "admin")
+		w.assertNotEnded(err)
+	}
 
-	w.Inject("ListAccountRoles", awstest.ServerError, 1)
-	roles, failures = w.portal.Roles(t.Context(), nil)
-	assert.Len(t, roles, len(all)-3)
-	require.Len(t, failures, 1)
-	w.assertNotEnded(failures[0])
-
+	w.ClearFaults()
 	w.EndSSOLogins()
-	roles, failures = w.portal.Roles(t.Context(), nil)
-	assert.Empty(t, roles)
-	require.Len(t, failures, 1)
-	w.assertEnded(failures[0])
+	_, err = w.portal.Accounts(t.Context())
+	w.assertEnded(err)
 }
