@@ -14,8 +14,9 @@ import (
 )
 
 const (
-	entryWarning       = "are deleted, unless that provider got clusterIdentifier in an earlier update"
-	sameClusterWarning = "looks like the same cluster. Replacing a Kubernetes provider on the same cluster means that its objects would be deleted"
+	entryWarning       = "if your Kubernetes provider got clusterIdentifier in an earlier update"
+	sameClusterWarning = "looks like the same cluster"
+	maybeSameWarning   = "may be the same cluster"
 	caData             = "certificateAuthorityData"
 )
 

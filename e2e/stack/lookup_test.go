@@ -32,6 +32,7 @@ func TestALookedUpClusterChangesUnderAnUnchangedProgram(t *testing.T) {
 	up := stack.Up()
 	assert.Equal(t, []string{"update Kubeconfig following", "update kubernetes following"}, up.Changes())
 	assert.Contains(t, up.Warnings("rotating"), "EKS has a new CA")
+	assert.Empty(t, up.Warnings("following"))
 	for name, uid := range uids {
 		assert.Equal(t, kept, fateOf(t, name, uid))
 	}

@@ -19,11 +19,17 @@ var (
 	elsewhere *rig.Cluster
 )
 
+// Each cluster's certificate is also good for an EKS host name, which a test reaches with connectVia.
+const (
+	orchidHost    = "0a1b2c.gr7.eu-west-1.eks.amazonaws.com"
+	elsewhereHost = "9z8y7x.gr7.eu-west-1.eks.amazonaws.com"
+)
+
 func TestMain(m *testing.M) {
 	var scope rig.Scope
 	aws = rig.StartAWS(&scope)
-	elsewhere = rig.StartCluster(&scope, aws, "orchid")
-	orchid = rig.StartCluster(&scope, aws, "orchid")
+	elsewhere = rig.StartCluster(&scope, aws, "orchid", elsewhereHost)
+	orchid = rig.StartCluster(&scope, aws, "orchid", orchidHost)
 	code := m.Run()
 	scope.Close()
 	os.Exit(code)

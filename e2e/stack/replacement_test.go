@@ -1,13 +1,8 @@
 package stack_test
 
 import (
-	"io"
 	"maps"
-	"net"
-	"net/http"
-	"net/http/httptest"
 	"slices"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -43,75 +38,117 @@ func fateOf(t *testing.T, name, uid string) fate {
 // outcome is what a change comes to.
 type outcome struct {
 	fate fate
-	// provider is what the preview says of the Kubernetes provider, and finding what audit says of the preview.
-	provider, finding string
+	// providerStep is what the preview says of the Kubernetes provider, and finding what audit says of the preview.
+	providerStep, finding string
 }
 
 type row struct {
 	before, after unit
-	outcome
-	// warning is the Kubeconfig's, and cause the field that audit must blame.
-	warning, cause string
+	want          outcome
+	// wantWired, if it is set, adds a second row in which the provider has our clusterIdentifier before and after.
+	wantWired outcome
+	// warning is the Kubeconfig's, and blamed the field that audit must name.
+	warning, blamed string
 }
 
-// replacementTable is the table in docs/guides/moving-over.md, and the hazards under it that take one update.
-func replacementTable(proxy string) map[string]row {
+// replacementTable has each change that takes one update, and what it does to a workload. gateway reaches orchid.
+func replacementTable(proxy string, gateway inputs) map[string]row {
 	base := given(orchid)
 	changed := func(change inputs) unit { return unit{inputs: base.with(change)} }
 	start, bundle, tunnel := changed(nil), changed(inputs{caData: orchid.CA.PEM + elsewhere.CA.PEM}), changed(inputs{"connectVia": orchid.Alias})
-	renamed, otherCluster := unit{inputs: base, renamed: true}, unit{inputs: given(elsewhere)}
+	renamed := unit{inputs: base, renamed: true}
 	otherName := changed(inputs{"clusterName": "lily", "outpostClusterId": "orchid"})
+	atEKS := changed(inputs{"endpoint": orchidHost, "connectVia": orchid.Endpoint})
+	otherCluster := unit{inputs: given(elsewhere).with(inputs{"endpoint": elsewhereHost, "connectVia": elsewhere.Endpoint})}
 	wired := func(u unit) unit { u.wired = true; return u }
 	protected := func(u unit) unit { u.protect = true; return u }
 	with := func(h hazards, u unit) unit { u.hazards = h; return u }
 	byID := hazards{identifier: func(kc *eksauth.Kubeconfig) pulumi.StringPtrInput { return kc.ID().ToStringOutput() }}
 	byName := hazards{identifier: func(kc *eksauth.Kubeconfig) pulumi.StringPtrInput { return kc.ClusterName }}
-	first, second := hazards{protectProvider: true}, hazards{secondProvider: true}
+	second := hazards{secondProvider: true}
 
-	same, update := outcome{kept, "", ""}, outcome{kept, "update", ""}
-	lost, away := outcome{deleted, "replace", "same-cluster"}, outcome{moved, "replace", "other-cluster"}
-	// That the preview says replace is the control: the value really is unknown.
-	falseAlarm := outcome{kept, "replace", "cannot-tell"}
+	var (
+		same         = outcome{fate: kept}
+		update       = outcome{fate: kept, providerStep: "update"}
+		lost         = outcome{fate: deleted, providerStep: "replace", finding: "same-cluster"}
+		lostUnproved = outcome{fate: deleted, providerStep: "replace", finding: "cannot-tell"}
+		away         = outcome{fate: moved, providerStep: "replace", finding: "other-cluster"}
+		awayUnproved = outcome{fate: moved, providerStep: "replace", finding: "cannot-tell"}
+		// That the preview says replace is the control: the value really is unknown.
+		falseAlarm = outcome{fate: kept, providerStep: "replace", finding: "cannot-tell"}
+	)
 	const ca, server, identifier = "kubeconfig.certificate-authority-data", "kubeconfig.server", "clusterIdentifier"
 	rows := map[string]row{
-		"ca-adds-identifier":    {start, wired(bundle), lost, entryWarning, ca},
-		"ca-drops-identifier":   {wired(start), bundle, lost, entryWarning, ca},
-		"ca-secret":             {start, changed(inputs{caData: secret(orchid.CA.PEM + elsewhere.CA.PEM)}), outcome{deleted, "replace", "cannot-tell"}, entryWarning, "kubeconfig"},
-		"protected-kubeconfig":  {protected(start), protected(tunnel), lost, entryWarning, server},
-		"unknown-endpoint":      {wired(start), wired(changed(inputs{"endpoint": unknownInPreview(orchid.Endpoint)})), falseAlarm, "", identifier},
-		"id-as-identifier":      {with(byID, start), with(byID, renamed), lost, "", identifier},
-		"name-as-identifier":    {with(byName, start), with(byName, otherName), lost, "", identifier},
-		"swapped-identifier":    {with(byName, start), wired(start), lost, "", identifier},
-		"second-provider":       {start, with(second, start), same, "", ""},
-		"second-provider-ca":    {with(first, start), with(hazards{protectProvider: true, secondProvider: true}, bundle), outcome{deleted, "", "same-cluster"}, entryWarning, ca},
-		"second-provider-wired": {wired(start), wired(with(second, bundle)), same, entryWarning, ""},
-		"dropped-identifier":    {with(byName, start), start, update, "", ""},
-		"second-provider-there": {start, with(second, otherCluster), outcome{moved, "", "other-cluster"}, "", server},
+		"role": {before: start, after: changed(inputs{"roleArn": newRole("table")}), want: update, wantWired: update},
+		"unknown-role": {
+			before: start, after: changed(inputs{"roleArn": unknownInPreview(newRole("table"))}),
+			want: falseAlarm, wantWired: update, blamed: "kubeconfig",
+		},
+		"name":    {before: start, after: otherName, want: update, wantWired: update},
+		"renamed": {before: start, after: renamed, want: same, wantWired: same},
+		"forced":  {before: start, after: start, want: same, wantWired: same},
+		"secret":  {before: start, after: changed(inputs{"clusterName": secret("orchid"), "endpoint": secret(orchid.Endpoint)}), want: same, wantWired: same},
+		"config":  {before: unit{inputs: base, providerRegion: "us-east-1"}, after: unit{inputs: base, providerRegion: "us-east-2"}, want: same, wantWired: same},
+		"version": {before: start, after: unit{inputs: base, pluginVersion: "9.0.0"}, want: same, wantWired: same},
+
+		// The cluster entry changes.
+		"ca":          {before: start, after: bundle, want: lost, wantWired: update, warning: entryWarning, blamed: ca},
+		"connect-via": {before: start, after: tunnel, want: lost, wantWired: update, warning: entryWarning, blamed: server},
+		"proxy": {
+			before: start, after: changed(inputs{"proxyUrl": proxy}),
+			want: lost, wantWired: update, warning: entryWarning, blamed: "kubeconfig.proxy-url",
+		},
+		"gateway-by-connect-via": {
+			before: wired(start), after: wired(changed(inputs{"connectVia": gateway["endpoint"], caData: gateway[caData]})),
+			want: update, warning: entryWarning,
+		},
+		"ca-adds-identifier":  {before: start, after: wired(bundle), want: lost, warning: entryWarning, blamed: ca},
+		"ca-drops-identifier": {before: wired(start), after: bundle, want: lost, warning: entryWarning, blamed: ca},
+		"ca-secret": {
+			before: start, after: changed(inputs{caData: secret(orchid.CA.PEM + elsewhere.CA.PEM)}),
+			want: lostUnproved, warning: entryWarning, blamed: "kubeconfig",
+		},
+		"protected-kubeconfig": {before: protected(start), after: protected(tunnel), want: lost, warning: entryWarning, blamed: server},
+
+		// The endpoint changes.
+		"alias":         {before: start, after: changed(inputs{"endpoint": orchid.Alias}), want: lost, wantWired: lost, warning: sameClusterWarning, blamed: server},
+		"other-cluster": {before: atEKS, after: otherCluster, want: away, wantWired: away, blamed: server},
+		// Nothing in the two kubeconfigs tells the next two rows apart.
+		"gateway":          {before: start, after: changed(gateway), want: lostUnproved, wantWired: lostUnproved, warning: maybeSameWarning, blamed: server},
+		"unproved-cluster": {before: start, after: unit{inputs: given(elsewhere)}, want: awayUnproved, warning: maybeSameWarning, blamed: server},
+		"unknown-endpoint": {
+			before: wired(start), after: wired(changed(inputs{"endpoint": unknownInPreview(orchid.Endpoint)})),
+			want: falseAlarm, blamed: identifier,
+		},
+
+		// The program has an identifier of its own.
+		"id-as-identifier":   {before: with(byID, start), after: with(byID, renamed), want: lost, blamed: identifier},
+		"name-as-identifier": {before: with(byName, start), after: with(byName, otherName), want: lost, blamed: identifier},
+		"swapped-identifier": {before: with(byName, start), after: wired(start), want: lost, blamed: identifier},
+		"dropped-identifier": {before: with(byName, start), after: start, want: update},
+
+		// The workload moves to a second provider.
+		"second-provider":       {before: start, after: with(second, start), want: same},
+		"second-provider-wired": {before: wired(start), after: wired(with(second, bundle)), want: same, warning: entryWarning},
+		"second-provider-there": {before: atEKS, after: with(second, otherCluster), want: outcome{fate: moved, finding: "other-cluster"}, blamed: server},
+		"second-provider-ca": {
+			before: with(hazards{protectProvider: true}, start), after: with(hazards{protectProvider: true, secondProvider: true}, bundle),
+			want: outcome{fate: deleted, finding: "same-cluster"}, warning: entryWarning, blamed: ca,
+		},
 	}
-	both := func(name string, before, after unit, without, with outcome, warning, cause string) {
-		rows[name] = row{before, after, without, warning, cause}
-		rows[name+"-wired"] = row{wired(before), wired(after), with, warning, cause}
+	for name, row := range maps.Clone(rows) {
+		if row.wantWired != (outcome{}) {
+			row.before, row.after, row.want = wired(row.before), wired(row.after), row.wantWired
+			rows[name+"-wired"] = row
+		}
 	}
-	both("role", start, changed(inputs{"roleArn": newRole("table")}), update, update, "", "")
-	both("unknown-role", start, changed(inputs{"roleArn": unknownInPreview(newRole("table"))}), falseAlarm, update, "", "kubeconfig")
-	both("ca", start, bundle, lost, update, entryWarning, ca)
-	both("proxy", start, changed(inputs{"proxyUrl": proxy}), lost, update, entryWarning, "kubeconfig.proxy-url")
-	both("name", start, otherName, update, update, "", "")
-	both("alias", start, changed(inputs{"endpoint": orchid.Alias}), lost, lost, sameClusterWarning, server)
-	both("connect-via", start, tunnel, lost, update, entryWarning, server)
-	both("renamed", start, renamed, same, same, "", "")
-	both("forced", start, start, same, same, "", "")
-	both("secret", start, changed(inputs{"clusterName": secret("orchid"), "endpoint": secret(orchid.Endpoint)}), same, same, "", "")
-	both("config", unit{inputs: base, providerRegion: "us-east-1"}, unit{inputs: base, providerRegion: "us-east-2"}, same, same, "", "")
-	both("version", start, unit{inputs: base, pluginVersion: "9.0.0"}, same, same, "", "")
-	both("other-cluster", start, otherCluster, away, away, "", server)
 	return rows
 }
 
 func TestWhatHappensToAWorkload(t *testing.T) {
 	t.Parallel()
 	proxy, proxied := startProxy(t)
-	rows := replacementTable(proxy)
+	rows := replacementTable(proxy, startGateway(t))
 	world := rig.NewWorld(t, aws, "eksauth")
 	stack := newFleet(world)
 	world.InstallPlugin("eksauth", "9.0.0", rig.BuildPlugin(t, "9.0.0"))
@@ -130,15 +167,15 @@ func TestWhatHappensToAWorkload(t *testing.T) {
 	for name, row := range rows {
 		t.Run(name, func(t *testing.T) {
 			fate := fateOf(t, name, uids[name])
-			assert.Equal(t, row.fate, fate)
-			if row.provider != "" {
-				assert.Contains(t, preview.ChangesOf(name), row.provider+" kubernetes "+name)
+			assert.Equal(t, row.want.fate, fate)
+			if row.want.providerStep != "" {
+				assert.Contains(t, preview.ChangesOf(name), row.want.providerStep+" kubernetes "+name)
 			}
-			if row.provider != "replace" {
+			if row.want.providerStep != "replace" {
 				assert.NotContains(t, preview.ChangesOf(name), "replace kubernetes "+name)
 			}
-			assert.Equal(t, row.finding != "", slices.Contains(preview.ChangesOf(name), "replace ConfigMap "+name))
-			if row.warning == "" && row.finding != "cannot-tell" {
+			assert.Equal(t, row.want.finding != "", slices.Contains(preview.ChangesOf(name), "replace ConfigMap "+name))
+			if row.warning == "" && row.want.finding != "cannot-tell" {
 				assert.NotContains(t, preview.Warnings(name), "deleted")
 			}
 			assert.Contains(t, preview.Warnings(name), row.warning)
@@ -146,10 +183,10 @@ func TestWhatHappensToAWorkload(t *testing.T) {
 			// Pulumi's replacement steps are needed only after a failed update.
 			for _, input := range []string{stepsOf(t, preview, name), stepsOf(t, preview, name, "create-replacement", "delete-replaced")} {
 				audited := stack.audit(t, input)
-				assert.Equal(t, fate == deleted || row.finding == "cannot-tell", audited.failed)
-				assert.Equal(t, row.finding, audited.on(name).ID)
-				if row.finding != "" && row.cause != "" {
-					assert.Contains(t, audited.on(name).Fields, row.cause)
+				assert.Equal(t, fate == deleted || row.want.finding == "cannot-tell", audited.failed)
+				assert.Equal(t, row.want.finding, audited.on(name).ID)
+				if row.want.finding != "" && row.blamed != "" {
+					assert.Contains(t, audited.on(name).Fields, row.blamed)
 				}
 			}
 		})
@@ -162,22 +199,22 @@ func TestWhatHappensToAWorkload(t *testing.T) {
 	whole := stack.audit(t, preview.Stdout)
 	assert.True(t, whole.failed)
 	for name, row := range rows {
-		assert.Equal(t, row.finding, whole.on(name).ID, name)
+		assert.Equal(t, row.want.finding, whole.on(name).ID, name)
 	}
 }
 
 func TestProtectOnTheProviderStopsEachDeletion(t *testing.T) {
 	t.Parallel()
 	proxy, _ := startProxy(t)
-	rows := replacementTable(proxy)
-	rows["typo"] = row{before: unit{inputs: given(orchid)}, after: unit{inputs: given(orchid).with(inputs{"endpoint": "https://127.0.0.1:1"})}, outcome: rows["alias"].outcome}
+	rows := replacementTable(proxy, startGateway(t))
+	rows["typo"] = row{before: unit{inputs: given(orchid)}, after: unit{inputs: given(orchid).with(inputs{"endpoint": "https://127.0.0.1:1"})}, want: rows["alias"].want}
 	stack := newFleet(rig.NewWorld(t, aws, "eksauth"))
 	declare := func(name string, u unit) {
 		u.protectProvider = true
 		stack.units["guarded-"+name] = u
 	}
 	maps.DeleteFunc(rows, func(_ string, row row) bool {
-		return row.provider != "replace" || row.fate == kept || row.fate == moved
+		return row.want.providerStep != "replace" || row.want.fate == kept || row.want.fate == moved
 	})
 	for name, row := range rows {
 		declare(name, row.before)
@@ -193,39 +230,12 @@ func TestProtectOnTheProviderStopsEachDeletion(t *testing.T) {
 	assert.True(t, audited.failed)
 	for name, row := range rows {
 		assert.Regexp(t, `providers:kubernetes::guarded-`+name+`\\"\\nas it is currently marked for protection`, preview.Stdout)
-		assert.Equal(t, row.finding, audited.on("guarded-"+name).ID, name)
+		assert.Equal(t, row.want.finding, audited.on("guarded-"+name).ID, name)
 	}
 	assert.Contains(t, stack.Try("up", "--continue-on-error").String(), "marked for protection")
 	for name, uid := range uids {
 		assert.Equal(t, kept, fateOf(t, name, uid), name)
 	}
-}
-
-// startProxy starts an HTTP proxy that reaches orchid alone, and counts its tunnels.
-func startProxy(t *testing.T) (url string, tunnels *atomic.Int32) {
-	tunnels = new(atomic.Int32)
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Method != http.MethodConnect || "https://"+r.Host != orchid.Endpoint {
-			http.Error(w, "only a tunnel to orchid", http.StatusForbidden)
-			return
-		}
-		upstream, err := net.Dial("tcp", r.Host)
-		if !assert.NoError(t, err) {
-			return
-		}
-		defer upstream.Close()
-		client, _, err := http.NewResponseController(w).Hijack()
-		if !assert.NoError(t, err) {
-			return
-		}
-		defer client.Close()
-		tunnels.Add(1)
-		_, _ = io.WriteString(client, "HTTP/1.1 200 OK\r\n\r\n")
-		go func() { _, _ = io.Copy(client, upstream) }()
-		_, _ = io.Copy(upstream, client)
-	}))
-	t.Cleanup(server.Close)
-	return server.URL, tunnels
 }
 
 func TestATypoPutRight(t *testing.T) {
