@@ -86,10 +86,14 @@ func TestDist(t *testing.T) {
 		assert.Subset(t, info.Settings, []debug.BuildSetting{{Key: "CGO_ENABLED", Value: "0"}, {Key: "-trimpath", Value: "true"}})
 
 		w.Run("pulumi", "plugin", "install", "resource", "eksauth", released, "--file", filepath.Join(out, pluginArchive))
-		assert.Equal(t, served{Version: released}, servedSchema(t, w, "eksauth"))
+		assert.Equal(t, served{Version: released, PluginDownloadURL: committedDownloadURL(t)}, servedSchema(t, w, "eksauth"))
 
 		project, plugin := installSDK(t, w, filepath.Join(out, npmTarball))
-		assert.Equal(t, map[string]any{"name": "eksauth", "resource": true, "version": released}, plugin)
+		want := map[string]any{"name": "eksauth", "resource": true, "version": released}
+		if url := committedDownloadURL(t); url != "" {
+			want["server"] = url
+		}
+		assert.Equal(t, want, plugin)
 		copyFile(t, rig.Root("bin", "js", "examples", "typescript", "index.js"), filepath.Join(project, "index.js"), 0o600)
 		stack := w.Example("typescript")
 		stack.UseJavaScript(filepath.Join(project, "index.js"))

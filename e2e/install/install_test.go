@@ -110,6 +110,14 @@ func servedSchema(t *testing.T, w *rig.World, plugin string) served {
 	return schema
 }
 
+// committedDownloadURL returns the pluginDownloadURL in schema.json, which is "" until the project is published.
+func committedDownloadURL(t *testing.T) string {
+	t.Helper()
+	var schema served
+	require.NoError(t, json.Unmarshal(read(t, rig.Root("schema.json")), &schema))
+	return schema.PluginDownloadURL
+}
+
 // doMainJob deploys an example's workload, and changes the role under it.
 func doMainJob(t *testing.T, stack *rig.Stack, workload string) {
 	t.Helper()
@@ -131,7 +139,7 @@ func TestMakeInstall(t *testing.T) {
 	build(t, rig.Root(), []string{"PULUMI_HOME=" + w.Getenv("PULUMI_HOME"), "GOBIN=" + w.Bin}, "make", "--old-file=build", "install")
 
 	assert.Equal(t, version.String()+"\n", w.Run("eksauth", "version"))
-	assert.Equal(t, served{Version: version.String()}, servedSchema(t, w, "eksauth"))
+	assert.Equal(t, served{Version: version.String(), PluginDownloadURL: committedDownloadURL(t)}, servedSchema(t, w, "eksauth"))
 	doMainJob(t, w.Example("yaml"), "hello-yaml")
 }
 
