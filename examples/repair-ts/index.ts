@@ -6,7 +6,7 @@ const config = new pulumi.Config();
 const platform = new pulumi.StackReference(config.require("platformStack"));
 
 // The other stack may export an object, JSON or YAML. The region is needed only if
-// neither the cluster's host nor its ARN is there to tell it.
+// the kubeconfig has none in its token command, its cluster's ARN or its host.
 const repaired = eksauth.repairKubeconfigOutput({
     kubeconfig: platform.requireOutput("kubeconfig"),
     region: config.get("region"),

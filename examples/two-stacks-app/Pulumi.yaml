@@ -17,7 +17,7 @@ resources:
       kubeconfig: ${platform.outputs["kubeconfig"]}
       clusterIdentifier: ${platform.outputs["clusterIdentifier"]}
     options:
-      # An update that would replace the provider, and so its workloads, fails first.
+      # Stop any update that would replace this provider, and its workloads with it.
       protect: true
   greeting:
     type: kubernetes:core/v1:ConfigMap

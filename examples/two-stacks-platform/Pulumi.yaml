@@ -15,7 +15,8 @@ config:
     type: string
 
 resources:
-  # A kubeconfig that travels keeps to a program on PATH: awsCli, as here, or eksauth.
+  # Other stacks use this kubeconfig, and may not have the eksauth plugin installed.
+  # So its authenticator is a program on PATH: awsCli (the default) or eksauth.
   kc:
     type: eksauth:Kubeconfig
     properties:

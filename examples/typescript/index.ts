@@ -15,8 +15,8 @@ const kc = new eksauth.Kubeconfig("prod", {
     roleArn: config.get("roleArn"),
 });
 
-// kc gives the provider both kubeconfig and clusterIdentifier. With protect, an update that
-// would replace the provider, and so its workloads, fails first.
+// kc gives the provider both kubeconfig and clusterIdentifier. The protect option stops
+// any update that would replace the provider, and its workloads with it.
 const provider = new kubernetes.Provider("prod", kc, { protect: true });
 
 new kubernetes.core.v1.ConfigMap("greeting", {

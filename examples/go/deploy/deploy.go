@@ -35,7 +35,7 @@ func Program(ctx *pulumi.Context) error {
 	}
 	ctx.Export("kubeconfig", kc.Kubeconfig)
 
-	// With Protect, an update that would replace the provider, and so its workloads, fails first.
+	// Protect stops any update that would replace the provider, and its workloads with it.
 	provider, err := kubernetes.NewProvider(ctx, "prod", &kubernetes.ProviderArgs{
 		Kubeconfig:        kc.Kubeconfig,
 		ClusterIdentifier: kc.ClusterIdentifier,
