@@ -2,8 +2,10 @@ package sdk_test
 
 import (
 	"encoding/json"
+	"io/fs"
 	"os"
 	"regexp"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -20,6 +22,9 @@ func read(t *testing.T, path string) string {
 	return string(text)
 }
 
+// diffBlock matches a step of a guide, which may pass through an unsafe form on purpose.
+var diffBlock = regexp.MustCompile("(?s)```diff\n.*?```")
+
 // What people copy must give the Kubernetes provider both values, and protect it. The examples' tests show that these
 // forms do.
 func TestEveryKubernetesProviderHasTheSafeForm(t *testing.T) {
@@ -34,13 +39,18 @@ func TestEveryKubernetesProviderHasTheSafeForm(t *testing.T) {
 	}
 	require.NoError(t, json.Unmarshal(schema.Schema, &parsed))
 	texts := map[string]string{"schema.json": parsed.Resources["eksauth:index:Kubeconfig"].Description}
-	for _, path := range []string{
-		"README.md", "docs/_index.md", "docs/guides/getting-started.md", "docs/explanations/kubeconfig.md", "docs/reference/pulumi.md", "docs/reference/repair.md",
-		"examples/typescript/index.ts", "examples/helm-ts/index.ts",
+	// Each of these must show a provider. Any other page may.
+	mustShowOne := []string{
+		"README.md", "docs/_index.md", "docs/guides/getting-started.md", "docs/explanations/concepts.md", "docs/reference/pulumi.md",
+		"examples/typescript/index.ts", "examples/helm-ts/index.ts", "examples/repair-ts/index.ts",
 		"examples/go/deploy/deploy.go", "examples/yaml/Pulumi.yaml", "examples/two-stacks-app/Pulumi.yaml",
-	} {
-		texts[path] = read(t, path)
 	}
+	pages, err := fs.Glob(os.DirFS(rig.Root()), "docs/*/*.md")
+	require.NoError(t, err)
+	for _, path := range slices.Concat(mustShowOne, pages) {
+		texts[path] = diffBlock.ReplaceAllString(read(t, path), "")
+	}
+	delete(texts, "docs/guides/moving-over.md") // It starts from the unsafe form.
 	for path, text := range texts {
 		providers := 0
 		for start, rest := range forms {
@@ -49,6 +59,8 @@ func TestEveryKubernetesProviderHasTheSafeForm(t *testing.T) {
 				assert.Regexp(t, "^"+rest, text[match[1]:min(len(text), match[1]+300)], path)
 			}
 		}
-		assert.Positive(t, providers, path)
+		if path == "schema.json" || slices.Contains(mustShowOne, path) {
+			assert.Positive(t, providers, path)
+		}
 	}
 }
