@@ -61,14 +61,6 @@ func CheckCommand(program authenticator.Authenticator, given string) error {
 	return nil
 }
 
-// Deprecated: use CheckCommand. CommandFor makes a relative path absolute.
-func ResolveCommand(program authenticator.Authenticator, given string) (string, error) {
-	if given == "" {
-		return "", nil
-	}
-	return CommandFor(program, given), CheckCommand(program, given)
-}
-
 // ProgramAt returns the token program that a command names, going by the file's name alone, or "".
 func ProgramAt(command string) authenticator.Authenticator {
 	for _, program := range authenticator.Authenticators() {

@@ -63,6 +63,9 @@ func likelyFix(message string, text []byte) string {
 	if strings.Contains(message, "Unicode character escape") {
 		return `kubectl cannot read a character escaped as a pair of \u codes either: write the character itself`
 	}
+	if strings.Contains(message, "unknown escape character") || strings.Contains(message, "hexdecimal number") {
+		return "in double quotes a backslash starts an escape, so put a Windows path in single quotes, or double each backslash"
+	}
 	number := 0
 	for line := range bytes.Lines(text) {
 		number++
