@@ -28,7 +28,7 @@ func entryWith(command, args string, env ...string) string {
 }
 
 var (
-	saidOfTheEntry = regexp.MustCompile(`now signs with (.*); it used `)
+	saidOfTheEntry = regexp.MustCompile(`(?:now|") signs with (.*)(?:; it used|, and not with) `)
 	saidOfTheShell = regexp.MustCompile(`in this shell, kubectl signs with (.*), and not with `)
 )
 

@@ -144,9 +144,18 @@ func (u *updating) signerWarnings(clusterARN string, login authenticator.Login) 
 	context, _ := u.names(clusterARN)
 	replaced, now := u.replacedBlock(clusterARN), login.Signer()
 	origin := u.originOf(now)
-	if now.ActiveProfile() != "" && origin.Profile == "" && (origin.Kind == awscreds.ExportedKeys || origin.Kind == awscreds.WebIdentity) {
+	orByFlag := ""
+	if login.Authenticator.Expresses("profile") {
+		orByFlag = ", or give it as --profile"
+	}
+	switch {
+	case now.ActiveProfile() == "" || origin.Profile != "":
+	case now.KeysWin():
+		notes = append(notes, fmt.Sprintf("context %q signs with %s, and not with profile %q; to use the profile, give it as --profile",
+			context, now, now.ActiveProfile()))
+	case origin.Kind == awscreds.ExportedKeys, origin.Kind == awscreds.WebIdentity:
 		notes = append(notes, fmt.Sprintf("in this shell, kubectl signs with %s, and not with profile %q; "+
-			"only a profile that is given with --profile, to a program that has that flag, wins over that", origin, now.ActiveProfile()))
+			"to use the profile, unset those variables%s", origin, now.ActiveProfile(), orByFlag))
 	}
 	if replaced == nil {
 		return notes
