@@ -37,9 +37,6 @@ const (
 	NotPortable
 	// ChangesOutput makes the program print something other than what kubectl expects.
 	ChangesOutput
-
-	// Particular and Reshapes are the earlier names of NotPortable and ChangesOutput.
-	Particular, Reshapes = NotPortable, ChangesOutput
 )
 
 // Name returns the spelling that we write.

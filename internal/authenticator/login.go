@@ -4,8 +4,6 @@ package authenticator
 
 import (
 	"cmp"
-	"slices"
-	"strings"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awsname"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
@@ -69,19 +67,4 @@ func (l Login) SigningRules() identity.Rules {
 // Signer returns who the exec block signs as.
 func (l Login) Signer() identity.Signer {
 	return identity.NewSigner(l.Identity, l.SigningRules(), l.Env).Through(l.Wrapper)
-}
-
-// ChoosesCredentials reports whether the exec block picks its own AWS credentials, in a way that
-// nothing outside it can follow.
-func (l Login) ChoosesCredentials() bool {
-	for name := range l.Env {
-		name = strings.ToUpper(name)
-		if strings.HasPrefix(name, "AWS_CONTAINER_") || slices.Contains([]string{
-			"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AWS_PROFILE", "AWS_DEFAULT_PROFILE",
-			"AWS_ROLE_ARN", "AWS_WEB_IDENTITY_TOKEN_FILE", "AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE",
-		}, name) {
-			return true
-		}
-	}
-	return len(l.Wrapper) > 0
 }

@@ -5,16 +5,6 @@ import (
 	"os/exec"
 )
 
-// Start runs a program that may outlive us, such as a browser, away from our terminal and streams.
-func Start(program string, args ...string) error {
-	cmd := exec.CommandContext(context.Background(), program, args...)
-	isolate(cmd)
-	if err := cmd.Start(); err != nil {
-		return err
-	}
-	return cmd.Process.Release()
-}
-
 // Launch starts a program that may outlive us, such as a browser, away from our terminal and streams. It is never
 // killed. If it ends while we still run, exited gets the result.
 func Launch(program string, args ...string) (exited <-chan error, err error) {
