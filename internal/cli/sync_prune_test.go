@@ -65,7 +65,7 @@ func TestEntriesWithNoPortalGainItAndAreNeverRemovedOnAGuess(t *testing.T) {
 	w.sync(0)
 	current := w.text()
 	w.downgrade()
-	w.sync(0)
+	assert.Contains(t, w.sync(0).stdout, "3 unchanged")
 	assert.YAMLEq(t, current, w.text())
 
 	w.downgrade()

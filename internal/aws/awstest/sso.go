@@ -9,9 +9,8 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
-
-	"github.com/aws/aws-sdk-go-v2/aws/arn"
 )
 
 // The settings of the stand-in's IAM Identity Center. It takes any others too.
@@ -147,8 +146,9 @@ func (s *Server) routeSSO(req *request) (operation, bool) {
 }
 
 func accountOf(roleARN string) string {
-	role, _ := arn.Parse(roleARN)
-	return role.AccountID
+	_, rest, _ := strings.Cut(roleARN, ":iam::") // This runs for each of thousands of roles at each call.
+	account, _, _ := strings.Cut(rest, ":")
+	return account
 }
 
 func (s *Server) getRoleCredentials(req *request, login *ssoLogin) reply {

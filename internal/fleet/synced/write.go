@@ -48,9 +48,9 @@ func (s *syncing) write(want Context) {
 	merge.StartIfEmpty(s.doc)
 	for _, key := range []kubeconfig.Key{cluster, context, user} {
 		if bodies[key] != nil {
-			before := s.doc.Body(key.Section, key.Name).Clone()
+			before := withoutExtensions(s.doc.Body(key.Section, key.Name))
 			s.Warnings = append(s.Warnings, merge.Entry(s.doc, key.Section, key.Name, bodies[key], nil).Notes...)
-			s.Written, s.changed[key] = append(s.Written, key), !yamledit.Equal(before, s.doc.Body(key.Section, key.Name))
+			s.Written, s.changed[key] = append(s.Written, key), !yamledit.Equal(before, withoutExtensions(s.doc.Body(key.Section, key.Name)))
 		}
 	}
 	if command := bodies[user].Get("exec", "command").Text(); !slices.Contains(s.Commands, command) {
@@ -66,6 +66,13 @@ func (s *syncing) write(want Context) {
 	default:
 		s.Unchanged = append(s.Unchanged, name)
 	}
+}
+
+// withoutExtensions returns a copy of what matters to kubectl in an entry. A marker that gains a key is no change to report.
+func withoutExtensions(body *yamledit.Node) *yamledit.Node {
+	body = body.Clone()
+	body.Delete("extensions")
+	return body
 }
 
 // clusterBody returns the cluster entry that is to be merged into old, which may be nil.
