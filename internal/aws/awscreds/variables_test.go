@@ -37,7 +37,7 @@ func TestAVariableChangesWhoSignsOnlyIfTheListHasIt(t *testing.T) {
 	names := variablesInTheCode(t)
 	w.config("[profile keys]\n" + w.alice.INI() + "[profile other]\n" + w.bob.INI() + ssoSession + "[profile console]\nlogin_session = s")
 	elsewhere := w.write("elsewhere/.aws/config", "[default]\n"+w.bob.INI()+"[Credentials]\n"+w.bob.INI()+"AWSAccessKeyId=AKIAOLD\n")
-	values := []string{"other", "true", elsewhere, filepath.Join(w.home, "elsewhere"), w.URL + "/other"}
+	values := []string{"other", "/other", "true", elsewhere, filepath.Join(w.home, "elsewhere"), w.URL + "/other"}
 
 	hadASay := map[identity.Variable]bool{}
 	for _, start := range []map[string]string{

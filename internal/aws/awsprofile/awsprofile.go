@@ -132,7 +132,7 @@ func (f Files) ProfileNames() []string {
 
 // SSOSessionNames lists the [sso-session] sections, sorted.
 func (f Files) SSOSessionNames() []string {
-	return slices.Sorted(slices.Values(f.Config.names("sso-session")))
+	return slices.Compact(slices.Sorted(slices.Values(f.Config.names("sso-session"))))
 }
 
 // Skipped returns why one of the files was not read, or nil.

@@ -3,6 +3,8 @@ package awsprofile
 import (
 	"crypto/sha256"
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
@@ -15,9 +17,10 @@ type File struct {
 	Skipped error
 
 	sections []section
-	// byHeading holds the sections under each heading, and byName the last heading that names each thing.
-	byHeading map[string][]*section
-	byName    map[sectionName]string
+	// byHeading holds the last section under each heading. byOddName holds the last that names a thing in any other
+	// spelling than the plain [kind name], such as with quotes.
+	byHeading map[string]*section
+	byOddName map[sectionName]*section
 	// hiding lists the sections that have hidden headings, and garbled those whose own heading is not UTF-8.
 	hiding, garbled []*section
 	// isRefused is hasFault, worked out on first use, since it reads every section.
@@ -27,12 +30,12 @@ type File struct {
 
 func newFile(path, text string) File {
 	f := File{Path: path, sections: parse(text)}
-	f.byHeading, f.byName = make(map[string][]*section, len(f.sections)), make(map[sectionName]string, len(f.sections))
+	f.byHeading, f.byOddName = make(map[string]*section, len(f.sections)), map[sectionName]*section{}
 	for i := range f.headed() {
 		s := &f.headed()[i]
-		f.byHeading[s.heading] = append(f.byHeading[s.heading], s)
-		if name, ok := nameIn(s.heading); ok {
-			f.byName[name] = s.heading // Of two spellings, the later replaces the earlier whole.
+		s.repeats, f.byHeading[s.heading] = f.byHeading[s.heading], s
+		if name, ok := nameIn(s.heading); ok && !name.isSpeltPlainlyIn(s.heading) {
+			f.byOddName[name] = s
 		}
 		if len(s.hidden) > 0 {
 			f.hiding = append(f.hiding, s)
@@ -74,7 +77,8 @@ func (f File) ownSettings(heading string) (Settings, error) {
 		return nil, nil
 	}
 	var joined Settings
-	for i, section := range f.byHeading[heading] {
+	sections := f.under(heading)
+	for i, section := range sections {
 		own, err := f.settingsOf(section)
 		if err != nil {
 			return nil, err
@@ -89,10 +93,10 @@ func (f File) ownSettings(heading string) (Settings, error) {
 			}
 		}
 		if !sameSigner(joined, own) {
-			return nil, atLine(f.Path, section.line, fmt.Sprintf("repeats the heading of line %d, with other settings for who signs", f.byHeading[heading][0].line),
+			return nil, atLine(f.Path, section.line, fmt.Sprintf("repeats the heading of line %d, with other settings for who signs", sections[0].line),
 				"give one of the two another name, or put their settings under one heading")
 		}
-		joined = joined.With(own)
+		maps.Copy(joined, own)
 	}
 	return joined, nil
 }
@@ -121,6 +125,15 @@ const lostHeadingFix = "remove one of them, or put back the heading that belongs
 
 func (f File) twoValues(first, second setting) error {
 	return problem.New(fmt.Sprintf("%s: lines %d and %d give one setting two values", f.Path, first.line, second.line), lostHeadingFix)
+}
+
+// under returns the sections that have a heading, in order.
+func (f File) under(heading string) (sections []*section) {
+	for s := f.byHeading[heading]; s != nil; s = s.repeats {
+		sections = append(sections, s)
+	}
+	slices.Reverse(sections)
+	return sections
 }
 
 func (f File) headed() []section { return f.sections[min(1, len(f.sections)):] }

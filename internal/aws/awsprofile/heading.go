@@ -13,11 +13,13 @@ func nameIn(heading string) (sectionName, bool) {
 		return sectionName{"profile", Default}, true
 	}
 	for _, kind := range []string{"profile", "sso-session", "services"} {
-		// Splitting every heading as a shell would is most of the time that a token takes, so plain ones skip it.
-		if rest, isKind := strings.CutPrefix(heading, kind); !isKind {
+		rest, isKind := strings.CutPrefix(heading, kind)
+		if !isKind {
 			continue
-		} else if len(rest) > 1 && rest[0] == ' ' && !strings.ContainsAny(rest[1:], " \t\"'\\") {
-			return sectionName{kind, rest[1:]}, true
+		}
+		// Splitting every heading as a shell would is most of the time that a token takes, so plain ones skip it.
+		if name, spaced := strings.CutPrefix(rest, " "); spaced && name != "" && !needsQuotes(name) {
+			return sectionName{kind, name}, true
 		}
 		if words, err := SplitPOSIX(heading); err == nil && len(words) == 2 {
 			return sectionName{kind, words[1]}, true
@@ -26,13 +28,28 @@ func nameIn(heading string) (sectionName, bool) {
 	return sectionName{}, false
 }
 
-// lastHeading returns the heading that counts for a name, or "".
-func (f File) lastHeading(kind, name string) string { return f.byName[sectionName{kind, name}] }
+func needsQuotes(name string) bool { return strings.ContainsAny(name, " \t\"'\\") }
 
-// names lists the names of one kind, in no order.
+// isSpeltPlainlyIn reports whether a heading that gives this name is just the kind, a space and the name.
+func (n sectionName) isSpeltPlainlyIn(heading string) bool {
+	return len(heading) == len(n.kind)+1+len(n.name) && heading[len(n.kind)] == ' '
+}
+
+// lastHeading returns the heading that counts for a name, or "". Of two spellings, the later replaces the earlier whole.
+func (f File) lastHeading(kind, name string) string {
+	last := f.byOddName[sectionName{kind, name}]
+	if plain := f.byHeading[kind+" "+name]; plain != nil && name != "" && !needsQuotes(name) && (last == nil || plain.line > last.line) {
+		last = plain
+	}
+	if last == nil {
+		return ""
+	}
+	return last.heading
+}
+
 func (f File) names(kind string) (names []string) {
-	for named := range f.byName {
-		if named.kind == kind {
+	for _, s := range f.headed() {
+		if named, ok := nameIn(s.heading); ok && named.kind == kind {
 			names = append(names, named.name)
 		}
 	}
@@ -57,7 +74,7 @@ func resembles(heading, wanted string) bool {
 
 // heading spells the heading for a name.
 func heading(kind, name string) string {
-	if strings.ContainsAny(name, " \t\"'\\") {
+	if needsQuotes(name) {
 		name = `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(name) + `"`
 	}
 	return "[" + kind + " " + name + "]"

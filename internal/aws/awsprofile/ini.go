@@ -21,6 +21,8 @@ type section struct {
 	hidden []hiddenHeading
 	// headless marks the lines before the first heading, if a setting among them chooses a signer.
 	headless bool
+	// repeats is the nearest section above that has the same heading, or nil.
+	repeats *section
 }
 
 // hiddenHeading is a heading that is commented out, or indented so that it continues a value.

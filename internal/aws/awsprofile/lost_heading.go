@@ -37,7 +37,7 @@ func (f File) refused() bool { return f.isRefused != nil && f.isRefused() }
 // hasFault looks in every section for what Python's configparser, or the AWS CLI after it, refuses.
 func (f File) hasFault() bool {
 	for _, section := range f.sections {
-		if section.badLine != 0 || len(f.byHeading[section.heading]) > 1 && section.heading != inherited {
+		if section.badLine != 0 || section.repeats != nil && section.heading != inherited {
 			return true
 		}
 		seen := map[string]bool{}
@@ -55,10 +55,10 @@ func (f File) hasFault() bool {
 // strayedInto looks for a hidden heading whose settings have joined those under the given heading. If the AWS CLI refuses
 // the files, that is a fault. If not, it is a doubt at most.
 func (f File) strayedInto(heading string, refused func() bool) (doubt, fault error) {
-	if len(f.byHeading[heading]) == 0 {
+	if f.byHeading[heading] == nil {
 		return nil, nil
 	}
-	for _, s := range slices.Concat(f.byHeading[heading], f.byHeading[inherited]) {
+	for _, s := range slices.Concat(f.under(heading), f.under(inherited)) {
 		for _, hidden := range s.hidden {
 			if refused() {
 				return nil, f.hiddenFault(s, hidden)
