@@ -4,6 +4,10 @@
 // talks to each source, but its own chain is not used: that reads the files by other rules, cannot be cached link by
 // link, and passes over half-set keys or an unreadable file to sign as someone else.
 //
+// Options and the environment make an identity.Signer. With the AWS files, that gives a source, whose Origin says whose
+// credentials it has. Nothing is called or run until the source is asked for them. Every error has a problem.Cause,
+// unless the caller cancelled.
+//
 // Everything here is safe for concurrent use.
 package awscreds
 
@@ -52,8 +56,6 @@ type Options struct {
 	// WaitingForPerson, if set, is called when a wait starts that is not AWS's doing: for an MFA code, for a
 	// credential_process, for a login, or for another process that is at one of these. done is called at its end.
 	WaitingForPerson func() (done func())
-	// Stdin is the older form of OpenTerminal, with prompts on Stderr.
-	Stdin io.Reader
 	// Stderr gets what a credential_process prints there, and the address of an automatic login. If it is nil, that is dropped.
 	Stderr io.Writer
 	// Warn gets each warning. If it is nil, they go to Stderr.
@@ -112,12 +114,6 @@ func prepareToSign(opts Options) (*settings, *source, error) {
 		err = cmp.Or(problem.WithCause(s.requireRegion(), problem.NoRegion), err)
 	}
 	return s, src, err
-}
-
-// Describe is Find, in words.
-func Describe(_ context.Context, opts Options) (string, error) {
-	origin, err := Find(opts)
-	return origin.String(), err
 }
 
 // SigningKeys is all that signing a request takes.

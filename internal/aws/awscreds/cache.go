@@ -25,8 +25,8 @@ const (
 // cacheKey is a digest of all that decides whose credentials an entry holds, and the name of its file.
 type cacheKey string
 
-// cacheKey digests parts with the settings that choose the service's endpoint, so that what an emulator issued is
-// never used for AWS, and with the profile's region. Their order is part of the cache's format.
+// cacheKey digests parts together with the profile's region and the service's endpoint settings, so that a session from
+// an emulator is never used for AWS. The order of the parts belongs to the cache's format.
 func (s *settings) cacheKey(service string, parts ...string) cacheKey {
 	e := s.endpoints(service)
 	return cacheKey(digest(append([]string{service, e[1], e[0], e[3], e[2], s.profile.Word("region")}, parts...)...))

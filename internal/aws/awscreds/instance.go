@@ -33,7 +33,7 @@ func findInstance(s *settings, at place) (*source, error) {
 	}
 	src := s.instance(fmt.Sprintf("%sprofile %q (%s, %s), a container's endpoint or the EC2 metadata service",
 		environment, at.Name, s.files.Config.Path, s.files.Credentials.Path))
-	src.unproven = true
+	src.isLastResort = true
 	return src, nil
 }
 

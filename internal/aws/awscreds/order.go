@@ -53,7 +53,7 @@ type place struct {
 	awsprofile.Profile
 	// via lists the profiles whose source_profile led here.
 	via []string
-	// belowRole means that the source is for the profile's own role, which is therefore passed over.
+	// belowRole is set while looking for the credentials that assume this profile's role. Its role_arn is then ignored.
 	belowRole bool
 }
 
@@ -102,8 +102,8 @@ func (s *settings) baseSource() (*source, error) {
 	return s.find(place{Profile: s.profile})
 }
 
-// stopBeforeTheMachine fails where going on would sign as the machine though the user meant someone else. Under the
-// AWS CLI's rules that is only where the AWS CLI fails too.
+// stopBeforeTheMachine is reached when the profile gave no credentials, and the machine's own come next. It fails if the
+// profile looks as if it was meant to have some. Where the AWS CLI would go on, its rules get only a warning.
 func stopBeforeTheMachine(s *settings, at place) (*source, error) {
 	sourceSettings := []string{
 		accessKeySetting, secretKeySetting, "credential_process", "credential_source", "login_session",
@@ -134,7 +134,7 @@ func (s *settings) warnIfTheCLIDiffers() {
 	asCLI.Rules, asCLI.signer.Rules, asCLI.Warn = identity.CLIRules, identity.CLIRules, func(string) {}
 	ours, ourErr := asSDK.baseSource()
 	theirs, theirErr := asCLI.baseSource()
-	if errors.Join(ourErr, theirErr) != nil || ours.inIAM() == theirs.inIAM() || theirs.unproven && s.metadataOff() {
+	if errors.Join(ourErr, theirErr) != nil || ours.inIAM() == theirs.inIAM() || theirs.isLastResort && s.metadataOff() {
 		return
 	}
 	s.Warnf("signing with %s, where the AWS CLI would use %s; remove the one that you do not mean, "+

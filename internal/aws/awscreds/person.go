@@ -22,13 +22,10 @@ type Terminal struct {
 
 // terminal returns where a person can be asked, or nil.
 func (o Options) terminal() *Terminal {
-	switch {
-	case o.OpenTerminal != nil:
-		return o.OpenTerminal()
-	case o.Stdin != nil && o.Stderr != nil:
-		return &Terminal{In: o.Stdin, Out: o.Stderr}
+	if o.OpenTerminal == nil {
+		return nil
 	}
-	return nil
+	return o.OpenTerminal()
 }
 
 // ask shows a question and returns the line that is typed. The caller holds the terminal's turn.

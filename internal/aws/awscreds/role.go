@@ -68,7 +68,7 @@ func (s *settings) roleKey(r role, proof ...string) cacheKey {
 // cached, as they are the only proof of who is asking.
 func (s *settings) assume(base *source, r role) *source {
 	cache := cache{Options: s.Options}
-	if cache.login = base.login; r.mfaSerial != "" && (s.Stdin != nil || s.OpenTerminal != nil) {
+	if cache.login = base.login; r.mfaSerial != "" && s.OpenTerminal != nil {
 		cache.slowStep = "asking for the MFA code in its own terminal"
 	}
 	return &source{Origin: base.assuming(r), login: base.login, fetch: func(ctx context.Context) (aws.Credentials, error) {

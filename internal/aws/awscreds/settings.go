@@ -23,7 +23,7 @@ type settings struct {
 	Options
 	signer identity.Signer
 	files  awsprofile.Files
-	// profile has only a name if the files lack it, and that is no fault.
+	// profile is the active profile. It has only a name if it is not needed and is missing or faulty.
 	profile awsprofile.Profile
 	region  string
 	// clientConfig is the SDK's configuration, with no credentials. Only a call needs it, and it can cost

@@ -18,8 +18,8 @@ type source struct {
 	fetch func(context.Context) (aws.Credentials, error)
 	// login is the SSO login that the credentials go back to, if any.
 	login *sso.Portal
-	// unproven marks a source that no setting names, so that it may not be there at all.
-	unproven bool
+	// isLastResort marks the EC2 instance's role when no setting names it. This machine may be no instance at all.
+	isLastResort bool
 }
 
 // Retrieve returns credentials that have not ended.

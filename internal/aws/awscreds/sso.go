@@ -10,7 +10,8 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/sso"
 )
 
-// findSSO goes by the account and the role. Helpers leave a start URL alone beside their credential_process.
+// findSSO takes a profile for SSO only if it names an account or a role. Some helpers write just a start URL beside
+// their credential_process.
 func findSSO(s *settings, at place) (*source, error) {
 	if !at.Has("sso_account_id", "sso_role_name") {
 		return nil, nil
@@ -40,6 +41,7 @@ func (s *settings) ssoRole(portal sso.Portal, origin Origin, account, roleName s
 		return s.cacheKey("sso", portal.StartURL, portal.Region, account, roleName, token)
 	}
 	fetch := func(ctx context.Context) (aws.Credentials, error) {
+		// The cache gives a renewal a short deadline, in hurried, while the old session would still do.
 		stored, err := portal.StoredToken()
 		if err != nil {
 			return aws.Credentials{}, err

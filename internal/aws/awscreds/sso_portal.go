@@ -54,7 +54,7 @@ func NewSSOPortal(opts Options, session, startURL, region string) (sso.Portal, e
 // firstLogin is the command for someone whose config file has no sso-session.
 const firstLogin = "eksauth login https://YOUR-PORTAL.awsapps.com/start --sso-region REGION"
 
-// onlyPortal is what is left when the profile leads to no login.
+// onlyPortal returns the config file's one sso-session, for a default profile that leads to no login.
 func (s *settings) onlyPortal(profile awsprofile.Profile) (sso.Portal, error) {
 	sessions := s.files.SSOSessionNames()
 	switch {
