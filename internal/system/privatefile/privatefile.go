@@ -25,12 +25,14 @@ func Write(path string, data []byte) error {
 	return err
 }
 
+const draftExtension = ".eksauth-tmp"
+
 // Draft writes a new owner-only file beside path, and returns its name. The caller renames or removes it.
 func Draft(path string, data []byte) (string, error) {
 	if err := makeFolder(filepath.Dir(path)); err != nil {
 		return "", err
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*.tmp")
+	file, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*"+draftExtension)
 	if err != nil {
 		return "", err
 	}

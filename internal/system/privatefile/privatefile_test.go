@@ -31,7 +31,7 @@ func TestWriteLeavesOnlyAPrivateFile(t *testing.T) {
 	}
 
 	assert.Error(t, privatefile.Write(filepath.Dir(path), []byte("over a folder")))
-	drafts, _ := filepath.Glob(filepath.Join(filepath.Dir(path), "..", "*.tmp"))
+	drafts, _ := filepath.Glob(filepath.Join(filepath.Dir(path), "..", "*tmp"))
 	assert.Empty(t, drafts)
 }
 

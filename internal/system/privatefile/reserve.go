@@ -7,7 +7,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
+	"time"
 )
 
 // spareRoom is how much longer than the old content the new may be. A login is a few KiB in all.
@@ -25,6 +27,7 @@ type Reservation struct {
 // Reserve makes room to replace the file at path, or the one that it links to. The caller calls Release.
 func Reserve(path string) (*Reservation, error) {
 	r := &Reservation{path: followLinks(path)}
+	removeStaleDrafts(r.path)
 	old, err := os.Stat(r.path)
 	if errors.Is(err, fs.ErrNotExist) {
 		r.draft, err = Draft(r.path, blanks(spareRoom))
@@ -55,6 +58,19 @@ func Reserve(path string) (*Reservation, error) {
 	// Blanks after the JSON take the room, and mean nothing to a reader.
 	_, err = inPlace.Write(blanks(spareRoom - old.Size()))
 	return r, err
+}
+
+// removeStaleDrafts removes what a killed process left beside path.
+func removeStaleDrafts(path string) {
+	files, _ := os.ReadDir(filepath.Dir(path))
+	for _, file := range files {
+		if !strings.HasPrefix(file.Name(), filepath.Base(path)+".") || filepath.Ext(file.Name()) != draftExtension {
+			continue
+		}
+		if info, err := file.Info(); err == nil && time.Since(info.ModTime()) > time.Hour && info.Mode().IsRegular() {
+			_ = os.Remove(filepath.Join(filepath.Dir(path), file.Name()))
+		}
+	}
 }
 
 func blanks(n int64) []byte { return bytes.Repeat([]byte(" "), int(max(n, 0))) }

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -34,6 +35,9 @@ func TestAReservationLeavesOnlyTheFile(t *testing.T) {
 	assert.Empty(t, made)
 
 	replace(t, path, `{"first": "and longer"}`)
+	killed, err := privatefile.Draft(path, nil)
+	require.NoError(t, err)
+	require.NoError(t, os.Chtimes(killed, time.Time{}, time.Now().Add(-2*time.Hour)))
 	replace(t, path, `{}`)
 	room, err := privatefile.Reserve(path)
 	require.NoError(t, err)
