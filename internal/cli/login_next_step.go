@@ -16,7 +16,7 @@ import (
 // stepAfterLogin returns the last line of login: kubectl for someone whose kubeconfig uses the login, and else sync.
 func stepAfterLogin(portal sso.Portal, opts awscreds.Options) string {
 	if context := contextUsing(portal); context != "" {
-		return fmt.Sprintf("Next, use your clusters, as with `%s`.", shell.Command("kubectl").Flag("--context", context).Args("auth", "whoami"))
+		return fmt.Sprintf("next: use your clusters, as in `%s`", shell.Command("kubectl").Flag("--context", context).Args("auth", "whoami"))
 	}
 	profile := cmp.Or(identity.NewSigner(opts.Identity, opts.Rules, nil).In(os.LookupEnv).ActiveProfile(), awsprofile.Default)
 	sync := shell.Command("eksauth", "sync")
@@ -28,9 +28,9 @@ func stepAfterLogin(portal sso.Portal, opts awscreds.Options) string {
 	files, _ := awscreds.ReadFiles(opts) // A fault in them only means that no region is known.
 	settings, _ := files.Profile(profile)
 	if region := cmp.Or(os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION"), settings.Word("region")); region != "" {
-		return fmt.Sprintf("Next, run `%s` to add your clusters to your kubeconfig.", sync.Flag("--region", region))
+		return fmt.Sprintf("next: add your clusters with `%s`", sync.Flag("--region", region))
 	}
-	return fmt.Sprintf("Next, run `%s`, with the region of your clusters as REGION.", sync.Flag("--region", "REGION"))
+	return fmt.Sprintf("next: add your clusters with `%s`, where REGION is their region", sync.Flag("--region", "REGION"))
 }
 
 // mostProfilesTried keeps a kubeconfig with thousands of other profiles from holding up a line of advice.

@@ -139,7 +139,7 @@ func (s *Server) registerClient(req *request) reply {
 		(!strings.HasPrefix(client.IssuerURL, "https://") || len(client.RedirectURIs) == 0 || len(client.Scopes) == 0) {
 		return invalidRequest()
 	}
-	req.call.Params = url.Values{"scopes": client.Scopes, "grantTypes": client.GrantTypes, "redirectUris": client.RedirectURIs}
+	req.call.Params = url.Values{"scopes": client.Scopes, "grantTypes": client.GrantTypes, "redirectUris": client.RedirectURIs, "issuerUrl": {client.IssuerURL}}
 	client.secret = s.sso.keepSecret(rand.Text())
 	return replyJSON(object{
 		"clientId": grant(s.sso.clients, client), "clientSecret": client.secret,

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 
@@ -85,19 +86,26 @@ func (p Portal) LoginInBrowser(ctx context.Context, device bool, ask func(Approv
 
 func (p Portal) explainLogin(err error, timedOut bool) error {
 	switch code := awscall.Code(err); {
-	case errors.Is(err, errDenied):
-		return problem.WithHint(fmt.Errorf("%s %w", p, err), deniedHint, p.LoginCommand)
-	case code == "AccessDeniedException":
-		return problem.WithHint(fmt.Errorf("%s %w (%s)", p, errDenied, reason(err)), deniedHint, p.LoginCommand)
+	case errors.Is(err, errDenied) || code == "AccessDeniedException":
+		if code != "" {
+			err = denied(descriptionOf(err))
+		}
+		return problem.WithHint(fmt.Errorf("%s %w", p, err), "run `%s` again and allow it, or ask your administrator for access", p.LoginCommand)
 	case timedOut || code == "ExpiredTokenException":
 		return problem.WithHint(fmt.Errorf("%s was not approved in time", p), "run `%s` again", p.LoginCommand)
 	}
 	return awscall.Explain(err, "starting "+p.String(), fmt.Sprintf("check that %s is the address of your AWS access portal, and %s its region", p.StartURL, p.Region))
 }
 
-const deniedHint = "run `%s` again and allow it, or ask your administrator for access"
-
 var errDenied = errors.New("was denied")
+
+// denied is errDenied with AWS's description, if that says more.
+func denied(description string) error {
+	if description == "" || strings.EqualFold(description, "access denied") {
+		return errDenied
+	}
+	return fmt.Errorf("%w (%s)", errDenied, description)
+}
 
 // scopes are those to register with. Only a login that has some can be renewed, and inline settings cannot give any.
 func (p Portal) scopes() []string {

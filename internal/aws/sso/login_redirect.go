@@ -72,10 +72,8 @@ func (p Portal) checkCallback(query url.Values, state string) error {
 	case query.Get("state") != state && (query.Has("state") || fault == ""):
 		return problem.WithHint(fmt.Errorf("the browser's answer is not for %s: its state differs", p),
 			"run `%s` again, and open only the address that it prints", p.LoginCommand)
-	case fault == "access_denied" && query.Get("error_description") != "":
-		return fmt.Errorf("%w (%s)", errDenied, printable(query.Get("error_description")))
 	case fault == "access_denied":
-		return errDenied
+		return denied(printable(query.Get("error_description")))
 	case fault != "":
 		return problem.WithHint(fmt.Errorf("AWS refused %s: %.200q", p, strings.TrimSpace(fault+" "+query.Get("error_description"))),
 			"check sso_start_url, sso_region and sso_registration_scopes")

@@ -104,12 +104,10 @@ func described(err error, secrets ...string) error {
 	return describedError{answer, printable(description), err}
 }
 
-// reason returns AWS's code for a refusal, and its description if it has one.
-func reason(err error) string {
-	if answer, ok := errors.AsType[smithy.APIError](err); ok && answer.ErrorMessage() != "" {
-		return answer.ErrorCode() + ": " + answer.ErrorMessage()
-	}
-	return awscall.Code(err)
+// descriptionOf returns what AWS said of a refusal, or "".
+func descriptionOf(err error) string {
+	refusal, _ := errors.AsType[describedError](err)
+	return refusal.description
 }
 
 // printable keeps a text from the network to one line that cannot steer the terminal.

@@ -3,6 +3,7 @@ package sso
 import (
 	"cmp"
 	"context"
+	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/ssooidc"
@@ -59,10 +60,10 @@ func (p Portal) successor(ctx context.Context, old stored) (stored, error) {
 	login, err := p.createToken(ctx, p.oidcClient(renew.Config(cfg)), old.registration, ssooidc.CreateTokenInput{
 		GrantType: new("refresh_token"), RefreshToken: &old.RefreshToken,
 	})
-	switch awscall.Code(err) {
+	switch code := awscall.Code(err); code {
 	case "InvalidGrantException", "ExpiredTokenException", "AccessDeniedException",
 		"InvalidClientException", "UnauthorizedClientException", "InvalidRequestException":
-		return stored{}, p.ended("%s has expired, and AWS would not renew it (%s)", p, reason(err))
+		return stored{}, p.ended("%s has expired, and AWS would not renew it (%s)", p, strings.TrimSuffix(code+": "+descriptionOf(err), ": "))
 	case slowDown:
 		err = problem.WithCause(err, problem.AWSUnavailable)
 	}
