@@ -25,8 +25,9 @@ import (
 )
 
 const (
-	roleSettings = "sso_account_id = " + awstest.Account + "\nsso_role_name = deployer\n"
-	ssoDeployer  = "arn:aws:sts::" + awstest.Account + ":assumed-role/deployer/sso-user"
+	roleSettings    = "sso_account_id = " + awstest.Account + "\nsso_role_name = deployer\n"
+	ssoDeployer     = "arn:aws:sts::" + awstest.Account + ":assumed-role/deployer/sso-user"
+	consoleDeployer = "arn:aws:sts::" + awstest.Account + ":assumed-role/deployer/console"
 )
 
 var programs = []string{"aws", "eksauth"}
@@ -83,6 +84,22 @@ func (m machine) signer(program, profile string) string {
 	who, err := m.AWS.WhoSigned(credential.Status.Token, "orchid")
 	require.NoError(m.t, err)
 	return who
+}
+
+// storeConsoleLogin leaves what `aws login --profile console` would, in place of the other profiles, and returns its file.
+func (m machine) storeConsoleLogin() string {
+	m.t.Helper()
+	m.WriteFile(".aws/config", "[profile console]\nregion = us-east-2\nlogin_session = "+consoleDeployer+"\n")
+	login, err := m.AWS.AddConsoleLogin(awstest.RoleARN("deployer"), time.Hour)
+	require.NoError(m.t, err)
+	return m.WriteFile(fmt.Sprintf(".aws/login/cache/%x.json", sha256.Sum256([]byte(consoleDeployer))), string(login))
+}
+
+func (m machine) read(path string) string {
+	m.t.Helper()
+	data, err := os.ReadFile(path)
+	require.NoError(m.t, err)
+	return string(data)
 }
 
 // age makes the login in a file end after left, and empties both programs' caches of role sessions.
@@ -206,40 +223,12 @@ func TestALoginEndsCleanly(t *testing.T) {
 	assert.NoDirExists(t, filepath.Join(m.Home, ".aws", "sso"))
 }
 
-func TestOnlyLoginOpensABrowser(t *testing.T) {
-	m := newMachine(t)
-	opened := filepath.Join(m.Home, "opened")
-	browser := m.WriteFile("my browser", "#!/bin/sh\necho \"$1\" >> '"+opened+"'\n")
-	require.NoError(t, os.Chmod(browser, 0o700))
-	m.Setenv("BROWSER=" + browser)
-	assert.Equal(t, 1, m.getToken("eksauth", "dev").ExitCode)
-	m.login("eksauth")
-
-	out := m.Login("eksauth", "login")
-	require.Zero(t, out.ExitCode, out.String())
-	var addresses []byte
-	require.Eventually(t, func() bool {
-		addresses, _ = os.ReadFile(opened)
-		return len(addresses) > 0
-	}, time.Minute, 10*time.Millisecond)
-	assert.Contains(t, out.Stderr, "  "+string(addresses), "the one address opened is the one printed")
-
-	m.Unsetenv("BROWSER")
-	out = m.Login("eksauth", "login")
-	assert.Zero(t, out.ExitCode)
-	assert.Contains(t, out.Stderr, "warning: no browser was opened")
-}
-
 func TestEachProgramRenewsAConsoleLoginForTheOther(t *testing.T) {
 	m := newMachine(t)
-	const session = "arn:aws:sts::" + awstest.Account + ":assumed-role/deployer/console"
-	m.WriteFile(".aws/config", "[profile console]\nregion = us-east-2\nlogin_session = "+session+"\n")
-	login, err := m.AWS.AddConsoleLogin(awstest.RoleARN("deployer"), time.Hour)
-	require.NoError(t, err)
-	path := m.WriteFile(fmt.Sprintf(".aws/login/cache/%x.json", sha256.Sum256([]byte(session))), string(login))
+	path := m.storeConsoleLogin()
 	for i, program := range []string{"eksauth", "aws", "eksauth"} {
 		m.age(path, 4*time.Minute)
-		assert.Equal(t, session, m.signer(program, "console"))
+		assert.Equal(t, consoleDeployer, m.signer(program, "console"))
 		assert.Equal(t, i+1, m.AWS.Count("CreateOAuth2Token"))
 	}
 

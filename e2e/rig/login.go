@@ -4,8 +4,11 @@ import (
 	"bufio"
 	"context"
 	"errors"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
+	"time"
 )
 
 // Login runs `eksauth login` or `aws sso login`, and opens the address that it prints, as the user would. Both of the
@@ -16,6 +19,44 @@ func (w *World) Login(program string, args ...string) Output {
 		_, err := w.AWS.Browse(context.Background(), address)
 		return err
 	}, program, args...)
+}
+
+// Browser is a user's browser, in which the user answers each login as the stand-in's SetAnswer says.
+type Browser struct {
+	// Path is the program. It takes the address as its last argument.
+	Path string
+	log  string
+}
+
+// InstallBrowser puts a browser on PATH under a name, such as "xdg-open". It takes the given time over each page.
+func (w *World) InstallBrowser(name string, delay time.Duration) *Browser {
+	w.tb.Helper()
+	b := &Browser{Path: filepath.Join(w.Bin, name), log: filepath.Join(w.tb.TempDir(), "pages")}
+	// A script cannot start while a child of another test has inherited it open for writing, so sh writes it.
+	w.Run("/bin/sh", "-c", `printf '%s\n' "$1" "$2" > "$0" && /bin/chmod 700 "$0"`, b.Path, "#!/bin/sh", `printf '%s\n' "$*" >> '`+b.log+"'")
+	ctx, stop := context.WithCancel(context.Background())
+	w.tb.Cleanup(stop)
+	go func() {
+		for visited := 0; ctx.Err() == nil; time.Sleep(20 * time.Millisecond) {
+			for _, page := range b.Opened()[visited:] {
+				visited++
+				time.Sleep(delay)
+				_, _ = w.AWS.Browse(ctx, page[strings.LastIndex(page, " ")+1:]) // The login reports what went wrong.
+			}
+		}
+	}()
+	return b
+}
+
+// Opened returns the arguments of each run of the browser so far, joined by spaces.
+func (b *Browser) Opened() (pages []string) {
+	log, _ := os.ReadFile(b.log)
+	for line := range strings.Lines(string(log)) {
+		if page, whole := strings.CutSuffix(line, "\n"); whole {
+			pages = append(pages, page)
+		}
+	}
+	return pages
 }
 
 // LoginAnd is Login for a user who does something else on seeing the address.
