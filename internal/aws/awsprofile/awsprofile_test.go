@@ -102,7 +102,7 @@ func TestAFaultNamesItsLineAndQuotesNothing(t *testing.T) {
 		"[default]\n[ default ]\nx = hunter2":                 `line 2 starts a section that is not read as profile "default"`,
 
 		asUTF16(unicode.LittleEndian, unicode.IgnoreBOM)("[default]\nx = hunter2"): "is not UTF-8 text, or UTF-16 with a byte order mark",
-		strings.Repeat("#", maxFileBytes+1):                                        "over the limit of 16 MiB",
+		strings.Repeat("#", MaxFileBytes+1):                                        "over the limit of 16 MiB",
 	} {
 		files, err := save(t, "", text)
 		if err == nil {

@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// maxFileBytes is over fifty times a config file of a thousand profiles.
-	maxFileBytes = 16 << 20
+	// MaxFileBytes is the limit for one file. It is over fifty times a config file of a thousand profiles.
+	MaxFileBytes = 16 << 20
 	// coarsestFileTime is the longest that a file system takes to give a changed file another time.
 	coarsestFileTime = 2 * time.Second
 )
@@ -50,7 +50,7 @@ func ReadFile(path string) (File, error) {
 		return File{Path: path}, nil
 	case !info.Mode().IsRegular():
 		return skipped(path, errors.New(path+" is not a plain file")), nil
-	case info.Size() > maxFileBytes:
+	case info.Size() > MaxFileBytes:
 		return File{Path: path}, problem.New(path+" is over the limit of 16 MiB", "check that it is an AWS config or credentials file")
 	}
 	readings.Lock()
