@@ -4,12 +4,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/pulumieksauth/pulumi-eksauth/e2e/rig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awstest"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor"
@@ -47,13 +49,19 @@ func TestAllReportsEachEKSContextAndAnEndedLoginOnce(t *testing.T) {
 
 	output := p.Try("eksauth", "doctor", "--all")
 	assert.Equal(t, 1, output.ExitCode)
-	assert.Regexp(t, `^ok    orchid.eu-west-1  \S+:user/ann
-fail  session           credentials: .*SSO login.*
+	assert.Regexp(t, `^ok    orchid.eu-west-1  \d+:user/ann
+
+fail  credentials: the SSO login to "work" has ended, or was never made \(3 contexts\)
+        session
+        profile
+        peer
+      seen for session: .*SSO login.*
       fix: sign in again:
         eksauth login --sso-session work
-fail  profile           credentials: the same cause as for session
-fail  peer              credentials: the same cause as for session
+
+4 EKS contexts: 1 ok, 0 with a warning, 3 failed \(1 other context not examined\)
 $`, output.Stdout)
+	assert.Empty(t, output.Stderr)
 	assert.Equal(t, 1, strings.Count(p.Try("eksauth", "doctor", "--all", "--json").Stdout, "eksauth login"))
 	assert.NoFileExists(t, filepath.Join(p.Home, "ran"))
 
@@ -88,6 +96,9 @@ func TestAllFailsWithNothingToExamine(t *testing.T) {
 	assert.True(t, json.Valid([]byte(output.Stdout)))
 	assert.Contains(t, output.Stdout, "line 1: ")
 	assert.Equal(t, 2, p.Try("eksauth", "doctor", "--all", "--context", "prod").ExitCode)
+	for _, args := range [][]string{{"--all", "prod"}, {"prod", "--context", "dev"}, {"prod", "dev"}, {""}, {"--lookup-profile", ""}} {
+		assert.Equal(t, 2, p.Try("eksauth", append([]string{"doctor"}, args...)...).ExitCode, args)
+	}
 }
 
 // The profile has both keys and a process. The AWS CLI takes the process, and the Go SDK the keys.
@@ -118,4 +129,44 @@ func TestDoctorAsksEKSAsTheBlocksOwnProgramWould(t *testing.T) {
 			assert.Regexp(t, `^ok .*user/ann has an access entry`, r.of("access-entry"))
 		})
 	}
+}
+
+func TestSyncCuresWhatAllFindsInItsContexts(t *testing.T) {
+	p := newPatient(t)
+	p.Install("kubectl")
+	p.DropKeys()
+	p.ssoProfile("ops")
+	p.logIn()
+	rotated := p.record
+	rotated.CA = rig.NewAuthority(t).Base64()
+	aws.PutCluster(rotated)
+	var gone []string
+	for _, name := range []string{"fern", "moss"} {
+		gone = append(gone, aws.PutCluster(awstest.Cluster{Name: name, Account: p.record.Account, Endpoint: "https://" + closedPort, CA: p.record.CA}))
+	}
+	p.Run("eksauth", "sync", "--sso-session", "work", "--account", p.record.Account, "--region", awstest.Region)
+	p.Run("eksauth", "update-kubeconfig", "--name", "fern", "--region", awstest.Region, "--profile", "ops", "--alias", "by hand")
+	aws.PutCluster(p.record)
+	aws.DeleteCluster(gone[0])
+	aws.DeleteCluster(gone[1])
+
+	text := p.Try("eksauth", "doctor", "--all").Stdout
+	assert.Contains(t, text, "fail  endpoint: the cluster has been deleted (2 contexts)")
+	assert.Contains(t, text, "4 EKS contexts: 0 ok, 0 with a warning, 4 failed")
+	commands := regexp.MustCompile(`(?m)^ +(?:eksauth|kubectl) (?:.*\\\n)*.*`).FindAllString(text, -1)
+	require.Len(t, commands, 3, text)
+	assert.Regexp(t, `eksauth sync .*--prune`, text)
+	for _, command := range commands {
+		p.Run("/bin/sh", "-c", command)
+	}
+	assert.Regexp(t, `^ok    orchid\S* +\d+:role/ops\n\n1 EKS context: 1 ok`, p.Run("eksauth", "doctor", "--all"))
+	p.Run("eksauth", "doctor", strings.TrimSpace(p.Run("kubectl", "config", "get-contexts", "--output", "name")))
+}
+
+func TestAllShowsProgressOnATerminal(t *testing.T) {
+	p := newPatient(t)
+	p.addContext("second", "eksauth token -i orchid --region eu-west-1")
+	p.settle()
+	screen := p.OnTerminal(p.Command("eksauth", "doctor", "--all")).Wait().Stdout
+	assert.Regexp(t, `^\rreading the kubeconfig *\rexamining contexts: 0 of 2\r.*1 of 2\r.*2 of 2\r +\r.*ok`, screen)
 }

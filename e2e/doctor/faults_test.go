@@ -10,6 +10,7 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -78,8 +79,8 @@ type fault struct {
 	plant func(p *patient)
 	// first matches the first failure or warning, and entry, if set, the access-entry check.
 	first, entry string
-	// mends means that pasting the fix leaves no fault.
-	mends bool
+	// noCure says why the last line of the fix is not pasted. Every other fix that has a command must leave no fault.
+	noCure string
 	// stopsKubectl means that the real kubectl must fail too.
 	stopsKubectl bool
 }
@@ -87,22 +88,22 @@ type fault struct {
 var faults = map[string]fault{
 	"a missing context": {
 		plant: func(p *patient) { p.config.CurrentContext = "fern" },
-		first: `fail config: there is no context "fern"`, mends: true, stopsKubectl: true,
+		first: `fail config: there is no context "fern"`, stopsKubectl: true,
 	},
 	"a context with no user": {
-		plant: func(p *patient) { p.config.Users[0].Name = "renamed" },
+		plant: func(p *patient) { p.nameByARN(); p.config.Users[0].Name = "renamed" },
 		first: `fail config: .* names the user .* => .* eksauth update-kubeconfig`, stopsKubectl: true,
 	},
 	"a dead static token": {
 		plant: func(p *patient) { p.user.Token = p.oldToken() },
-		first: `fail config: .* static EKS token that expired .* eksauth repair`, mends: true, stopsKubectl: true,
+		first: `fail config: .* static EKS token that expired .* eksauth repair`, stopsKubectl: true,
 	},
 	"a program not on PATH": {
 		plant: func(p *patient) {
 			p.use(authenticator.Login{})
 			require.NoError(p.t, os.Remove(filepath.Join(p.Bin, "aws")))
 		},
-		first: `fail command: aws is not on PATH.* eksauth repair`, mends: true, stopsKubectl: true,
+		first: `fail command: aws is not on PATH.* eksauth repair`, stopsKubectl: true,
 	},
 	"output that is not JSON": {
 		plant: func(p *patient) {
@@ -110,15 +111,16 @@ var faults = map[string]fault{
 			p.user.Exec.Args = []string{"--region", awstest.Region, "eks", "get-token", "--cluster-name", "orchid"}
 			p.WriteFile(".aws/config", "[default]\noutput = text\n")
 		},
-		first: `fail command: aws printed something that is not JSON .* eksauth repair`, mends: true, stopsKubectl: true,
+		first: `fail command: aws printed something that is not JSON .* eksauth repair`, stopsKubectl: true,
 	},
 	"a plugin that hangs": {
-		plant: func(p *patient) { p.use(authenticator.Login{}); p.script("aws", "/bin/sleep 600 & wait") },
-		first: `fail command: .* gave no token within 7.5s`,
+		plant:  func(p *patient) { p.use(authenticator.Login{}); p.script("aws", "/bin/sleep 600 & wait") },
+		first:  `fail command: .* gave no token within 7.5s`,
+		noCure: "it only shows what the program waits for",
 	},
 	"v1alpha1": {
 		plant: func(p *patient) { p.user.Exec.APIVersion = authenticator.ExecV1Alpha1 },
-		first: `fail api-version: .* eksauth repair`, mends: true, stopsKubectl: true,
+		first: `fail api-version: .* eksauth repair`, stopsKubectl: true,
 	},
 	"an answer in another version": {
 		plant: func(p *patient) {
@@ -126,7 +128,7 @@ var faults = map[string]fault{
 			// As old releases did, it takes no notice of what it is asked for.
 			p.script("aws-iam-authenticator", `unset KUBERNETES_EXEC_INFO; exec `+rig.Tool(p.t, "aws-iam-authenticator")+` "$@"`)
 		},
-		first: `fail api-version: the kubeconfig asks for \S+/v1, but .* answered in \S+/v1beta1`, mends: true, stopsKubectl: true,
+		first: `fail api-version: the kubeconfig asks for \S+/v1, but .* answered in \S+/v1beta1`, stopsKubectl: true,
 	},
 	"no region here": {
 		plant: (*patient).dropRegion,
@@ -134,11 +136,11 @@ var faults = map[string]fault{
 	},
 	"no region but this machine's": {
 		plant: func(p *patient) { p.dropRegion(); p.Setenv("AWS_REGION=" + awstest.Region) },
-		first: `warn region: .* eksauth repair --write --region eu-west-1`, mends: true,
+		first: `warn region: .* eksauth repair --write --region eu-west-1`,
 	},
 	"no credentials for eksauth": {
 		plant: (*patient).DropKeys,
-		first: `fail credentials: .* no AWS credentials found .* => .*eksauth login`, stopsKubectl: true,
+		first: `fail credentials: .* no AWS credentials found .* => .*eksauth `, stopsKubectl: true,
 	},
 	"no credentials for the AWS CLI": {
 		plant: func(p *patient) { p.use(authenticator.Login{}); p.DropKeys() },
@@ -157,20 +159,22 @@ var faults = map[string]fault{
 	},
 	"no SSO login": {
 		plant: func(p *patient) {
-			p.WriteFile(".aws/config", "[profile ops]\nsso_start_url = https://example.test/start\nsso_region = eu-west-1\n"+
-				"sso_account_id = 111122223333\nsso_role_name = Ops\n")
+			p.ssoProfile("ops")
 			p.use(authenticator.Login{Identity: identity.Identity{Profile: "ops"}})
 		},
 		first: `fail credentials: .* => sign in again: eksauth login --profile ops`,
 	},
 	"revoked keys": {
-		plant: func(p *patient) { aws.Revoke(p.keys.AccessKeyID) },
+		plant: func(p *patient) {
+			p.WriteFile(".aws/credentials", "[default]\n"+p.newKeys().INI())
+			aws.Revoke(p.keys.AccessKeyID)
+		},
 		first: `fail credentials: .* the keys in the environment are revoked`, stopsKubectl: true,
 	},
 	"exported keys over the block's profile": {
 		plant: func(p *patient) {
 			p.use(authenticator.Login{Env: map[string]string{"AWS_PROFILE": "ops"}})
-			p.WriteFile(".aws/credentials", "[ops]\n"+aws.AddUser(awstest.User{Name: "ops"}).INI())
+			p.WriteFile(".aws/credentials", "[ops]\n"+p.newKeys().INI())
 		},
 		first: `warn credentials: \S+user/ann signs.* override the exec block's AWS_PROFILE=ops => .* unset AWS_ACCESS_KEY_ID`,
 	},
@@ -179,16 +183,20 @@ var faults = map[string]fault{
 		first: `fail endpoint: DNS does not resolve`,
 	},
 	"a private-only endpoint": {
-		plant: func(p *patient) { p.serveAt("https://" + closedPort); p.record.PrivateOnly = true },
-		first: `fail endpoint: .* private only => .* VPN.* --proxy-url`,
+		plant:  func(p *patient) { p.serveAt("https://" + closedPort); p.record.PrivateOnly = true },
+		first:  `fail endpoint: .* private only => .* VPN.* --proxy-url`,
+		noCure: "the proxy's address is an example",
 	},
 	"a proxy that is down": {
 		plant: func(p *patient) { p.entry.ProxyURL = "http://ann:hunter2@" + closedPort },
 		first: `fail endpoint: .* through the proxy http://127.0.0.1:1 \(proxy-url\)`,
 	},
 	"a proxy that refuses": {
-		// The rig's HTTPS_PROXY serves AWS's hosts alone, and resolves nothing.
-		plant: func(p *patient) { p.serveAt("https://orchid.example.test") },
+		// The rig's HTTPS_PROXY serves AWS's hosts alone. Go goes around a proxy for "localhost", but not for this spelling.
+		plant: func(p *patient) {
+			p.serveAt(strings.Replace(orchid.Alias, "localhost", "LocalHost", 1))
+			p.Unsetenv("NO_PROXY", "no_proxy")
+		},
 		first: `fail endpoint: .* \(HTTPS_PROXY\) .* 403 Forbidden => .* NO_PROXY`,
 	},
 	"a server that never answers": {
@@ -204,20 +212,84 @@ var faults = map[string]fault{
 		plant: func(p *patient) {
 			p.entry.Server, p.entry.CertificateAuthorityData = "https://"+closedPort, rig.NewAuthority(p.t).Base64()
 		},
-		first: `fail endpoint: .* re-created.* eksauth update-kubeconfig`, mends: true,
+		first: `fail endpoint: .* re-created.* eksauth update-kubeconfig`,
 	},
 	"a stale CA": {
 		plant: func(p *patient) { p.entry.CertificateAuthorityData = rig.NewAuthority(p.t).Base64() },
-		first: `fail tls: .* CA is stale.* eksauth update-kubeconfig`, mends: true, stopsKubectl: true,
+		first: `fail tls: .* CA is stale.* eksauth update-kubeconfig`, stopsKubectl: true,
 	},
 	"a slow clock": {
-		plant: func(p *patient) { p.shiftDate(20*time.Minute + 30*time.Second) },
-		first: `fail clock: this machine's clock is 20m\S+ behind the server's.* => set the clock`,
+		plant:  func(p *patient) { p.shiftDate(20*time.Minute + 30*time.Second) },
+		first:  `fail clock: this machine's clock is 20m\S+ behind the server's.* => set the clock`,
+		noCure: "it would set this machine's clock",
 	},
 	"a token for another cluster's name": {
 		plant: func(p *patient) { p.user.Exec.Args[2] = "Orchid" },
 		first: `fail authentication: .* signed for the cluster name "Orchid", but this server is "orchid"`,
-		entry: `skip`, mends: true, stopsKubectl: true,
+		entry: `skip`, stopsKubectl: true,
+	},
+	"a token for the cluster's ARN": {
+		plant: func(p *patient) { p.use(authenticator.Login{}); p.user.Exec.Args[5] = p.record.ARN() },
+		first: `fail authentication: .* signed for the cluster name "arn:\S+", but this server is "orchid"`, stopsKubectl: true,
+	},
+	"a stale CA, and the cluster's name in a variable": {
+		plant: func(p *patient) {
+			p.entry.CertificateAuthorityData = rig.NewAuthority(p.t).Base64()
+			p.Setenv("SONAR_PROJECT_KEY=orchid")
+		},
+		first: `fail tls: .* --name orchid `,
+	},
+	"a stale CA under an SSO role": {
+		plant: func(p *patient) {
+			p.ssoProfile("ops")
+			p.logIn()
+			p.use(authenticator.Login{Authenticator: authenticator.EKSAuth, Identity: identity.Identity{SSOSession: "work", SSOAccount: p.record.Account, SSORole: "ops"}})
+			p.entry.CertificateAuthorityData = rig.NewAuthority(p.t).Base64()
+		},
+		first: `fail tls: .* update-kubeconfig .* --sso-session work`,
+	},
+	"no region, but an ARN as the context's name": {
+		plant: func(p *patient) { p.dropRegion(); p.nameByARN() },
+		first: `fail region: .* eksauth repair --write --region eu-west-1`, stopsKubectl: true,
+	},
+	"a static token alone": {
+		plant: func(p *patient) { p.nameByARN(); p.user.Token, p.user.Exec = p.oldToken(), nil },
+		first: `fail config: .* static EKS token that expired .* update-kubeconfig`, stopsKubectl: true,
+	},
+	"the authenticator's old name": {
+		plant: func(p *patient) {
+			p.use(authenticator.Login{Authenticator: authenticator.IAMAuthenticator, Command: authenticator.HeptioProgram})
+		},
+		first: `fail command: .* renamed .* eksauth repair --write /`, stopsKubectl: true,
+	},
+	"a program that may not be run": {
+		plant: func(p *patient) {
+			p.user.Exec.Command = p.WriteFile("my tools/eksauth", "#!/bin/sh\nexec eksauth \"$@\"\n")
+			chmod, err := exec.LookPath("chmod")
+			require.NoError(p.t, err)
+			p.Link("chmod", chmod)
+		},
+		first: `fail command: .* not executable => .* chmod`, stopsKubectl: true,
+	},
+	"revoked keys in a profile": {
+		plant: func(p *patient) {
+			p.WriteFile(".aws/credentials", "[ops]\n"+p.keys.INI())
+			p.use(authenticator.Login{Authenticator: authenticator.EKSAuth, Identity: identity.Identity{Profile: "ops"}})
+			aws.Revoke(p.keys.AccessKeyID)
+		},
+		first: `fail credentials: .* => .* aws configure --profile ops$`, stopsKubectl: true,
+	},
+	"a server with no scheme": {
+		plant: func(p *patient) { p.entry.Server = strings.TrimPrefix(p.entry.Server, "https://") },
+		first: `fail endpoint: .* kubectl config set-cluster`,
+	},
+	"a wrong TLS name": {
+		plant: func(p *patient) { p.entry.TLSServerName = "other.test" },
+		first: `fail tls: .* --tls-server-name 127.0.0.1`, stopsKubectl: true,
+	},
+	"no check of the server": {
+		plant: func(p *patient) { p.entry.CertificateAuthorityData, p.entry.InsecureSkipTLSVerify = "", true },
+		first: `warn tls: insecure-skip-tls-verify .* update-kubeconfig`,
 	},
 	"no access entry": {
 		plant: (*patient).evict,
@@ -233,8 +305,9 @@ var faults = map[string]fault{
 		first: `fail authentication: .* aws-auth ConfigMap`, entry: `warn .* cannot be known.* kubectl edit configmap aws-auth`,
 	},
 	"an old kubectl": {
-		plant: func(p *patient) { p.Install("kubectl-old") },
-		first: `warn kubectl-skew: kubectl 1.21 .* server's 1.34 => install a kubectl from 1.33 to 1.35`,
+		plant:  func(p *patient) { p.Install("kubectl-old") },
+		first:  `warn kubectl-skew: kubectl 1.21 .* server's 1.34 => install a kubectl from 1.33 to 1.35`,
+		noCure: "it downloads kubectl",
 	},
 	"an old kubectl and a v1 exec block": {
 		plant: func(p *patient) {
@@ -242,6 +315,7 @@ var faults = map[string]fault{
 			p.use(authenticator.Login{Authenticator: authenticator.EKSAuth, ExecAPIVersion: "v1"})
 		},
 		first: `fail kubectl-skew: kubectl 1.21 cannot run`, stopsKubectl: true,
+		noCure: "it downloads kubectl",
 	},
 	"an old Helm 3": {
 		plant: func(p *patient) { p.Install("helm-3") },
@@ -249,7 +323,7 @@ var faults = map[string]fault{
 	},
 }
 
-func TestTheFirstFaultIsTheOnePlanted(t *testing.T) {
+func TestTheFirstFaultIsTheOnePlantedAndItsFixCuresIt(t *testing.T) {
 	for name, fault := range faults {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -264,9 +338,9 @@ func TestTheFirstFaultIsTheOnePlanted(t *testing.T) {
 			if fault.stopsKubectl {
 				assert.NotZero(t, p.Try("kubectl", "get", "--raw", "/api").ExitCode)
 			}
-			if fault.mends {
-				p.paste(r.firstFault().Fix)
-				assert.Zero(t, p.examine().firstFault())
+			if fix := r.firstFault().Fix; strings.Contains(fix, "\n") && fault.noCure == "" {
+				p.paste(fix)
+				assert.Zero(t, p.examine().firstFault(), fix)
 				assert.Contains(t, p.Run("kubectl", "get", "--raw", "/api"), "APIVersions")
 			}
 		})

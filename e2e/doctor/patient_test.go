@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -158,8 +159,53 @@ func (p *patient) examine() report {
 	return report{parsed.Checks}
 }
 
-// paste runs a fix's last line in the user's shell.
+// paste runs a fix's last line in the user's shell, as the user would: filling in its blanks, answering its questions,
+// and keeping the variables that it changes.
 func (p *patient) paste(fix string) {
 	p.t.Helper()
-	p.Run("/bin/sh", "-c", fix[strings.LastIndex(fix, "\n")+1:])
+	command := strings.ReplaceAll(fix[strings.LastIndex(fix, "\n")+1:], " REGION", " "+awstest.Region)
+	if strings.Contains(command, "eksauth login") {
+		output := p.Login("/bin/sh", "-c", command+" --no-browser")
+		require.Zero(p.t, output.ExitCode, output)
+		return
+	}
+	shell := p.Command("/bin/sh", "-ec", "{ "+command+"\n} >&2; /usr/bin/env")
+	if strings.Contains(command, "aws configure") {
+		keys := p.newKeys()
+		shell.Stdin = strings.NewReader(keys.AccessKeyID + "\n" + keys.SecretAccessKey + "\n\n\n")
+	}
+	output := rig.Capture(p.t, shell)
+	require.Zero(p.t, output.ExitCode, "%s\n%s", command, output.Stderr)
+	p.DropKeys()
+	p.Setenv(strings.Split(strings.TrimSpace(output.Stdout), "\n")...)
+}
+
+// portal holds the SSO roles of every test so far, since the stand-in's portal has one user.
+var portal struct {
+	sync.Mutex
+	roles []string
+}
+
+// newKeys makes a second set of keys for the user.
+func (p *patient) newKeys() awstest.Keys {
+	return aws.AddUser(awstest.User{Name: "ann", Account: p.record.Account})
+}
+
+// ssoProfile writes a profile for an SSO role of the same name, which the cluster admits.
+func (p *patient) ssoProfile(name string) {
+	role := aws.AddRole(awstest.Role{ARN: p.role(name)})
+	p.admit(role, role)
+	portal.Lock()
+	defer portal.Unlock()
+	portal.roles = append(portal.roles, role)
+	aws.SetSSORoles(portal.roles...)
+	p.WriteFile(".aws/config", awstest.SSOSessionINI("work")+
+		fmt.Sprintf("\n[profile %s]\nsso_session = work\nsso_account_id = %s\nsso_role_name = %[1]s\n", name, p.record.Account))
+}
+
+func (p *patient) logIn() { p.paste("eksauth login --sso-session work") }
+
+// nameByARN names the context as the AWS CLI does.
+func (p *patient) nameByARN() {
+	p.config.Contexts[0].Name, p.config.CurrentContext = p.record.ARN(), p.record.ARN()
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor/apiserver"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor/fix"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor/probe"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
 func checkAccessEntry(p *probe.Probe) Check {
@@ -24,12 +25,8 @@ func checkAccessEntry(p *probe.Probe) Check {
 		}
 	}
 	granted, err := p.Access()
-	if errors.Is(err, eksapi.ErrDenied) {
-		return found(Skip, "no IAM permission to look: %v", err).
-			fix("allow eks:DescribeCluster, eks:ListAccessEntries, eks:DescribeAccessEntry and eks:ListAssociatedAccessPolicies")
-	}
 	if err != nil {
-		return found(Skip, "the access entries could not be read: %v", err)
+		return entriesUnread(p, err, refused)
 	}
 	listed, _ := p.Listing()
 	check := withoutEntry(p, listed, refused)
@@ -38,6 +35,25 @@ func checkAccessEntry(p *probe.Probe) Check {
 	}
 	check.Detail = "authentication mode " + listed.AuthenticationMode + ": " + check.Detail
 	return check
+}
+
+// entriesUnread says why the access entries are not known. That is a warning only if the user named a profile to read them with.
+func entriesUnread(p *probe.Probe, err error, refused bool) Check {
+	check := found(Skip, "the access entries could not be read: %v", err).because("the access entries could not be read")
+	if p.Options.LookupProfile != "" {
+		check.Status = Warn
+	}
+	switch hint := problem.Hint(err); {
+	case errors.Is(err, probe.ErrAWSSilent):
+		return check.fix(fix.ReachAWS)
+	case errors.Is(err, eksapi.ErrDenied):
+		check.Detail = fmt.Sprintf("no IAM permission to look: %v", err)
+	case p.Options.LookupProfile != "" && hint != "": // such as its ended login
+		return check.fix(hint)
+	case p.Options.LookupProfile == "" && !refused:
+		return check
+	}
+	return check.fix(fix.LookAsAnother(p))
 }
 
 func withoutEntry(p *probe.Probe, listed probe.Listing, refused bool) Check {
@@ -56,7 +72,7 @@ func withoutEntry(p *probe.Probe, listed probe.Listing, refused bool) Check {
 	case mode == eksapi.ModeBoth:
 		return found(Warn, "%s has no access entry, which alone proves nothing: %s", who, unknowable).fix(fix.GrantAccess(listed, who))
 	case !refused:
-		return found(Warn, "%s has no access entry, though the server still accepts it", who).fix(fix.GrantAccess(listed, who))
+		return found(Warn, "%s has no access entry, though the server still accepts it", who).because("the signer has no access entry").fix(fix.GrantAccess(listed, who))
 	default:
 		return found(Fail, "%s has no access entry", who).fix(fix.GrantAccess(listed, who))
 	}
@@ -83,7 +99,7 @@ func withEntry(listed probe.Listing, granted probe.Access) Check {
 		check.Detail += ", with " + strings.Join(policies, ", ")
 	case len(entry.Groups) == 0 && entry.Type == "STANDARD":
 		return found(Warn, "%s but no policy and no group, so it may do only what RBAC grants to its user name", check.Detail).
-			fix(fix.AssociatePolicy(listed, entry.PrincipalARN))
+			because("the signer's access entry has no policy and no group").fix(fix.AssociatePolicy(listed, entry.PrincipalARN))
 	}
 	return check
 }

@@ -2,17 +2,15 @@ package doctor
 
 import (
 	"context"
-	"fmt"
-	"io"
 	"slices"
 	"strings"
-	"unicode/utf8"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor/fix"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor/probe"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
 // contextsAtOnce bounds the requests in flight. The token programs have a tighter bound of their own.
@@ -21,6 +19,9 @@ const contextsAtOnce = 32
 // Survey holds a report for each EKS context, in the kubeconfig's order. Its JSON form is promised to users.
 type Survey struct {
 	Contexts []ContextReport `json:"contexts"`
+
+	// notEKS counts the contexts that were left out.
+	notEKS int
 }
 
 // ContextReport is one context's part of a Survey.
@@ -33,28 +34,41 @@ type ContextReport struct {
 	Signer string `json:"signer"`
 	Report
 
-	// endedLogin names the SSO login whose end keeps this context out, if there is one.
-	endedLogin string
+	// shortSigner is Signer in the few words that fit beside a name.
+	shortSigner string
+	// awsSilent is set if AWS left a question about this context unanswered.
+	awsSilent bool
 }
 
-// RunAll makes every check for every EKS context. Its only error is ctx's.
-func RunAll(ctx context.Context, options Options) (Survey, error) {
+// RunAll makes every check for every EKS context. It fails only if ctx ends, or the look-up profile does not exist.
+// It calls progress at the start and after each context, one call at a time.
+func RunAll(ctx context.Context, options Options, progress func(done, total int)) (Survey, error) {
+	if err := options.CheckLookupProfile(); err != nil {
+		return Survey{}, err
+	}
 	source, machine := probe.Load(options), probe.NewMachine(ctx, options)
-	names := slices.DeleteFunc(source.Files.ContextNames(), func(name string) bool { return !isEKS(source.Files, name) })
+	all := source.Files.ContextNames()
+	names := slices.DeleteFunc(slices.Clone(all), func(name string) bool { return !isEKS(source.Files, name) })
 	if len(names) == 0 || source.Err != nil {
-		p := probe.New(ctx, options, source, machine)
-		report := run(ctx, p, []step{{"config", nil, func(*probe.Probe) Check { return configFault(Fail, nothingToSurvey(p)) }}})
-		return Survey{[]ContextReport{{Status: Fail, Report: report}}}, ctx.Err()
+		report := run(ctx, probe.New(ctx, options, source, machine), []step{{"config", nil, nothingToSurvey}})
+		return Survey{Contexts: []ContextReport{{Status: Fail, Report: report}}}, ctx.Err()
 	}
 
-	survey := Survey{make([]ContextReport, len(names))}
+	survey := Survey{Contexts: make([]ContextReport, len(names)), notEKS: len(all) - len(names)}
 	var group errgroup.Group
 	group.SetLimit(contextsAtOnce)
+	var counting sync.Mutex
+	done := 0
+	progress(done, len(names))
 	for i, name := range names {
 		options := options
 		options.Context = name
 		group.Go(func() error {
 			survey.Contexts[i] = reportContext(ctx, probe.New(ctx, options, source, machine))
+			counting.Lock()
+			defer counting.Unlock()
+			done++
+			progress(done, len(names))
 			return ctx.Err()
 		})
 	}
@@ -71,31 +85,25 @@ func isEKS(files kubeconfig.List, name string) bool {
 	return selection.IsEKS()
 }
 
-func nothingToSurvey(p *probe.Probe) error {
-	switch {
-	case p.Source.Err != nil:
-		return p.Source.Err
-	case len(p.Source.Files.ContextNames()) == 0:
-		return noContext(p, "")
+func nothingToSurvey(p *probe.Probe) Check {
+	if p.Source.Err != nil || len(p.Source.Files.ContextNames()) == 0 {
+		return checkConfig(p)
 	}
-	return problem.New("no context in "+strings.Join(p.Source.Paths(), ", ")+" is for EKS, by its server, its name or its exec block",
-		"name one with --context to examine it all the same")
+	return found(Fail, "no context in %s is for EKS, by its server, its name or its exec block", strings.Join(p.Source.Files.Paths(), ", ")).
+		fix("to examine one all the same, name it:", fix.DoctorCommand(p, "NAME"))
 }
 
 func reportContext(ctx context.Context, p *probe.Probe) ContextReport {
 	c := ContextReport{Status: OK, Report: run(ctx, p, allSteps())}
-	c.Name = p.ShowLine(p.Options.Context)
+	c.Name, c.awsSilent = p.ShowLine(p.Options.Context), p.AWSWasSilent()
 	if check, faulty := c.firstFault(); faulty {
 		c.Status = check.Status
 	}
 	if who, known := p.KnownPrincipal(); known {
-		c.Signer = p.ShowLine(who.String())
-	}
-	if c.Checks == nil || c.Checks[0].Status == Fail { // The exec block was not run.
-		return c
-	}
-	if _, err := p.Credential(); probe.CauseOf(err) == problem.SSOLoginEnded {
-		c.endedLogin = p.SSOLogin()
+		c.Signer, c.shortSigner = p.ShowLine(who.String()), p.ShowLine(who.AccountID+":"+who.Resource)
+		if who.Role() != "" {
+			c.shortSigner = p.ShowLine(who.AccountID + ":role/" + who.Role())
+		}
 	}
 	return c
 }
@@ -104,14 +112,14 @@ func reportContext(ctx context.Context, p *probe.Probe) ContextReport {
 func (s Survey) reportEachLoginOnce() {
 	firstWith := map[string]string{}
 	for _, c := range s.Contexts {
-		i := slices.IndexFunc(c.Checks, func(check Check) bool { return check.ID == "credentials" && check.Status == Fail })
-		if c.endedLogin == "" || i < 0 {
+		i := slices.IndexFunc(c.Checks, func(check Check) bool { return check.endedLogin != "" })
+		if i < 0 {
 			continue
 		}
-		if first, reported := firstWith[c.endedLogin]; reported {
+		if first, reported := firstWith[c.Checks[i].endedLogin]; reported {
 			c.Checks[i].Detail, c.Checks[i].Fix = "the same cause as for "+first, "see "+first
 		} else {
-			firstWith[c.endedLogin] = c.Name
+			firstWith[c.Checks[i].endedLogin] = c.Name
 		}
 	}
 }
@@ -119,31 +127,4 @@ func (s Survey) reportEachLoginOnce() {
 // Failed reports whether any check of any context failed.
 func (s Survey) Failed() bool {
 	return slices.ContainsFunc(s.Contexts, func(c ContextReport) bool { return c.Failed() })
-}
-
-// WriteText writes a line for each context, and the fix for an ended login below the first that it keeps out.
-func (s Survey) WriteText(w io.Writer, colour bool) error {
-	if s.Contexts[0].Name == "" {
-		return s.Contexts[0].WriteText(w, colour)
-	}
-	width := 0
-	for _, c := range s.Contexts {
-		width = max(width, utf8.RuneCountInString(c.Name))
-	}
-	var text strings.Builder
-	fixed := map[string]bool{"": true}
-	for _, c := range s.Contexts {
-		parts := []string{c.Status.label(colour), fmt.Sprintf("%-*s", width, c.Name), c.Signer}
-		check, faulty := c.firstFault()
-		if faulty {
-			parts = append(parts, check.ID+": "+check.Detail)
-		}
-		text.WriteString(strings.TrimSpace(strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "  ")) + "\n")
-		if check.ID == "credentials" && !fixed[c.endedLogin] {
-			fixed[c.endedLogin] = true
-			text.WriteString(indentFix(check.Fix))
-		}
-	}
-	_, err := io.WriteString(w, text.String())
-	return err
 }

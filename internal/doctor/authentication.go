@@ -22,7 +22,8 @@ func checkAuthentication(p *probe.Probe) Check {
 	case err == nil:
 		return signedIn(p, user)
 	case silent:
-		return found(Fail, "with a token, %s", symptom(p, unreached)).fix("the server may be unable to check tokens: look at the cluster's health, and try again")
+		return found(Fail, "with a token, %s", symptom(p, unreached)).because("the server does not answer a request with a token").
+			fix("the server may be unable to check tokens: look at the cluster's health, and try again")
 	case errors.Is(err, apiserver.ErrAnonymous):
 		return found(Fail, "%v", err).fix("make sure that any proxy in front of the cluster passes on the Authorization header")
 	case !errors.Is(err, apiserver.ErrUnauthorized):
@@ -30,7 +31,7 @@ func checkAuthentication(p *probe.Probe) Check {
 	}
 	check, explained := tokenFault(p)
 	if !explained {
-		check = unmapped(p)
+		check = unknownSigner(p)
 	}
 	check.Detail = fmt.Sprintf("%v: %s", err, check.Detail)
 	return check
@@ -59,6 +60,9 @@ func signedIn(p *probe.Probe, user apiserver.User) Check {
 func tokenFault(p *probe.Probe) (Check, bool) {
 	credential, _ := p.Credential()
 	claims, signed := p.Claims()
+	if !signed && !p.ForEKS() {
+		return found(Fail, "the server does not know the credential").fix("get a new one from whoever issued it"), true
+	}
 	if !signed {
 		return found(Fail, "the credential is not an EKS token, and the server does not know it").
 			fix("get a new one from whoever issued it, or sign in as an IAM identity with eksauth update-kubeconfig"), true
@@ -68,7 +72,8 @@ func tokenFault(p *probe.Probe) (Check, bool) {
 	refusal, refused := errors.AsType[*probe.STSRefusal](err)
 	switch {
 	case p.Program.NameInToken() != "" && expected != "" && p.Program.NameInToken() != expected:
-		return found(Fail, "the token is signed for the cluster name %q, but this server is %q", p.Program.NameInToken(), expected).fix(fix.SignForName(p, expected)), true
+		return found(Fail, "the token is signed for the cluster name %q, but this server is %q", p.Program.NameInToken(), expected).
+			because("the token is signed for another cluster name").fix(fix.SignForName(p, expected)), true
 	case !probe.IsPublicSTS(claims):
 		return found(Fail, "the token is signed for %s, and a cluster accepts only AWS's public STS hosts", claims.Host).
 			fix(fix.OrSwitchToEksauth(p, "keep AWS_ENDPOINT_URL, AWS_ENDPOINT_URL_STS and endpoint_url from the token program")), true
@@ -87,31 +92,40 @@ func tokenFault(p *probe.Probe) (Check, bool) {
 	return Check{}, false
 }
 
-// unmapped explains the refusal of a token that nothing is wrong with.
-func unmapped(p *probe.Probe) Check {
-	const createEntry = "create the aws.eks.AccessEntry that the access-entry check shows, or sign as an identity that has one"
+// unknownSigner explains the refusal of a token that nothing is wrong with.
+func unknownSigner(p *probe.Probe) Check {
+	const (
+		noEntry     = "the signer has no access entry"
+		createEntry = "create the aws.eks.AccessEntry that the access-entry check shows, or sign as an identity that has one"
+	)
 	who := "the signer"
 	if principal, err := p.Principal(); err == nil {
 		who = principal.String()
 	}
 	granted, err := p.Access()
+	undecided := found(Fail, "either the cluster does not know %s, or the token is signed for another cluster's name", who).
+		because("the cluster refuses the token, and its access entries could not be read")
 	switch listed, lookUpErr := p.Listing(); {
 	case errors.Is(lookUpErr, eksapi.ErrNotFound):
-		return found(Fail, "with these credentials %v", lookUpErr).
-			fix("check the cluster name in the exec block (case matters), and that " + who + " is the identity you mean and has an access entry")
+		return found(Fail, "with these credentials %v", lookUpErr).because("the cluster refuses the token, and EKS does not show the cluster").
+			fix("check the cluster name in the exec block (case matters), and that " + who + " is the identity you mean and has an access entry. " +
+				"If the cluster is in another account, name a profile of that account with --lookup-profile")
 	case listed.Elsewhere:
 		return found(Fail, "this server is not the cluster that EKS has as %s", listed.ARN).fix("see the endpoint check")
+	case errors.Is(err, probe.ErrAWSSilent):
+		undecided.Detail += fmt.Sprintf("; which of the two is not known, since %v", err)
+		return undecided.because("the cluster refuses the token, and AWS did not answer").fix(fix.ReachAWS)
 	case err != nil:
-		return found(Fail, "either the cluster does not know %s, or the token is signed for another cluster's name", who).
-			fix("ask the cluster's owner for an access entry (aws.eks.AccessEntry), and check the cluster name in the exec block")
+		return undecided.fix("check the cluster name in the exec block. To learn whether an access entry is missing, see the access-entry check")
 	case granted.Entry != nil:
-		return found(Fail, "yet %s has an access entry", who).
+		return found(Fail, "yet %s has an access entry", who).because("the cluster refuses a signer that has an access entry").
 			fix("a new entry takes some seconds to apply. If the role or user was deleted and made again, so must its entry be")
 	case listed.AuthenticationMode == eksapi.ModeConfigMap:
-		return found(Fail, "the aws-auth ConfigMap does not seem to map %s", who).fix("map it there or move to access entries, as the access-entry check shows")
+		return found(Fail, "the aws-auth ConfigMap does not seem to map %s", who).because("the aws-auth ConfigMap does not seem to map the signer").
+			fix("map it there or move to access entries, as the access-entry check shows")
 	case listed.AuthenticationMode == eksapi.ModeBoth:
-		return found(Fail, "%s has no access entry, and the aws-auth ConfigMap does not seem to map it", who).fix(createEntry)
+		return found(Fail, "%s has no access entry, and the aws-auth ConfigMap does not seem to map it", who).because(noEntry).fix(createEntry)
 	default:
-		return found(Fail, "%s has no access entry", who).fix(createEntry)
+		return found(Fail, "%s has no access entry", who).because(noEntry).fix(createEntry)
 	}
 }

@@ -4,12 +4,14 @@ import (
 	"errors"
 	"io/fs"
 	"os/exec"
+	"runtime"
 	"strings"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor/apiserver"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor/fix"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor/probe"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
@@ -43,10 +45,14 @@ func programFault(p *probe.Probe, path string, failure *apiserver.PluginError) C
 	case failure.Fault == apiserver.TimedOut:
 		return found(Fail, "%s gave no token within %s and was stopped; kubectl would wait for ever. %s", path, p.Options.ProgramTimeout(), said).
 			fix("run it to see what it waits for, such as a prompt, a browser sign-in, or a network that is blocked:", fix.BlockCommand(p))
-	case failure.Fault == apiserver.BadOutput && p.Program.Known() && !p.Program.Authenticator.IsOurs() && !p.Source.FromResource:
-		return check.fix("stdout must hold one ExecCredential and nothing else, so silence any wrapper and ask for JSON:", fix.RepairCommand(p))
 	case failure.Fault == apiserver.BadOutput:
-		return check.fix("stdout must hold one valid ExecCredential and nothing else: send other text to stderr, and give the AWS CLI --output json")
+		const rule = "stdout must hold one valid ExecCredential and nothing else"
+		gainsJSON := func(user kubeconfig.User) bool { return probe.ReadProgram(*user.Exec).Output != p.Program.Output }
+		byHand := rule + ": send other text to stderr"
+		if p.ForEKS() {
+			byHand += ", and give the AWS CLI --output json"
+		}
+		return check.fix(fix.ByRepair(p, gainsJSON, rule+", so silence any wrapper and ask for JSON:", byHand))
 	case hint != "":
 		return check.fix(hint)
 	default:
@@ -57,7 +63,9 @@ func programFault(p *probe.Probe, path string, failure *apiserver.PluginError) C
 func missingProgram(p *probe.Probe, err error) Check {
 	written := p.User.Value.Exec.Command
 	switch {
-	case errors.Is(err, fs.ErrPermission):
+	case isSpoiltPath(written):
+		return spoiltPathFault(p, Fail, "the exec block's command", written)
+	case errors.Is(err, fs.ErrPermission) && runtime.GOOS != "windows":
 		return found(Fail, "%s is not executable", p.Block.Command).fix("allow it to run:", fix.MakeExecutableCommand(p))
 	case strings.ContainsAny(written, " \n") && len(p.Block.Args) == 0:
 		return found(Fail, "the exec block's command was not found: kubectl uses no shell, so it takes all of it for the program's name").
@@ -66,7 +74,12 @@ func missingProgram(p *probe.Probe, err error) Check {
 		return found(Fail, "%q was not found: kubectl expands neither ~ nor variables", p.Redact.Text(written)).
 			fix("write the program's full path as the exec block's command")
 	case written == authenticator.HeptioProgram && p.Program.Known():
-		return found(Fail, "%s is not on PATH: it was renamed aws-iam-authenticator", written).fix("use the new name:", fix.RepairCommand(p))
+		check := found(Fail, "%s is not on PATH: it was renamed aws-iam-authenticator", written)
+		if _, err := exec.LookPath(p.Program.Authenticator.Program()); err != nil {
+			return check.fix(fix.OrSwitchToEksauth(p, "install aws-iam-authenticator and use that name"))
+		}
+		renamed := func(user kubeconfig.User) bool { return user.Exec.Command != written }
+		return check.fix(fix.ByRepair(p, renamed, "use the new name:", "use the new name as the exec block's command"))
 	}
 	check := found(Fail, "%s does not exist", p.Block.Command)
 	if errors.Is(err, exec.ErrNotFound) || errors.Is(err, exec.ErrDot) {

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"strings"
+	"io/fs"
 	"time"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token/bearer"
@@ -18,7 +18,7 @@ import (
 func explainOpening(p *probe.Probe, err error) error {
 	switch {
 	case errors.Is(err, kubeconfig.ErrNoContext):
-		return noContext(p, p.Context.Name)
+		return noContext(p)
 	case errors.Is(err, kubeconfig.ErrNoEntry) && p.Source.Tilde != nil:
 		return fmt.Errorf("%w: %w", err, p.Source.Tilde)
 	case errors.Is(err, kubeconfig.ErrNoEntry):
@@ -29,44 +29,16 @@ func explainOpening(p *probe.Probe, err error) error {
 	return err
 }
 
-func noContext(p *probe.Probe, name string) error {
-	names, paths := p.Source.Files.ContextNames(), p.Source.Paths()
-	where, file := strings.Join(paths, ", "), ""
-	if len(paths) == 1 {
-		file = paths[0]
-	}
-	add := fix.FirstContextCommand(p, file)
-	switch {
-	case p.Source.Tilde != nil:
-		return p.Source.Tilde
-	case len(paths) == 1 && len(p.Source.Missing) == 1:
-		return problem.New(where+" does not exist", "name the right file with --kubeconfig or KUBECONFIG, or make this one:\n"+add)
-	case len(names) == 0:
-		return problem.New("there is no context in "+where, "add one:\n"+add)
-	}
-	cause := fmt.Sprintf("there is no context %q in %s", kubeconfig.ShownName(name), where)
-	if name == "" {
-		cause = "no current-context is set in " + where
-	}
-	// Of several contexts none is proposed: a pasted guess could be production.
-	choice := "NAME"
-	if len(names) == 1 && !strings.HasPrefix(names[0], "-") && kubeconfig.ShownName(names[0]) == names[0] {
-		choice = names[0]
-	}
-	for i := range names {
-		names[i] = kubeconfig.ShownName(names[i])
-	}
-	return problem.New(cause,
-		"choose from "+p.ShowLine(firstFew(names))+":\n"+fix.UseContextCommand(p, choice, file))
-}
-
 func configFault(status Status, err error) Check {
 	return found(status, "%v", err).fix(cmp.Or(problem.Hint(err), "correct the file, or name another with --kubeconfig"))
 }
 
 func checkConfig(p *probe.Probe) Check {
 	if err := p.Open(); err != nil {
-		return configFault(Fail, explainOpening(p, err))
+		if check, spoilt := findSpoiltPath(p, Fail); spoilt && errors.As(err, new(*fs.PathError)) {
+			return check
+		}
+		return configFault(Fail, explainOpening(p, err)).because("kubectl cannot use the context's entries")
 	}
 	seen := fmt.Sprintf("context %q", p.Context.Name)
 	if !p.Source.FromResource {
@@ -76,11 +48,14 @@ func checkConfig(p *probe.Probe) Check {
 	if p.Static.Token != "" || p.Static.Certificate != nil {
 		check = checkStatic(p, seen)
 	}
-	warnings := p.Source.Warnings()
+	if spoiltCheck, spoilt := findSpoiltPath(p, Warn); spoilt && check.Status == OK {
+		return spoiltCheck
+	}
+	warnings := p.Source.Warnings
 	if check.Status != OK || len(warnings) == 0 {
 		return check
 	}
-	check = configFault(Warn, fmt.Errorf("%s loads, but %w", seen, warnings[0]))
+	check = configFault(Warn, fmt.Errorf("%s loads, but %w", seen, warnings[0])).because(warnings[0].Error())
 	if len(warnings) > 1 {
 		check.Detail += fmt.Sprintf(" (and %d more, which `eksauth repair --check` lists)", len(warnings)-1)
 	}
@@ -104,13 +79,12 @@ func checkStatic(p *probe.Probe, seen string) Check {
 }
 
 func staticTokenFault(p *probe.Probe, status Status, format string, args ...any) Check {
-	check, user := found(status, format, args...), p.User.Value
+	check, user := found(status, format, args...).because("the user entry has a static EKS token, which lasts 15 minutes"), p.User.Value
 	if user.Exec == nil {
 		return check.fix("an EKS token lasts 15 minutes, so have a program sign a new one each time:", fix.NewEntriesCommand(p))
 	}
 	check.Detail += ", and kubectl sends it in place of running the exec block"
-	if status == Fail && user.TokenFile == "" && probe.ReadProgram(*user.Exec).Known() {
-		return check.fix("remove the token:", fix.RepairCommand(p))
-	}
-	return check.fix(fmt.Sprintf("remove the token or tokenFile from the user entry %q in %s", p.User.Name, p.User.Path))
+	hasNoToken := func(user kubeconfig.User) bool { return user.Token == "" && user.TokenFile == "" }
+	return check.fix(fix.ByRepair(p, hasNoToken, "remove the token:",
+		fmt.Sprintf("remove the token or tokenFile from the user entry %q in %s", p.User.Name, p.User.Path)))
 }

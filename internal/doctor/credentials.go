@@ -3,10 +3,13 @@ package doctor
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
 	"strings"
 
+	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor/apiserver"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor/fix"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor/probe"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
 func checkCredentials(p *probe.Probe) Check {
@@ -14,10 +17,10 @@ func checkCredentials(p *probe.Probe) Check {
 	case errors.Is(p.UserFault, probe.ErrOIDCProvider):
 		return found(Warn, "%v", p.UserError(p.UserFault)).fix("see whether it works with:", fix.WhoAmICommand(p))
 	case p.UserFault != nil:
-		return found(Fail, "%v", p.UserError(p.UserFault)).fix("correct it, or " + fix.NewEntries(p))
+		return found(Fail, "%v", p.UserError(p.UserFault)).because("the user entry has no way to sign in").fix("correct it, or " + fix.NewEntries(p))
 	}
 	if failure, failed := pluginFailure(p, "credentials"); failed {
-		return withOverride(p, found(Fail, "%s", p.DescribeFailure(failure)).fix(fix.SignIn(p, failure)))
+		return withOverride(p, noCredentials(p, failure))
 	}
 	if _, signed := p.Claims(); !signed {
 		return found(Skip, "the user does not sign in with an EKS token, so no IAM identity is involved")
@@ -29,10 +32,43 @@ func checkCredentials(p *probe.Probe) Check {
 		return withOverride(p, found(OK, "%s signs, with credentials from %s", who, p.CredentialSource()))
 	// A wrong clock and a wrong cluster name have checks of their own. And the cluster has the last word.
 	case refused && !refusal.AboutTime() && (p.Program.NameInToken() != "" || !refusal.AboutSignature()) && !p.Accepted():
-		return withOverride(p, found(Fail, "%v: the credentials from %s are %s", refusal, p.CredentialSource(), describeRefusedKeys(refusal)).fix(fix.RenewCredentials(p)))
+		return withOverride(p, found(Fail, "%v: the credentials from %s are %s", refusal, p.CredentialSource(), describeRefusedKeys(refusal)).
+			because("STS refuses the credentials").fix(fix.RenewCredentials(p)))
 	default:
 		return withOverride(p, found(OK, "a token was signed with credentials from %s; whose they are is not known: %v", p.CredentialSource(), err))
 	}
+}
+
+// noCredentials reports a token program that could get no credentials.
+func noCredentials(p *probe.Probe, failure *apiserver.PluginError) Check {
+	if failure.Fault == apiserver.TimedOut {
+		return found(Fail, "%s gave no token within %s, and %v", p.Block.Command, p.Options.ProgramTimeout(), p.StalledByAWS()).
+			because(probe.ErrAWSSilent.Error()).fix(fix.ReachAWS)
+	}
+	check := found(Fail, "%s", p.DescribeFailure(failure)).fix(fix.SignIn(p, failure))
+	switch probe.CauseOf(failure) {
+	case problem.SSOLoginEnded:
+		if name, home := p.SSOLogin(); name != "" {
+			check.endedLogin = filepath.Join(home, name)
+			return check.because(fmt.Sprintf("the SSO login to %q has ended, or was never made", name))
+		}
+	case problem.AWSUnavailable:
+		if p.ForEKS() {
+			check.Detail = fmt.Sprintf("%v: %s", probe.ErrAWSSilent, check.Detail)
+			return check.because(probe.ErrAWSSilent.Error())
+		}
+	case problem.RoleDenied:
+		return check.because("the role may not be assumed")
+	case problem.NeedsMFA:
+		return check.because("an MFA code is needed")
+	case problem.NoCredentials:
+		return check.because("there are no credentials")
+	case problem.ConsoleLoginEnded:
+		return check.because("the console login has ended")
+	case problem.ClockWrong:
+		return check.because(wrongClock)
+	}
+	return check
 }
 
 func describeRefusedKeys(r *probe.STSRefusal) string {
@@ -53,7 +89,7 @@ func withOverride(p *probe.Probe, check Check) Check {
 		return check
 	}
 	if check.Status == OK {
-		check.Status = Warn
+		check.Status, check.cause = Warn, "exported keys override the exec block's profile"
 	}
 	check.Detail += fmt.Sprintf(". The exported keys override the exec block's %s=%s", variable, p.Signer.ActiveProfile())
 	return check.fix("clear the keys, so that the profile signs:", fix.UnsetKeysCommand())

@@ -52,8 +52,11 @@ func allSteps() []step {
 	return append(clusterSteps(), step{"kubectl-skew", []string{"tls"}, checkKubectl}, step{"helm-skew", []string{"tls"}, checkHelm})
 }
 
-// Run makes every check. Its only error is ctx's.
+// Run makes every check. It fails only if ctx ends, or the look-up profile does not exist.
 func Run(ctx context.Context, options Options) (Report, error) {
+	if err := options.CheckLookupProfile(); err != nil {
+		return Report{}, err
+	}
 	return run(ctx, probe.New(ctx, options, probe.Load(options), probe.NewMachine(ctx, options)), allSteps()), ctx.Err()
 }
 
@@ -87,7 +90,8 @@ func run(ctx context.Context, p *probe.Probe, steps []step) Report {
 		if check.Status == Fail {
 			failed[step.id] = step.id
 		}
-		report.Checks = append(report.Checks, Check{ID: step.id, Status: check.Status, Detail: p.ShowLine(check.Detail), Fix: p.ShowFix(check.Fix)})
+		check.ID, check.Detail, check.Fix, check.cause = step.id, p.ShowLine(check.Detail), p.ShowFix(check.Fix), p.ShowLine(check.cause)
+		report.Checks = append(report.Checks, check)
 	}
 	return report
 }

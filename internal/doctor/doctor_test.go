@@ -1,5 +1,3 @@
-//go:build unix
-
 package doctor_test
 
 import (
@@ -13,6 +11,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -24,6 +23,7 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awstest"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/system/shell"
 )
 
 const (
@@ -47,16 +47,15 @@ func dropsAt(address string) func(context.Context) error {
 	}
 }
 
-func (w *world) script(text string) {
-	w.user.Exec.Command, w.user.Exec.Args = "/bin/sh", []string{"-c", text}
-}
+// pasted matches a command as this system's shell takes it.
+func pasted(line shell.Line) string { return regexp.QuoteMeta(line.String()) }
 
 // denyPlugins writes a kuberc that forbids every exec block, for a kubectl of that version.
 func (w *world) denyPlugins(version string) {
 	path := filepath.Join(w.home, "kuberc")
 	require.NoError(w.t, os.WriteFile(path, []byte("apiVersion: kubectl.config.k8s.io/v1beta1\nkind: Preference\ncredentialPluginPolicy: DenyAll\n"), 0o600))
 	w.t.Setenv("KUBERC", path)
-	w.program("kubectl", `echo '{"clientVersion": {"gitVersion": "v`+version+`.0"}}'`)
+	w.program("kubectl", program{Stdout: `{"clientVersion": {"gitVersion": "v` + version + `.0"}}`})
 }
 
 // Each row plants one fault, and gives a pattern for the first failure or warning.
@@ -68,9 +67,9 @@ func TestTheFirstFaultIsTheCause(t *testing.T) {
 		{`fail config: .*nowhere does not exist => .*update-kubeconfig`, func(w *world) { w.options.Kubeconfig = filepath.Join(w.home, "nowhere") }},
 		{`fail config: no current-context .* kubectl config use-context orchid.eu-west-1`, func(w *world) { w.config.CurrentContext = "" }},
 		{`fail config: there is no context "fern"`, func(w *world) { w.options.Context = "fern" }},
-		{`fail config: .* names the user .* no entry`, func(w *world) { w.config.Users = nil }},
+		{`fail config: .* names the user .* no entry => .* update-kubeconfig --name orchid`, func(w *world) { w.nameByARN(); w.config.Users = nil }},
 		{`fail config: .* names the cluster .* no entry`, func(w *world) { w.config.Clusters = nil }},
-		{`fail config: .*/config: line 7: .* not base64`, func(w *world) { w.entry.CertificateAuthorityData = "?" }},
+		{`fail config: .*config: line 7: .* not base64`, func(w *world) { w.entry.CertificateAuthorityData = "?" }},
 		{`fail config: the cluster entry .* cannot be read`, func(w *world) { w.entry.CertificateAuthorityData, w.entry.CertificateAuthority = "", "gone.crt" }},
 		{`fail config: .*~`, func(w *world) { w.save("config", w.config); w.t.Setenv("KUBECONFIG", "~/config") }},
 		{`fail config: there is no context in standard input => .* --kubeconfig FILE$`, func(w *world) { w.options.Piped = []byte{} }},
@@ -82,17 +81,18 @@ func TestTheFirstFaultIsTheCause(t *testing.T) {
 
 		{`fail command: aws is not on PATH.* => .* --authenticator eksauth`, func(w *world) { w.t.Setenv("PATH", w.t.TempDir()) }},
 		{`fail command: .* expands neither ~`, func(w *world) { w.user.Exec.Command = "~/aws" }},
-		{`fail command: .* not executable => .* chmod`, func(w *world) {
-			w.user.Exec.Command = "./aws"
-			require.NoError(w.t, os.Chmod(filepath.Join(w.home, "aws"), 0o600))
+		{`fail command: aws printed something that is not JSON .* => .* eksauth repair`, func(w *world) {
+			w.user.Exec.Args = w.user.Exec.Args[:6]
+			w.program("aws", program{Stdout: w.token("orchid")})
 		}},
-		{`fail command: aws printed something that is not JSON .* => .* eksauth repair`, func(w *world) { w.program("aws", "echo "+w.token("orchid")) }},
-		{`fail command: .*usage: aws \[--profile\]`, func(w *world) { w.program("aws", "echo 'usage: aws [--profile]' >&2; exit 2") }},
-		{`fail command: .* gave no token within 300ms`, func(w *world) { w.options.Timeout = 200 * time.Millisecond; w.script("/bin/sleep 30") }},
+		{`fail command: aws printed something that is not JSON .* => .* --output json$`, func(w *world) { w.program("aws", program{Stdout: "Welcome!"}) }},
+		{`fail command: .* => run it to see the whole error: ` + pasted(shell.Command("sign-in").WithEnv("AWS_CLI_AUTO_PROMPT=off").DiscardOutput()),
+			func(w *world) { w.script(fails("no")) }},
+		{`fail command: .*usage: aws \[--profile\]`, func(w *world) { w.program("aws", fails("usage: aws [--profile]")) }},
+		{`fail command: .* gave no token within 300ms`, func(w *world) { w.options.Timeout = 200 * time.Millisecond; w.script(program{Hangs: true}) }},
 		{`fail command: the credentialPluginPolicy in .* forbids aws, .* => .* \{name: "aws"\}`, func(w *world) {
 			w.denyPlugins("1.35")
-			w.program("aws", "echo ran >"+filepath.Join(w.home, "ran"))
-			w.t.Cleanup(func() { assert.NoFileExists(w.t, filepath.Join(w.home, "ran")) })
+			w.t.Cleanup(func() { assert.Empty(w.t, w.runs("aws")) })
 		}},
 		{`warn command: .* forbids aws, .* the kubectl on PATH is older`, func(w *world) { w.denyPlugins("1.34") }},
 		{`warn command: .* interactiveMode Always`, func(w *world) { w.user.Exec.InteractiveMode = "Always" }},
@@ -104,7 +104,7 @@ func TestTheFirstFaultIsTheCause(t *testing.T) {
 		{`warn region: .* no region.* => .* --region eu-west-1`, func(w *world) { w.user.Exec.Args = w.user.Exec.Args[2:] }},
 		{`fail region: .* => .* --region REGION`, func(w *world) {
 			w.user.Exec.Args = w.user.Exec.Args[2:]
-			w.program("aws", "echo 'You must specify a region.' >&2; exit 253")
+			w.program("aws", fails("You must specify a region."))
 		}},
 		{`warn region: the exec block says us-east-1, but the cluster is in eu-west-1`, func(w *world) {
 			w.config.Contexts[0].Name, w.config.CurrentContext, w.user.Exec.Args[1] = w.cluster.ARN(), w.cluster.ARN(), "us-east-1"
@@ -112,22 +112,23 @@ func TestTheFirstFaultIsTheCause(t *testing.T) {
 
 		{`fail credentials: .* => sign in again: eksauth login --profile ops`, func(w *world) {
 			w.user.Exec.Args = append(w.user.Exec.Args, "--profile", "ops")
-			w.program("aws", "echo 'Error when retrieving token from sso: Token has expired and refresh failed' >&2; exit 255")
+			w.program("aws", fails("Error when retrieving token from sso: Token has expired and refresh failed"))
 		}},
-		{`fail credentials: .* no SSO login to "my team" => sign in again: AWS_CONFIG_FILE=/team eksauth login --sso-session 'my team'$`, func(w *world) {
+		{`fail credentials: .* no SSO login to "my team" => sign in again: ` +
+			pasted(shell.Command("eksauth", "login", "--sso-session", "my team").WithEnv("AWS_CONFIG_FILE=/team")), func(w *world) {
 			w.user.Exec.Command, w.user.Exec.Env = "eksauth", []authenticator.EnvVar{{Name: "AWS_CONFIG_FILE", Value: "/team"}}
 			w.user.Exec.Args = append(w.user.Exec.Args, "--sso-session", "my team", "--sso-account", "111122223333", "--sso-role", "Ops")
-			w.program("eksauth", `printf 'eksauth: there is no SSO login to "my team"\nhint: run eksauth login\n' >&2; exit 1`)
+			w.program("eksauth", fails("eksauth: there is no SSO login to \"my team\"\nhint: run eksauth login"))
 		}},
 		{`fail credentials: the user entry .* no exec block and no token`, func(w *world) { w.user.Exec = nil }},
 		{`fail credentials: the user entry .* password`, func(w *world) { w.user.Username, w.user.Password = "ann", "hunter2" }},
 		{`warn credentials: the user entry .* oidc`, func(w *world) { *w.user = kubeconfig.User{AuthProvider: &kubeconfig.AuthProvider{Name: "oidc"}} }},
 		{`fail credentials: .* => let this machine reach STS`, func(w *world) {
-			w.program("aws", "echo 'failed to refresh cached credentials: dial tcp: i/o timeout' >&2; exit 1")
+			w.program("aws", fails("failed to refresh cached credentials: dial tcp: i/o timeout"))
 		}},
 		{`fail credentials: STS refuses .* in the environment are revoked`, func(w *world) { w.aws.Revoke(w.keys.AccessKeyID) }},
 		{`fail credentials: .* wrong secret key`, func(w *world) { w.keys.SecretAccessKey = "mistyped"; w.signAs(w.keys) }},
-		{`warn credentials: .*user/ann signs.* override the exec block's AWS_PROFILE=ops => .* unset AWS_ACCESS_KEY_ID`, func(w *world) {
+		{`warn credentials: .*user/ann signs.* override the exec block's AWS_PROFILE=ops => clear the keys.*AWS_ACCESS_KEY_ID`, func(w *world) {
 			path := filepath.Join(w.home, "team.ini")
 			require.NoError(w.t, os.WriteFile(path, []byte("[profile ops]\n"), 0o600))
 			w.user.Exec.Env = []authenticator.EnvVar{{Name: "AWS_PROFILE", Value: "ops"}, {Name: "AWS_CONFIG_FILE", Value: path}}
@@ -163,7 +164,8 @@ func TestTheFirstFaultIsTheCause(t *testing.T) {
 		{`fail tls: .* CA is stale.* no longer works => .* update-kubeconfig --name orchid --region eu-west-1 --authenticator awsCli --alias`, func(w *world) { w.entry.CertificateAuthorityData = w.otherCA() }},
 		{`fail tls: .* CA is stale.* => copy .* --dry-run`, func(w *world) {
 			w.entry.CertificateAuthorityData = w.otherCA()
-			w.user.Exec.Command, w.user.Exec.Args = "/usr/bin/env", append([]string{"aws"}, w.user.Exec.Args...)
+			w.program("vault", w.printToken("orchid"))
+			w.user.Exec.Command, w.user.Exec.Args = "vault", append([]string{"exec", "--", "aws"}, w.user.Exec.Args...)
 		}},
 		{`fail tls: .* something else answers`, func(w *world) { w.cluster.CA = w.otherCA(); w.entry.CertificateAuthorityData = w.cluster.CA }},
 		{`fail tls: .* not for other.test => .* --tls-server-name`, func(w *world) { w.entry.TLSServerName = "other.test" }},
@@ -197,15 +199,15 @@ func TestTheFirstFaultIsTheCause(t *testing.T) {
 			w.aws.Inject("GetCallerIdentity", awstest.ServerError, awstest.Always)
 			w.program("aws", printCredential(authenticator.ExecV1Beta1, forged("sts.internal.test", time.Now())))
 		}},
-		{`fail authentication: .* not an EKS token`, func(w *world) { *w.user = kubeconfig.User{Token: "a-revoked-one"} }},
+		{`fail authentication: .* not an EKS token`, func(w *world) { w.nameByARN(); *w.user = kubeconfig.User{Token: "a-revoked-one"} }},
 		{`fail authentication: .* yet .*user/ann has an access entry => .* seconds to apply`, func(w *world) { w.refuse.Store(true) }},
 
 		{`warn access-entry: .* no policy and no group.* => .*AccessPolicyAssociation`, func(w *world) { w.cluster.AccessEntries[0].Policies = nil }},
 		{`warn kubectl-skew: kubectl 1.36 .* => install a kubectl from 1.33 to 1.35.*stable-1.34.txt`, func(w *world) {
-			w.program("kubectl", `echo '{"clientVersion": {"gitVersion": "v1.36.0"}}'`)
+			w.program("kubectl", program{Stdout: `{"clientVersion": {"gitVersion": "v1.36.0"}}`})
 		}},
 		{`warn helm-skew: Helm supports Kubernetes 1.35 to 1.38.* => install an older Helm`, func(w *world) {
-			w.program("helm", `echo 'version.BuildInfo{Version:"v4.4.0", KubeClientVersion:"v1.38"}'`)
+			w.program("helm", program{Stdout: `version.BuildInfo{Version:"v4.4.0", KubeClientVersion:"v1.38"}`})
 		}},
 	} {
 		t.Run(strings.NewReplacer(".*", "", "/", "").Replace(c.want), func(t *testing.T) {
@@ -221,18 +223,14 @@ func TestWhatKubectlCanLiveWithIsNoFault(t *testing.T) {
 		"nothing":            func(*world) {},
 		"a script":           func(w *world) { w.script(w.printToken("orchid")) },
 		"an alias":           func(w *world) { w.cluster.Endpoint = eksEndpoint },
-		"a relative command": func(w *world) { w.user.Exec.Command = "./aws" },
+		"a relative command": func(w *world) { w.user.Exec.Command = "." + string(filepath.Separator) + "aws" },
 		"a CA bundle with more than EKS has": func(w *world) {
 			kept, _ := base64.StdEncoding.DecodeString(w.cluster.CA)
 			retired, _ := base64.StdEncoding.DecodeString(w.otherCA())
 			w.entry.CertificateAuthorityData = base64.StdEncoding.EncodeToString(append(retired, kept...))
 		},
 		"no sight of EKS": func(w *world) { w.cluster.Name = "" },
-		"EKS hangs": func(w *world) {
-			w.options.Timeout = 2 * time.Second
-			w.aws.Inject("DescribeCluster", awstest.Hang, awstest.Always)
-		},
-		"no way to STS": func(w *world) { w.t.Setenv("AWS_ENDPOINT_URL_STS", closedPort) },
+		"no way to STS":   func(w *world) { w.t.Setenv("AWS_ENDPOINT_URL_STS", closedPort) },
 		"another account's namesake": func(w *world) {
 			arn := awstest.Cluster{Name: "orchid", Account: "444455556666"}.ARN()
 			w.config.Contexts[0].Name, w.config.CurrentContext = arn, arn
@@ -242,7 +240,7 @@ func TestWhatKubectlCanLiveWithIsNoFault(t *testing.T) {
 			rest := w.config
 			rest.CurrentContext, rest.Users = "fern", []kubeconfig.NamedUser{{Name: w.config.Users[0].Name}}
 			front := kubeconfig.Config{CurrentContext: w.config.CurrentContext, Users: w.config.Users}
-			w.t.Setenv("KUBECONFIG", w.save("front", front)+"::"+filepath.Join(w.home, "absent")+":"+w.save("rest", rest))
+			w.t.Setenv("KUBECONFIG", strings.Join([]string{w.save("front", front), "", filepath.Join(w.home, "absent"), w.save("rest", rest)}, string(filepath.ListSeparator)))
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -257,7 +255,7 @@ func TestWhatKubectlCanLiveWithIsNoFault(t *testing.T) {
 
 func TestChecksThatNeedAFailedOneAreSkipped(t *testing.T) {
 	w := newWorld(t)
-	w.program("aws", "exit 1")
+	w.program("aws", program{Exit: 1})
 	var statuses []string
 	report := w.examine()
 	for _, check := range report.Checks {
@@ -271,8 +269,9 @@ func TestAPluginsSecretsAreHidden(t *testing.T) {
 	w := newWorld(t)
 	w.secrets = append(w.secrets, "from-the-block", "from-a-file", "proxy-password", "from-the-args", "\\u001b")
 	w.user.Exec.Env = []authenticator.EnvVar{{Name: "VAULT_TOKEN", Value: "from-the-block"}}
-	w.script(`AWS_SESSION_TOKEN=from-the-args; printf '\033[2J%s ' "$AWS_SECRET_ACCESS_KEY" "$VAULT_TOKEN" ` + w.token("orchid") +
-		` 'aws_secret_access_key = from-a-file' http://ann:proxy-password@proxy.test boom >&2; exit 1`)
+	w.script(fails("\033[2J $AWS_SECRET_ACCESS_KEY $VAULT_TOKEN from-the-args " + w.token("orchid") +
+		" aws_secret_access_key = from-a-file http://ann:proxy-password@proxy.test boom"))
+	w.user.Exec.Args = []string{"-c", "AWS_SESSION_TOKEN=from-the-args; sign"}
 	assert.Regexp(t, `^fail .*\[hidden\].*boom`, line(firstFault(w.examine())))
 }
 
@@ -301,4 +300,12 @@ func TestTextIsColouredOnlyOnRequest(t *testing.T) {
 	require.NoError(t, report.WriteText(&coloured, true))
 	assert.Equal(t, "fail  tls             stale\n      fix: run:\n        this\n", plain.String())
 	assert.Equal(t, strings.Replace(plain.String(), "fail", "\x1b[1;31mfail\x1b[0m", 1), coloured.String())
+}
+
+func TestOneLineStandsForTheChecksAfterAFailedConfig(t *testing.T) {
+	w := newWorld(t)
+	w.config.CurrentContext = ""
+	var text strings.Builder
+	require.NoError(t, w.examine().WriteText(&text, false))
+	assert.Regexp(t, `^fail  config .*\n +fix: .*\n +kubectl .*\nskip  11 more checks  not checked, because config failed\n$`, text.String())
 }

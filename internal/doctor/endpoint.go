@@ -42,6 +42,8 @@ func checkEndpoint(p *probe.Probe) Check {
 	listed, lookUpErr := p.Listing()
 	unreached, failed := errors.AsType[*apiserver.ReachError](err)
 	switch {
+	case errors.Is(lookUpErr, probe.ErrDeleted):
+		return deletedFault(p, unreached)
 	// A proxy also fails for a host that is gone, but only an EKS host can be known to be.
 	case failed && unreached.Stage == apiserver.AtProxy && (!listed.Elsewhere || p.HostRegion() == ""):
 		return proxyFault(p, unreached)
@@ -50,34 +52,56 @@ func checkEndpoint(p *probe.Probe) Check {
 	case !failed || isTLSFault(err):
 		return found(OK, "%s answers", p.Route())
 	}
+	return unreachedFault(p, unreached)
+}
 
+// unreachedFault looks for the reason why a server gives no answer.
+func unreachedFault(p *probe.Probe, unreached *apiserver.ReachError) Check {
+	listed, lookUpErr := p.Listing()
 	check := found(Fail, "%s", symptom(p, unreached))
-	host := p.Server.URL.Hostname()
-	dialled := unreached.Address
+	if errors.Is(lookUpErr, probe.ErrAWSSilent) {
+		check.Detail += fmt.Sprintf("; EKS could not be asked why, since %v", lookUpErr)
+	}
+	host, dialled := p.Server.URL.Hostname(), unreached.Address
 	switch {
 	case listed.Status != "" && !listed.Running():
 		check.Detail += fmt.Sprintf("; EKS says that cluster %q is %s", listed.Name, listed.Status)
-		return check.fix("use a cluster that is ACTIVE")
+		return check.because("the cluster is " + listed.Status).fix("use a cluster that is ACTIVE")
 	case p.Cluster.Value.TLSServerName != "" && p.Server.Proxy == nil && (host == "localhost" || dialled.IsLoopback()):
-		return check.fix(fmt.Sprintf("start the tunnel from %s to %s", p.Server.URL.Host, p.Cluster.Value.TLSServerName))
-	case listed.PrivateOnly || dialled.IsPrivate():
-		if listed.PrivateOnly {
-			check.Detail += "; EKS says that the cluster's endpoint is private only"
-		} else {
-			check.Detail += fmt.Sprintf("; %s is a private address", dialled)
-		}
-		return check.fix(fix.ReachPrivateEndpoint(p))
+		return check.because("the tunnel is down").fix(fmt.Sprintf("start the tunnel from %s to %s", p.Server.URL.Host, p.Cluster.Value.TLSServerName))
+	case listed.PrivateOnly:
+		check.Detail += "; EKS says that the cluster's endpoint is private only"
+		return check.because("the endpoint is private").fix(fix.ReachPrivateEndpoint(p))
+	case dialled.IsPrivate() && p.ForEKS():
+		check.Detail += fmt.Sprintf("; %s is a private address", dialled)
+		return check.because("the endpoint is private").fix(fix.ReachPrivateEndpoint(p))
 	case errors.Is(lookUpErr, eksapi.ErrNotFound):
 		check.Detail += fmt.Sprintf("; %v, so it may have been deleted", lookUpErr)
-		return check.fix("see which clusters these credentials have:", fix.ListClustersCommand(p))
+		return check.because("the cluster may have been deleted").fix(fix.ListClusters(p))
 	case unreached.Stage == apiserver.Resolving:
-		return check.fix("check the name and this machine's DNS. If the cluster was created again it has a new endpoint, so " + fix.RefreshCluster(p))
+		return check.because("DNS does not resolve the server").
+			fix("check the name and this machine's DNS. If the cluster was created again it has a new endpoint, so " + fix.RefreshCluster(p))
 	case len(listed.PublicAccessCIDRs) > 0 && !slices.Contains(listed.PublicAccessCIDRs, "0.0.0.0/0"):
 		check.Detail += "; EKS admits only " + firstFew(listed.PublicAccessCIDRs)
-		return check.fix("connect from one of those networks, or add this machine's public address to the cluster's publicAccessCidrs")
+		return check.because("the endpoint admits only some networks").
+			fix("connect from one of those networks, or add this machine's public address to the cluster's publicAccessCidrs")
 	default:
-		return check.fix("check that the cluster is up, and that no firewall, VPN, tunnel or proxy on the way drops the traffic")
+		return check.because("the server cannot be reached").
+			fix("check that the cluster is up, and that no firewall, VPN, tunnel or proxy on the way drops the traffic")
 	}
+}
+
+// deletedFault reports a cluster that its own account no longer has.
+func deletedFault(p *probe.Probe, unreached *apiserver.ReachError) Check {
+	check := found(Warn, "%s answers, but EKS says that %s has been deleted", p.Route(), p.ARN.ARN)
+	if unreached != nil {
+		check = found(Fail, "%s; EKS says that %s has been deleted", symptom(p, unreached), p.ARN.ARN)
+	}
+	check.cause = "the cluster has been deleted"
+	if p.Synced == nil {
+		check.cause += ", and sync did not write the context"
+	}
+	return check.fix(fix.RemoveContext(p))
 }
 
 // symptom says in plain words how a request ended.
@@ -95,7 +119,7 @@ func symptom(p *probe.Probe, unreached *apiserver.ReachError) string {
 }
 
 func proxyFault(p *probe.Probe, unreached *apiserver.ReachError) Check {
-	check := found(Fail, "%s", symptom(p, unreached))
+	check := found(Fail, "%s", symptom(p, unreached)).because("the proxy does not lead to the server")
 	switch {
 	case strings.Contains(unreached.Error(), "it answered 407"):
 		return check.fix("put the proxy's user and password in " + p.ProxySetting())
@@ -114,7 +138,7 @@ func movedFault(p *probe.Probe, listed probe.Listing, unreached *apiserver.Reach
 	}
 	if err := listed.Reachable(); err != nil {
 		check.Detail += " " + err.Error()
-		return check.fix("once EKS gives the cluster an endpoint, " + fix.RefreshCluster(p))
+		return check.because("the cluster has no endpoint").fix("once EKS gives the cluster an endpoint, " + fix.RefreshCluster(p))
 	}
 	check.Detail += fmt.Sprintf(" EKS has %s at %s, so the cluster was re-created", listed.ARN, listed.Endpoint)
 	if p.HostRegion() == "" {
@@ -123,5 +147,5 @@ func movedFault(p *probe.Probe, listed probe.Listing, unreached *apiserver.Reach
 	if p.ARN.ARN == "" {
 		check.Detail += ", or these credentials are for another account with a cluster of the same name"
 	}
-	return check.fix("if that is the cluster you mean, " + fix.RefreshCluster(p))
+	return check.because("the cluster has a new endpoint").fix("if that is the cluster you mean, " + fix.RefreshCluster(p))
 }

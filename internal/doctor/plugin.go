@@ -14,14 +14,16 @@ const noBlock = "kubectl runs no exec block for this context"
 func pluginFailure(p *probe.Probe, id string) (*apiserver.PluginError, bool) {
 	_, err := p.Credential()
 	failure, failed := errors.AsType[*apiserver.PluginError](err)
-	return failure, failed && checkFor(failure) == id
+	return failure, failed && checkFor(p, failure) == id
 }
 
 // checkFor names the check that reports a plugin's failure.
-func checkFor(failure *apiserver.PluginError) string {
+func checkFor(p *probe.Probe, failure *apiserver.PluginError) string {
 	switch cause := probe.CauseOf(failure); {
 	case failure.Fault == apiserver.WrongVersion:
 		return "api-version"
+	case failure.Fault == apiserver.TimedOut && p.StalledByAWS() != nil:
+		return "credentials"
 	case cause == problem.NoRegion:
 		return "region"
 	case cause == "" || cause == problem.WrongUsage:

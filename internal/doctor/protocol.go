@@ -10,11 +10,8 @@ import (
 
 func checkAPIVersion(p *probe.Probe) Check {
 	if fault := p.User.Value.Exec.ProtocolFault(); fault != nil { // kubectl refuses even a block that it would never run.
-		check := found(Fail, "%v", fault)
-		if !kubeconfig.SignsForEKS(p.User.Value) {
-			return check.fix(problem.Hint(fault))
-		}
-		return check.fix(problem.Hint(fault)+", or try:", fix.RepairCommand(p))
+		accepted := func(user kubeconfig.User) bool { return user.Exec.ProtocolFault() == nil }
+		return found(Fail, "%v", fault).fix(fix.ByRepair(p, accepted, problem.Hint(fault)+", or let repair do that:", problem.Hint(fault)))
 	}
 	failure, failed := pluginFailure(p, "api-version")
 	switch {

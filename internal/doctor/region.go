@@ -15,7 +15,7 @@ func checkRegion(p *probe.Probe) Check {
 		return found(Fail, "the exec block has no region, and %s", p.DescribeFailure(failure)).fix(fix.AddRegion(p))
 	}
 	claims, signed := p.Claims()
-	stated := p.StatedRegion()
+	stated := p.Region()
 	switch region := p.Program.BlockRegion(); {
 	case !p.Program.Known() && !signed:
 		return found(Skip, "the exec block is not an EKS token command that eksauth knows")
@@ -25,7 +25,7 @@ func checkRegion(p *probe.Probe) Check {
 		return found(Warn, "the exec block has no region, so it depends on each machine's settings").fix(fix.AddRegion(p))
 	case stated != "" && region != stated:
 		return found(Warn, "the exec block says %s, but the cluster is in %s", region, stated).
-			fix(fmt.Sprintf("change the exec block's region to %s", stated))
+			because("the exec block names another region than the cluster's").fix(fmt.Sprintf("change the exec block's region to %s", stated))
 	default:
 		return found(OK, "%s", region)
 	}

@@ -27,6 +27,11 @@ type Check struct {
 	Detail string `json:"detail"`
 	// Fix says what to do. Commands and code in it stand on lines of their own.
 	Fix string `json:"fix"`
+
+	// cause sums up a fault in words that hold for every context that has it. It is empty if Detail is such a text.
+	cause string
+	// endedLogin identifies the SSO login whose end is the fault, if it is. One new login cures all its contexts.
+	endedLogin string
 }
 
 // Report holds every check, in the order that kubectl would meet its fault.
@@ -59,23 +64,36 @@ func (r Report) firstFault() (Check, bool) {
 // WriteText writes the report for a person to read.
 func (r Report) WriteText(w io.Writer, colour bool) error {
 	var text strings.Builder
-	for _, check := range r.Checks {
+	checks := r.Checks
+	if len(checks) > 1 && checks[0].ID == "config" && checks[0].Status == Fail { // Every other check needs that one.
+		checks = []Check{checks[0], {Status: Skip, ID: fmt.Sprintf("%d more checks", len(checks)-1), Detail: checks[1].Detail}}
+	}
+	for _, check := range checks {
 		fmt.Fprintf(&text, "%s  %-14s  %s\n%s", check.Status.label(colour), check.ID, check.Detail, indentFix(check.Fix))
 	}
 	_, err := io.WriteString(w, text.String())
 	return err
 }
 
-// indentFix sets a fix below its check. A line break inside a command's quoted word is part of that word, and gets no indent.
+// indent is as wide as a status and the space after it.
+const indent = "      "
+
+// indentFix sets a fix below its check.
 func indentFix(fix string) string {
-	const indent = "      "
 	if fix == "" {
 		return ""
 	}
-	sentence, _, _ := strings.Cut(fix, "\n")
-	text := []rune(indent + "fix: " + sentence)
-	quoted := false
-	for _, c := range fix[len(sentence):] {
+	sentence, commands, _ := strings.Cut(fix, "\n")
+	return indent + "fix: " + sentence + "\n" + indentCommands(commands)
+}
+
+// indentCommands sets commands below their sentence. A line break inside a quoted word is part of that word, and gets no indent.
+func indentCommands(commands string) string {
+	if commands == "" {
+		return ""
+	}
+	text, quoted := []rune(indent+"  "), false
+	for _, c := range commands {
 		if previous := text[len(text)-1]; c == '\'' {
 			quoted = !quoted && previous != '\\' && !unicode.IsLetter(previous) // After a letter it is an apostrophe.
 		}
@@ -86,16 +104,24 @@ func indentFix(fix string) string {
 	return string(text) + "\n"
 }
 
+const colourOff = "\x1b[0m"
+
 func (s Status) label(colour bool) string {
 	label := fmt.Sprintf("%-4s", s)
 	if !colour {
 		return label
 	}
-	return "\x1b[" + map[Status]string{OK: "32", Warn: "33", Fail: "1;31", Skip: "2"}[s] + "m" + label + "\x1b[0m"
+	return "\x1b[" + map[Status]string{OK: "32", Warn: "33", Fail: "1;31", Skip: "2"}[s] + "m" + label + colourOff
 }
 
 func found(status Status, format string, args ...any) Check {
 	return Check{Status: status, Detail: fmt.Sprintf(format, args...)}
+}
+
+// because sets the cause, by which `doctor --all` groups contexts.
+func (c Check) because(cause string) Check {
+	c.cause = cause
+	return c
 }
 
 // fix sets the fix: a sentence, then any commands.

@@ -1,12 +1,9 @@
-//go:build unix
-
 package doctor_test
 
 import (
 	"context"
-	"os"
-	"path/filepath"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -15,18 +12,36 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor/signin"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/system/shell"
 )
 
 func TestWaitEndsOnceTheServerAccepts(t *testing.T) {
 	w := newWorld(t)
 	w.refuse.Store(true)
-	var statuses []string
-	require.NoError(t, signin.Wait(t.Context(), w.config, nil, func(status string) {
-		statuses = append(statuses, status)
-		w.refuse.Store(len(statuses) < 2)
-	}))
-	require.Len(t, statuses, 2)
-	assert.Contains(t, statuses[0], "401 Unauthorized")
+	synctest.Test(t, func(t *testing.T) {
+		var statuses []string
+		require.NoError(t, signin.Wait(t.Context(), w.config, time.After(time.Hour), func(status string) {
+			statuses = append(statuses, status)
+			w.refuse.Store(len(statuses) < 8)
+		}))
+		require.Len(t, statuses, 8)
+		assert.Contains(t, statuses[0], "401 Unauthorized")
+	})
+}
+
+func TestWaitGoesOnTryingUntilItsTimeIsUp(t *testing.T) {
+	w := newWorld(t)
+	w.entry.Server, *w.user = closedPort, kubeconfig.User{Token: "a-service-account"}
+	synctest.Test(t, func(t *testing.T) {
+		started, tries := time.Now(), 0
+		ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
+		defer cancel()
+		err := signin.Wait(ctx, w.config, time.After(2*time.Minute), func(string) { tries++ })
+		require.ErrorContains(t, err, "timed out after 2m0s")
+		assert.Equal(t, 2*time.Minute, time.Since(started))
+		// The pauses grow to between 5 and 10 seconds.
+		assert.InDelta(t, 23, tries, 8)
+	})
 }
 
 func TestWaitTimesOutWithTheDiagnosis(t *testing.T) {
@@ -37,7 +52,7 @@ func TestWaitTimesOutWithTheDiagnosis(t *testing.T) {
 		},
 		`unknown authority.*\ntls: .* CA is stale.*certificateAuthorityData`: func(w *world) { w.entry.CertificateAuthorityData = w.otherCA() },
 		`exit status 1\): no credentials in \[hidden\]\ncredentials: `: func(w *world) {
-			w.program("aws", `echo "no credentials in $AWS_SECRET_ACCESS_KEY" >&2; exit 1`)
+			w.program("aws", fails("no credentials in $AWS_SECRET_ACCESS_KEY"))
 		},
 	} {
 		t.Run(want[:12], func(t *testing.T) {
@@ -80,8 +95,8 @@ func TestWaitWaitsOnlyForWhatTimeCanMend(t *testing.T) {
 		"failed to refresh cached credentials, refresh cached SSO token failed: dial tcp: i/o timeout":         "",
 	} {
 		w := newWorld(t)
-		t.Setenv("AWS_ACCESS_KEY_ID", "")
-		w.program("aws", "echo '"+said+"' >&2; exit 1")
+		w.dropKeys()
+		w.program("aws", fails(said))
 		ctx, cancel := context.WithCancel(t.Context())
 		err := signin.Wait(ctx, w.config, nil, func(string) { cancel() })
 		cancel()
@@ -99,15 +114,13 @@ func TestSignInRunsTheBlockOnceAndAsksNoServer(t *testing.T) {
 	*w.entry = kubeconfig.Cluster{}
 	require.NoError(t, signin.Check(t.Context(), w.config))
 
-	runs := filepath.Join(w.home, "runs")
 	w.user.Exec.Args = append(w.user.Exec.Args, "--profile", "my team")
-	w.program("aws", `echo "$KUBERNETES_EXEC_INFO" >>`+runs+`; echo 'Error loading SSO Token: Token for work does not exist' >&2; exit 255`)
+	w.program("aws", fails("Error loading SSO Token: Token for work does not exist"))
 	err := signin.Check(t.Context(), w.config)
 	require.ErrorContains(t, err, "Token for work does not exist")
-	assert.Equal(t, "sign in again:\neksauth login --profile 'my team'", problem.Hint(err))
-	asked, err := os.ReadFile(runs)
-	require.NoError(t, err)
-	assert.Regexp(t, `^[^\n]*"interactive":false[^\n]*\n$`, string(asked))
+	assert.Equal(t, "sign in again:\n"+shell.Command("eksauth", "login", "--profile", "my team").String(), problem.Hint(err))
+	require.Len(t, w.runs("aws"), 2)
+	assert.Contains(t, w.runs("aws")[1], `"interactive":false`)
 	assert.Empty(t, w.aws.Calls(""))
 
 	ctx, cancel := context.WithCancel(t.Context())

@@ -30,7 +30,8 @@ func checkKubectl(p *probe.Probe) Check {
 		case p.Block != nil && p.Block.APIVersion == authenticator.ExecV1 && kubectl.Major == 1 && kubectl.Minor < 22:
 			return found(Fail, "kubectl %s cannot run an exec block that asks for %s, which came with 1.22", kubectl, authenticator.ExecV1).fix(install)
 		case !span.Has(kubectl):
-			return found(Warn, "kubectl %s is more than one minor version from the server's %s", kubectl, server).fix(install)
+			return found(Warn, "kubectl %s is more than one minor version from the server's %s", kubectl, server).
+				because("kubectl is more than one minor version from the server").fix(install)
 		default:
 			return found(OK, "kubectl %s fits the server's %s, which takes %s", kubectl, server, span)
 		}
@@ -47,7 +48,7 @@ func checkHelm(p *probe.Probe) Check {
 		if server.Major == client.Major && server.Minor < client.Minor {
 			age = "an older"
 		}
-		return found(Warn, "Helm supports Kubernetes %s, but the server is %s", span, server).
+		return found(Warn, "Helm supports Kubernetes %s, but the server is %s", span, server).because("Helm does not support the server's version").
 			fix(fmt.Sprintf("install %s Helm, one built against Kubernetes %s to %s", age, server, server.Add(3)))
 	})
 }

@@ -30,10 +30,19 @@ func checkTLS(p *probe.Probe) Check {
 	if !p.Server.HasAuthority() {
 		return found(OK, "the system's roots trust the certificate, which is valid until %s", until)
 	}
-	if news := p.Rotation(); news != "" {
-		return found(Warn, "this server's certificate is trusted, but %s", news).fix(fix.RefreshCluster(p))
+	if faults := authorityFaults(p, greeting.Chains); len(faults) > 0 {
+		check := faults[0]
+		for _, other := range faults[1:] {
+			check.Detail += "; also, " + other.Detail
+		}
+		check.Detail = "this server's certificate is trusted, but " + check.Detail
+		return check
 	}
-	return found(OK, "the kubeconfig's CA trusts the certificate, which is valid until %s", until)
+	check := found(OK, "the kubeconfig's CA trusts the certificate, which is valid until %s", until)
+	if _, err := p.Listing(); errors.Is(err, probe.ErrAWSSilent) {
+		check.Detail += fmt.Sprintf("; whether EKS has a newer CA is not known, since %v", probe.ErrAWSSilent)
+	}
+	return check
 }
 
 func tlsFault(p *probe.Probe, err error) Check {
@@ -43,7 +52,7 @@ func tlsFault(p *probe.Probe, err error) Check {
 			endpoint, _ := render.ParseEndpoint(listed.Endpoint)
 			name = endpoint.Host
 		}
-		check := found(Fail, "the certificate is for %s, not for %s", firstFew(wrong.Certificate.DNSNames), wrong.Host)
+		check := found(Fail, "the certificate is for %s, not for %s", firstFew(wrong.Certificate.DNSNames), wrong.Host).because("the certificate is for another name")
 		if p.Source.FromResource {
 			return check.fix("give the Kubeconfig the cluster's own endpoint, and put an alias or a tunnel in connectVia")
 		}
@@ -51,7 +60,7 @@ func tlsFault(p *probe.Probe, err error) Check {
 			fix.SetClusterCommand(p, "--tls-server-name", name))
 	}
 	if invalid, ok := errors.AsType[x509.CertificateInvalidError](err); ok && invalid.Reason == x509.Expired {
-		return found(Fail, "a certificate is outside its dates: %s", invalid.Detail).
+		return found(Fail, "a certificate is outside its dates: %s", invalid.Detail).because("a certificate is outside its dates").
 			fix("if this machine's clock is wrong, "+fix.SetClock(), "otherwise "+fix.RefreshCluster(p))
 	}
 	unverified, ok := errors.AsType[*tls.CertificateVerificationError](err)
@@ -65,15 +74,18 @@ func tlsFault(p *probe.Probe, err error) Check {
 	switch {
 	case !p.Server.HasAuthority():
 		check.Detail += "; the cluster entry has no CA"
+	case !p.ForEKS():
+		check.Detail += "; the kubeconfig's CA may be stale"
 	case lookUpErr != nil:
 		check.Detail += fmt.Sprintf("; the kubeconfig's CA may be stale, but EKS could not be asked: %v", lookUpErr)
 	case trusts(current.Certificates, unverified.UnverifiedCertificates):
 		check.Detail += "; the kubeconfig's CA is stale: " + cmp.Or(p.Rotation(), "the one that EKS has now trusts the certificate")
 	default:
 		check.Detail += "; the CA that EKS has does not trust it either, so something else answers in the cluster's place"
-		return check.fix("have any proxy or firewall that inspects TLS let " + p.Server.URL.Hostname() + " pass untouched")
+		return check.because("something else answers in the cluster's place").
+			fix("have any proxy or firewall that inspects TLS let " + p.Server.URL.Hostname() + " pass untouched")
 	}
-	return check.fix(fix.RefreshCluster(p))
+	return check.because("the kubeconfig's CA does not trust the server").fix(fix.RefreshCluster(p))
 }
 
 func trusts(roots, chain []*x509.Certificate) bool {

@@ -1,5 +1,3 @@
-//go:build unix
-
 package doctor_test
 
 import (
@@ -17,6 +15,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -118,12 +117,12 @@ func (w *world) token(name string) string {
 	return signed.Value
 }
 
-func (w *world) printToken(name string) string {
+func (w *world) printToken(name string) program {
 	return printCredential(authenticator.ExecV1Beta1, w.token(name))
 }
 
-func printCredential(apiVersion, token string) string {
-	return fmt.Sprintf(`echo '{"kind": "ExecCredential", "apiVersion": %q, "status": {"token": %q}}'`, apiVersion, token)
+func printCredential(apiVersion, token string) program {
+	return program{Stdout: fmt.Sprintf(`{"kind": "ExecCredential", "apiVersion": %q, "status": {"token": %q}}`, apiVersion, token)}
 }
 
 // forged is a token that says it was signed at that time, for that host. Its signature is no good.
@@ -133,28 +132,44 @@ func forged(host string, at time.Time) string {
 		host, at.UTC().Format("20060102T150405Z")))
 }
 
-// program puts a shell script on PATH.
-func (w *world) program(name, script string) {
-	require.NoError(w.t, os.WriteFile(filepath.Join(w.home, name), []byte("#!/bin/sh\n"+script+"\n"), 0o700))
+// write saves a file in the home folder, and returns its path.
+func (w *world) write(name, text string) string {
+	path := filepath.Join(w.home, name)
+	require.NoError(w.t, os.MkdirAll(filepath.Dir(path), 0o700))
+	require.NoError(w.t, os.WriteFile(path, []byte(text), 0o600))
+	return path
+}
+
+// dropKeys takes the keys out of the environment.
+func (w *world) dropKeys() {
+	awstest.Unsetenv(w.t, "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
+}
+
+// nameByARN names the context as the AWS CLI does, which tells the cluster's account and region.
+func (w *world) nameByARN() {
+	w.config.Contexts[0].Name, w.config.CurrentContext = w.cluster.ARN(), w.cluster.ARN()
 }
 
 func (w *world) save(name string, config kubeconfig.Config) string {
 	text, err := config.YAML()
 	require.NoError(w.t, err)
-	path := filepath.Join(w.home, name)
-	require.NoError(w.t, os.WriteFile(path, []byte(text), 0o600))
-	return path
+	return w.write(name, text)
 }
 
-// examine runs doctor, and holds the report to the rules that every report keeps.
-func (w *world) examine() doctor.Report {
-	w.t.Helper()
+// settle tells EKS of the cluster, and saves the kubeconfig unless the test has.
+func (w *world) settle() {
 	if w.cluster.Name != "" {
 		w.aws.PutCluster(w.cluster)
 	}
 	if os.Getenv("KUBECONFIG") == "" && w.options.Kubeconfig == "" {
 		w.options.Kubeconfig = w.save("config", w.config)
 	}
+}
+
+// examine runs doctor, and holds the report to the rules that every report keeps.
+func (w *world) examine() doctor.Report {
+	w.t.Helper()
+	w.settle()
 	report, err := doctor.Run(w.t.Context(), w.options)
 	require.NoError(w.t, err)
 
@@ -169,6 +184,14 @@ func (w *world) examine() doctor.Report {
 		assert.NotEmpty(w.t, check.Detail, check.ID)
 		if check.Status == doctor.Fail || check.Status == doctor.Warn {
 			assert.NotEmpty(w.t, check.Fix, check.ID)
+		}
+		if runtime.GOOS == "windows" {
+			assert.NotRegexp(w.t, `\b(export|unset|chmod|sudo|Set-Item)\b|/dev/null`, check.Fix)
+			for _, command := range strings.Split(check.Fix, "\n")[1:] {
+				if strings.ContainsAny(command, "'$") {
+					assert.Regexp(w.t, "# in PowerShell$", command)
+				}
+			}
 		}
 	}
 	assert.Equal(w.t, "config command api-version region credentials endpoint tls clock authentication access-entry kubectl-skew helm-skew",

@@ -21,6 +21,8 @@ type Redactor struct {
 	Mask string
 
 	known map[string]bool
+	// public holds the texts that AddPublic was given, each ended by a NUL.
+	public string
 }
 
 // Hiding text that is shorter than these would only garble a message. The first is also Pulumi's own limit.
@@ -37,6 +39,11 @@ func (r *Redactor) Add(credentials ...string) {
 		}
 	}
 }
+
+// AddPublic learns names that a message is meant to show, such as a cluster's. A learnt value that is part of such a
+// name is not hidden, since SONAR_PROJECT_KEY=orchid does not make the cluster "orchid" a secret. What has the name or
+// the shape of a credential in the text itself is still hidden.
+func (r *Redactor) AddPublic(names ...string) { r.public += strings.Join(names, "\x00") + "\x00" }
 
 // AddValue learns the credentials in a named value.
 func (r *Redactor) AddValue(name, value string) { r.addSpans(value, findInValue(name, value)) }
@@ -81,7 +88,7 @@ func (r *Redactor) AddInput(value string) {
 		// A path is shown cleaned and with its ~ expanded, and an error may be about one of its folders.
 		const longestPath = 4096
 		for path := filepath.Clean(strings.TrimLeft(value, `~.`)); len(path) < longestPath && path != filepath.Dir(path); path = filepath.Dir(path) {
-			pieces = append(pieces, path)
+			pieces = append(pieces, path, filepath.ToSlash(path))
 		}
 	}
 	for _, piece := range pieces {
@@ -140,6 +147,9 @@ func (r *Redactor) hide(text string, spans []span) string {
 		spans = append(spans, span{match[0], match[1]})
 	}
 	for secret := range r.known {
+		if !strings.Contains(text, secret) || strings.Contains(r.public, secret) {
+			continue
+		}
 		for at := 0; ; {
 			i := strings.Index(text[at:], secret)
 			if i < 0 {

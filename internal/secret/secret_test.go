@@ -132,3 +132,13 @@ func FuzzRedactor(f *testing.F) {
 		}
 	})
 }
+
+func TestAPublicNameIsNotHiddenForAValueThatIsPartOfIt(t *testing.T) {
+	var r secret.Redactor
+	r.AddValue("SONAR_PROJECT_KEY", "orchid")
+	r.AddValue("VAULT_TOKEN", "orchid-hunter2")
+	assert.Equal(t, "cluster [hidden]", r.Text("cluster orchid"))
+	r.AddPublic("orchid.eu-west-1")
+	assert.Equal(t, "cluster orchid, [hidden]", r.Text("cluster orchid, orchid-hunter2"))
+	assert.Equal(t, []string{"--name", "orchid", "--token", "[hidden]"}, r.Words([]string{"--name", "orchid", "--token", "orchid"}))
+}

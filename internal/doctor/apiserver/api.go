@@ -23,6 +23,8 @@ type Greeting struct {
 	Dated bool
 	// Certificate is the one that the server presented, or nil over plain HTTP.
 	Certificate *x509.Certificate
+	// Chains holds each way from Certificate to a trusted CA. It is empty if the certificate was not verified.
+	Chains [][]*x509.Certificate
 }
 
 // Greet asks the server for its version. Any answer will do.
@@ -31,7 +33,7 @@ func (s *Server) Greet(ctx context.Context, as Credential) (Greeting, error) {
 	if err != nil {
 		return Greeting{}, err
 	}
-	greeting := Greeting{Certificate: got.certificate}
+	greeting := Greeting{Certificate: got.certificate, Chains: got.chains}
 	if date, err := http.ParseTime(got.date); err == nil {
 		greeting.Ahead, greeting.Dated = got.at.Truncate(time.Second).Sub(date), true
 	}

@@ -1,9 +1,9 @@
-//go:build unix
-
 package apiserver_test
 
 import (
 	"context"
+	"fmt"
+	"os"
 	"testing"
 	"time"
 
@@ -15,17 +15,33 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 )
 
-func script(text string) authenticator.Exec {
-	return authenticator.Exec{APIVersion: authenticator.ExecV1Beta1, Command: "/bin/sh", Args: []string{"-c", text}}
+// TestMain lets the test binary be a plugin. Its arguments are then what to print on stdout and stderr, and how to end.
+func TestMain(m *testing.M) {
+	if len(os.Args) != 5 || os.Args[1] != "plugin" {
+		m.Run()
+		return
+	}
+	fmt.Print(os.Args[2])
+	fmt.Fprint(os.Stderr, os.ExpandEnv(os.Args[3]))
+	switch os.Args[4] {
+	case "fails":
+		os.Exit(3)
+	case "hangs":
+		time.Sleep(time.Hour)
+	}
+}
+
+func plugin(stdout, stderr, end string) authenticator.Exec {
+	return authenticator.Exec{APIVersion: authenticator.ExecV1Beta1, Command: os.Args[0], Args: []string{"plugin", stdout, stderr, end}}
 }
 
 func prints(apiVersion, status string) authenticator.Exec {
-	return script(`echo '{"kind": "ExecCredential", "apiVersion": "` + apiVersion + `", "status": ` + status + `}'`)
+	return plugin(`{"kind": "ExecCredential", "apiVersion": "`+apiVersion+`", "status": `+status+`}`, "", "")
 }
 
 func TestThePluginGetsClientGosEnvironment(t *testing.T) {
 	server := open(t, kubeconfig.Cluster{Server: "https://127.0.0.1:1"})
-	block := script(`echo "$A $B $KUBERNETES_EXEC_INFO" >&2; exit 1`)
+	block := plugin("", "$A $B $KUBERNETES_EXEC_INFO", "fails")
 	block.ProvideClusterInfo = true
 	block.Env = []authenticator.EnvVar{{Name: "B", Value: "block"}, {Name: "KUBERNETES_EXEC_INFO", Value: "pinned"}}
 
@@ -47,11 +63,11 @@ func TestPluginFaults(t *testing.T) {
 		fault apiserver.PluginFault
 	}{
 		"not found":             {authenticator.Exec{Command: "no-such-eksauth-plugin"}, apiserver.NotRunnable},
-		"exit status 3":         {script(`echo hunter2; echo hunter2 >&2; exit 3`), apiserver.Exited},
-		"did not end":           {script(`exec /bin/sleep 30`), apiserver.TimedOut},
-		"printed nothing":       {script(`true`), apiserver.BadOutput},
-		"not JSON":              {script(`echo hunter2`), apiserver.BadOutput},
-		"not an ExecCredential": {script(`echo '{"token": "hunter2"}'`), apiserver.BadOutput},
+		"exit status 3":         {plugin("hunter2", "hunter2", "fails"), apiserver.Exited},
+		"did not end":           {plugin("", "", "hangs"), apiserver.TimedOut},
+		"printed nothing":       {plugin("", "", ""), apiserver.BadOutput},
+		"not JSON":              {plugin("hunter2", "", ""), apiserver.BadOutput},
+		"not an ExecCredential": {plugin(`{"token": "hunter2"}`, "", ""), apiserver.BadOutput},
 		"no token":              {prints(authenticator.ExecV1Beta1, `{}`), apiserver.BadOutput},
 		"do not make a pair":    {prints(authenticator.ExecV1Beta1, `{"clientKeyData": "hunter2"}`), apiserver.BadOutput},
 		"answered in":           {prints(authenticator.ExecV1Alpha1, `{"token": "hunter2"}`), apiserver.WrongVersion},

@@ -59,6 +59,7 @@ type reply struct {
 	at     time.Time
 	// certificate is nil over plain HTTP.
 	certificate *x509.Certificate
+	chains      [][]*x509.Certificate
 }
 
 // request makes one request on a connection of its own. A failure is a *ReachError, or the entry's own fault.
@@ -124,7 +125,7 @@ func (s *Server) request(ctx context.Context, as Credential, header http.Header,
 	defer response.Body.Close()
 	got := reply{status: response.StatusCode, date: response.Header.Get("Date"), at: time.Now()}
 	if response.TLS != nil {
-		got.certificate = response.TLS.PeerCertificates[0]
+		got.certificate, got.chains = response.TLS.PeerCertificates[0], response.TLS.VerifiedChains
 	}
 	if got.body, err = readBody(response); err != nil {
 		return reply{}, &ReachError{Stage: AwaitingReply, Err: err}

@@ -22,7 +22,7 @@ func GrantAccess(listed probe.Listing, who probe.Principal) string {
 		value = fmt.Sprintf("%q, // add the role's path, if it has one", who.Pathless())
 	default:
 		// An entry needs the role's path, which STS does not tell. An SSO role always has one.
-		value = fmt.Sprintf("aws.iam.getRoleOutput({ name: %q }).arn, // %s, with its path", who.Role(), who.Pathless())
+		value = fmt.Sprintf("aws.iam.getRoleOutput({ name: %q }).arn,", who.Role())
 	}
 	return fmt.Sprintf(`grant access %s
 const entry = new aws.eks.AccessEntry("access", {
@@ -45,4 +45,16 @@ func association(listed probe.Listing, principalValue string) string {
 // AssociatePolicy is the Pulumi code that gives an existing access entry a policy.
 func AssociatePolicy(listed probe.Listing, principalARN string) string {
 	return "associate a policy " + withPulumi + "\n" + association(listed, strconv.Quote(principalARN))
+}
+
+// LookAsAnother answers an identity that cannot read the cluster's access entries.
+func LookAsAnother(p *probe.Probe) string {
+	const allow = "allow eks:DescribeCluster, eks:ListAccessEntries, eks:DescribeAccessEntry and eks:ListAssociatedAccessPolicies"
+	switch {
+	case p.Source.FromResource:
+		return allow + " in the cluster's account, or run `eksauth doctor --lookup-profile PROFILE` on this kubeconfig"
+	case p.Options.LookupProfile != "":
+		return fmt.Sprintf("%s for the profile %q, or name another profile of the cluster's account", allow, p.Options.LookupProfile)
+	}
+	return allow + ", or read EKS as a profile of the cluster's account that may:\n" + doctorCommand(p, p.Context.Name, "PROFILE")
 }

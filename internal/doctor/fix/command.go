@@ -15,17 +15,36 @@ import (
 )
 
 // words is a command that a fix offers, before it is redacted and quoted.
-type words []string
+type words struct {
+	// fixed holds the first words, which are doctor's own and so are never hidden.
+	fixed, rest []string
+}
 
 // command starts one with fixed words, which have spaces between them.
-func command(fixed string) words { return strings.Fields(fixed) }
+func command(fixed string) words { return words{fixed: strings.Fields(fixed)} }
 
-func (w words) arg(args ...string) words { return append(w[:len(w):len(w)], args...) }
+func (w words) arg(args ...string) words { return words{w.fixed, slices.Concat(w.rest, args)} }
+
+// option adds a flag that takes no value, if it is on.
+func (w words) option(name string, on bool) words {
+	if on {
+		return w.arg(name)
+	}
+	return w
+}
 
 // flag adds a flag, unless its value is empty.
 func (w words) flag(name, value string) words { return w.arg(shell.FlagWords(name, value)...) }
 
 func (w words) kubeconfig(path string) words { return w.flag("--kubeconfig", fileWord(path)) }
+
+// operand puts a name straight after the fixed words. One that could pass for a flag goes last, so add it last.
+func (w words) operand(name string) words {
+	if strings.HasPrefix(name, "-") {
+		return w.arg("--", name)
+	}
+	return words{w.fixed, slices.Concat([]string{name}, w.rest)}
+}
 
 // fileWord names a kubeconfig in a command. Only the user knows where a piped one is kept.
 func fileWord(path string) string {
@@ -37,11 +56,14 @@ func fileWord(path string) string {
 
 // line turns words into a command for a shell, with no secret in it.
 func line(p *probe.Probe, w words, env ...authenticator.EnvVar) shell.Line {
-	var pairs []string
+	return shell.Command(slices.Concat(w.fixed, p.Redact.Words(w.rest))...).WithEnv(assignments(p, env)...)
+}
+
+func assignments(p *probe.Probe, env []authenticator.EnvVar) (pairs []string) {
 	for _, variable := range env {
 		pairs = append(pairs, p.Redact.Words([]string{variable.Name + "=" + p.Redact.Value(variable.Name, variable.Value)})...)
 	}
-	return shell.Command(p.Redact.Words(w)...).WithEnv(pairs...)
+	return pairs
 }
 
 func paste(p *probe.Probe, w words, env ...authenticator.EnvVar) string {
@@ -68,5 +90,24 @@ func BlockCommand(p *probe.Probe) string {
 	if p.Source.FromResource { // Any of its words may come from a secret input.
 		return "the command in the Kubeconfig's exec output"
 	}
-	return line(p, words{p.Block.Command}.arg(p.Block.Args...), p.Block.Env...).DiscardOutput().String()
+	return line(p, words{}.arg(p.Block.Command).arg(p.Block.Args...), p.Block.Env...).DiscardOutput().String()
+}
+
+// doctorCommand runs doctor again on the same kubeconfig, for the named context.
+func doctorCommand(p *probe.Probe, context, lookupProfile string) string {
+	path := p.Options.Kubeconfig
+	if p.Options.Piped != nil {
+		path = probe.PipedPath
+	}
+	return paste(p, command("eksauth doctor").flag("--lookup-profile", lookupProfile).kubeconfig(path).operand(context))
+}
+
+// DoctorCommand examines another context in the same way.
+func DoctorCommand(p *probe.Probe, context string) string {
+	return doctorCommand(p, context, p.Options.LookupProfile)
+}
+
+// DoctorFileCommand examines the current context of another kubeconfig.
+func DoctorFileCommand(p *probe.Probe, path string) string {
+	return paste(p, command("eksauth doctor").kubeconfig(path).flag("--lookup-profile", p.Options.LookupProfile))
 }

@@ -4,12 +4,16 @@ import (
 	"cmp"
 	"os"
 
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor/apiserver"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor/probe"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/system/shell"
 )
+
+// ReachAWS answers an AWS that is silent.
+const ReachAWS = "let this machine reach STS, SSO and EKS: check the network, HTTPS_PROXY, AWS_CA_BUNDLE and any AWS_ENDPOINT_URL, and try again"
 
 // SignIn answers a token program that could get no credentials.
 func SignIn(p *probe.Probe, failure *apiserver.PluginError) string {
@@ -18,14 +22,14 @@ func SignIn(p *probe.Probe, failure *apiserver.PluginError) string {
 		return SetClock()
 	case cause == problem.RoleDenied:
 		return "allow sts:AssumeRole on " + cmp.Or(p.Signer.RoleARN, "the role") + " for the caller, and name the caller in that role's trust policy"
-	case cause == problem.AWSUnavailable:
-		return "let this machine reach STS and SSO: check the network, HTTPS_PROXY, AWS_CA_BUNDLE and any AWS_ENDPOINT_URL, and try again"
+	case cause == problem.AWSUnavailable && p.ForEKS():
+		return ReachAWS
 	case cause == problem.NeedsMFA:
 		return "doctor never prompts, so enter the MFA code once in a terminal:\n" + BlockCommand(p)
 	case cause == problem.SSOLoginEnded && !p.Program.Opaque():
 		return "sign in again:\n" + loginCommand(p)
 	case cause == problem.ConsoleLoginEnded && !p.Program.Opaque():
-		return "sign in again:\n" + pasteWithAWSFiles(p, command("aws login").flag("--profile", p.Profile()))
+		return consoleLogin(p)
 	}
 	switch _, hint := p.Stderr(failure); {
 	case hint != "":
@@ -37,21 +41,31 @@ func SignIn(p *probe.Probe, failure *apiserver.PluginError) string {
 	}
 }
 
-// RenewCredentials answers credentials that AWS does not accept.
+// RenewCredentials answers credentials that are missing, or that AWS does not accept.
 func RenewCredentials(p *probe.Probe) string {
-	switch {
+	configure := pasteWithAWSFiles(p, command("aws configure").flag("--profile", p.Profile()))
+	switch kind := p.CredentialKind(); {
 	case p.Program.Opaque():
 		return "renew the AWS credentials that the token is signed with"
 	case p.ExportedKeysWin():
 		return "set valid keys, or clear these to use a profile:\n" + UnsetKeysCommand()
-	case p.Signer.SSOSession != "":
-		return "check that you still have the role, and sign in again:\n" + loginCommand(p)
 	case p.Signer.KeysWin():
 		return "put valid keys in the exec block's env, or remove them"
+	case kind == awscreds.SSOLogin:
+		return "check that you still have the role, and sign in again:\n" + loginCommand(p)
+	case kind == awscreds.ConsoleLogin:
+		return consoleLogin(p)
+	case kind == awscreds.StoredKeys:
+		return "give the profile valid keys (if it has a source_profile, name that one):\n" + configure
+	case kind == awscreds.Process || kind == awscreds.WebIdentity:
+		return "renew what the credentials come from: " + p.CredentialSource()
 	default:
-		return "give the profile valid credentials with one of:\n" +
-			pasteWithAWSFiles(p, command("aws configure").flag("--profile", p.Profile())) + "\n" + loginCommand(p)
+		return "name a profile that has credentials (`eksauth sync --write-profiles` makes them from an SSO login), or store keys:\n" + configure
 	}
+}
+
+func consoleLogin(p *probe.Probe) string {
+	return "sign in again:\n" + pasteWithAWSFiles(p, command("aws login").flag("--profile", p.Profile()))
 }
 
 // loginCommand starts the SSO login that the exec block signs with.
@@ -78,7 +92,9 @@ func WhoAmICommand(p *probe.Probe) string {
 	return paste(p, command("kubectl auth whoami").flag("--context", p.Context.Name))
 }
 
-// ListClustersCommand shows the clusters that the exec block's profile can see.
-func ListClustersCommand(p *probe.Probe) string {
-	return pasteWithAWSFiles(p, command("aws eks list-clusters").flag("--region", cmp.Or(p.StatedRegion(), p.Program.BlockRegion())).flag("--profile", p.Profile()))
+// ListClusters answers a cluster that EKS does not show, when the kubeconfig does not say which account it is in.
+func ListClusters(p *probe.Probe) string {
+	list := command("aws eks list-clusters").flag("--region", cmp.Or(p.Region(), p.Program.BlockRegion()))
+	return "if it is gone, remove the context (`eksauth sync --prune` removes those that sync wrote). See which clusters there are:\n" +
+		pasteWithAWSFiles(p, list.flag("--profile", cmp.Or(p.Options.LookupProfile, p.Profile())))
 }

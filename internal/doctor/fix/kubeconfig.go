@@ -3,73 +3,87 @@ package fix
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor/probe"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/fleet"
 )
 
-// RepairCommand mends the user's file.
-func RepairCommand(p *probe.Probe, flags ...string) string {
-	return paste(p, command("eksauth repair --write").arg(flags...).arg(fileWord(p.User.Path)))
-}
+// notEKS stands in for each fix that would turn another cluster's context into an EKS one.
+const notEKS = "have the tool that made this context write it again"
 
 // NewEntriesCommand replaces the context's entries, for when they do not say who signs.
 func NewEntriesCommand(p *probe.Probe) string {
 	return paste(p, command("eksauth update-kubeconfig").
-		flag("--name", cmp.Or(p.ARN.Name, "CLUSTER")).flag("--region", cmp.Or(p.StatedRegion(), "REGION")).
+		flag("--name", cmp.Or(p.ARN.Name, "CLUSTER")).flag("--region", cmp.Or(p.Region(), "REGION")).
 		flag("--alias", p.Context.Name).kubeconfig(p.Context.Path))
 }
 
 // NewEntries is NewEntriesCommand with its sentence.
 func NewEntries(p *probe.Probe) string {
+	switch {
+	case !p.ForEKS():
+		return notEKS
+	case p.Synced != nil:
+		return "let sync write the entries again:\n" + syncCommand(p, false)
+	}
 	return "write the entries again, adding the --profile or --role-arn that you sign in with:\n" + NewEntriesCommand(p)
 }
 
 // SetClusterCommand sets one field of the cluster entry.
 func SetClusterCommand(p *probe.Probe, flag, value string) string {
-	w := command("kubectl config set-cluster")
-	if strings.HasPrefix(p.Cluster.Name, "-") {
-		return paste(p, w.flag(flag, value).kubeconfig(p.Cluster.Path).arg("--", p.Cluster.Name))
-	}
-	return paste(p, w.arg(p.Cluster.Name).flag(flag, value).kubeconfig(p.Cluster.Path))
-}
-
-// OrSwitchToEksauth adds to a fix the way out that replaces the token program altogether, where there is one.
-func OrSwitchToEksauth(p *probe.Probe, fix string) string {
-	switch {
-	case !p.Program.Known() || p.Program.Authenticator.IsOurs():
-		return fix
-	case p.Source.FromResource:
-		return fix + `, or set the Kubeconfig's authenticator to "eksauth" or "pulumi"`
-	default:
-		return fix + ", or let eksauth sign in its place:\n" + RepairCommand(p, "--authenticator", "eksauth")
-	}
+	return paste(p, command("kubectl config set-cluster").flag(flag, value).kubeconfig(p.Cluster.Path).operand(p.Cluster.Name))
 }
 
 // RefreshCluster says how to take a cluster's current endpoint and CA without changing who signs.
 func RefreshCluster(p *probe.Probe) string {
-	if p.Source.FromResource {
+	switch {
+	case p.Source.FromResource:
 		return "give the Kubeconfig the cluster's current endpoint and certificateAuthorityData (or set followCaRotation), after an update that gives the Kubernetes provider clusterIdentifier"
+	case !p.ForEKS():
+		return notEKS
+	case p.Synced != nil:
+		return "let sync write the entries again:\n" + syncCommand(p, false)
 	}
 	listed, _ := p.Listing()
-	id, region := p.Signer, cmp.Or(p.ClusterRegion(), p.Program.BlockRegion(), "REGION")
-	if id.SSOSession != "" {
-		return "run again the sync that wrote the entries, with any --context-name that it had:\n" + pasteWithAWSFiles(p, command("eksauth sync").
-			flag("--sso-session", id.SSOSession).flag("--account", id.SSOAccount).flag("--sso-role", id.SSORole).
-			flag("--region", region).kubeconfig(p.Context.Path))
-	}
 	update := command("eksauth update-kubeconfig").
-		flag("--name", cmp.Or(listed.Name, p.ARN.Name, p.Program.Name(), "CLUSTER")).flag("--region", region).
-		flag("--profile", id.Profile).flag("--role-arn", id.RoleARN).flag("--assume-role-arn", id.RoleARN)
+		flag("--name", cmp.Or(listed.Name, p.ARN.Name, p.Program.Name(), "CLUSTER")).
+		flag("--region", cmp.Or(p.ClusterRegion(), p.Program.BlockRegion(), "REGION"))
+	byHand := fmt.Sprintf("copy the current values into the cluster entry %q from the output of:\n", p.Cluster.Name)
+	if profile := p.Options.LookupProfile; profile != "" { // The block's own identity may not be allowed to look.
+		return byHand + paste(p, update.flag("--profile", profile).arg("--dry-run"))
+	}
+	who := p.Signer
+	update = update.flag("--profile", who.Profile).
+		flag("--sso-session", who.SSOSession).flag("--sso-account", who.SSOAccount).flag("--sso-role", who.SSORole).
+		flag("--role-arn", who.RoleARN).flag("--assume-role-arn", who.RoleARN)
 	// AWS_PROFILE stays a variable: as a flag it would begin to win over exported keys.
 	env := blockVariables(p, identity.NamesProfile, identity.LocatesFiles)
 	if entry := p.Cluster.Value; !p.Program.Rewritable() || entry.ProxyURL != "" || entry.TLSServerName != "" {
-		return fmt.Sprintf("copy the current values into the cluster entry %q from the output of:\n%s", p.Cluster.Name, paste(p, update.arg("--dry-run"), env...))
+		return byHand + paste(p, update.arg("--dry-run"), env...)
 	}
 	// Without its alias the user entry would take the cluster's ARN for a name, which another context's may have.
 	return "write the entries again:\n" + paste(p, update.flag("--authenticator", string(p.Program.Authenticator)).
+		option("--cache", p.Program.Cache).option("--auto-login", p.Program.AutoLogin).
 		flag("--alias", p.Context.Name).flag("--user-alias", p.User.Name).arg("--keep-context").kubeconfig(p.Context.Path), env...)
+}
+
+// syncCommand repeats the sync that wrote the context.
+func syncCommand(p *probe.Probe, prune bool) string {
+	env := assignments(p, blockVariables(p, identity.LocatesFiles))
+	return fleet.CommandFor(*p.Synced, fileWord(p.Context.Path), prune).WithEnv(env...).String()
+}
+
+// RemoveContext answers a context whose cluster has been deleted.
+func RemoveContext(p *probe.Probe) string {
+	switch {
+	case p.Source.FromResource:
+		return "give the Kubeconfig a cluster that exists"
+	case p.Synced != nil:
+		return "let sync --prune remove the contexts of deleted clusters:\n" + syncCommand(p, true)
+	}
+	return "remove the context (`eksauth sync --prune` does that only for those that sync wrote):\n" +
+		paste(p, command("kubectl config delete-context").kubeconfig(p.Context.Path).operand(p.Context.Name))
 }
 
 // SignForName answers a token that is signed for another name than the cluster has.
@@ -81,19 +95,6 @@ func SignForName(p *probe.Probe, name string) string {
 		return fmt.Sprintf("have the token signed for %q", name)
 	}
 	return fmt.Sprintf("change %q to %q in the args of the user entry %q in %s, or %s", p.Program.NameInToken(), name, p.User.Name, p.User.Path, RefreshCluster(p))
-}
-
-// AddRegion answers an exec block with no region.
-func AddRegion(p *probe.Probe) string {
-	region := cmp.Or(p.ClusterRegion(), "REGION")
-	switch {
-	case !p.Program.Known() || p.Source.FromResource:
-		return "give the token program --region " + region
-	case p.StatedRegion() != "":
-		return "add the cluster's region:\n" + RepairCommand(p)
-	default:
-		return "add the cluster's region:\n" + RepairCommand(p, "--region", region)
-	}
 }
 
 // ReachPrivateEndpoint answers a server that only its own VPC can reach.
@@ -112,5 +113,13 @@ func FirstContextCommand(p *probe.Probe, path string) string {
 
 // UseContextCommand makes a context the current one.
 func UseContextCommand(p *probe.Probe, name, path string) string {
-	return paste(p, command("kubectl config use-context").arg(name).kubeconfig(path))
+	return paste(p, command("kubectl config use-context").kubeconfig(path).operand(name))
+}
+
+// RotateAuthority answers a CA that the cluster itself has to replace.
+func RotateAuthority(p *probe.Probe) string {
+	if !p.ForEKS() {
+		return "have the cluster's owner give it a new CA, and then " + notEKS
+	}
+	return "have the cluster's owner rotate its CA in EKS. Once EKS has the new CA, " + RefreshCluster(p)
 }

@@ -20,12 +20,12 @@ func SetClock() string {
 // KubectlDownloadCommand downloads the latest kubectl of a release.
 func KubectlDownloadCommand(release apiserver.Release) string {
 	const site = "https://dl.k8s.io/release/"
-	curl, program := "curl", "kubectl"
+	curl, program, label := "curl", "kubectl", ""
 	if runtime.GOOS == "windows" {
-		curl, program = "curl.exe", "kubectl.exe"
+		curl, program, label = "curl.exe", "kubectl.exe", " # in PowerShell"
 	}
 	return fmt.Sprintf(`%[1]s -fLO "%[2]s$(%[1]s -fsL %[2]sstable-%[3]s.txt)/bin/%[4]s/%[5]s/%[6]s"`,
-		curl, site, release, runtime.GOOS, runtime.GOARCH, program)
+		curl, site, release, runtime.GOOS, runtime.GOARCH, program) + label
 }
 
 // MakeExecutableCommand lets the exec block's program run.
@@ -35,6 +35,9 @@ func MakeExecutableCommand(p *probe.Probe) string {
 
 // BypassProxy answers an HTTPS_PROXY that does not lead to the server.
 func BypassProxy(p *probe.Probe) string {
+	if runtime.GOOS == "windows" { // A pasted command would leave the variable set in one window alone.
+		return "correct HTTPS_PROXY, or go around the proxy by adding " + p.Server.URL.Hostname() + " to the NO_PROXY variable"
+	}
 	hosts := strings.TrimPrefix(cmp.Or(os.Getenv("NO_PROXY"), os.Getenv("no_proxy"))+","+p.Server.URL.Hostname(), ",")
 	return "correct HTTPS_PROXY, or go around the proxy:\n" + paste(p, command("export").arg("NO_PROXY="+hosts))
 }

@@ -3,7 +3,6 @@ package probe
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
 )
@@ -50,11 +49,18 @@ func (s *Subject) CredentialSource() string {
 	}
 }
 
-// SSOLogin identifies the SSO login that the exec block signs with, which many profiles can share. It is "" if that is not known.
-func (s *Subject) SSOLogin() string {
+// CredentialKind is the kind of place that the token program's credentials start from, or 0 if that is not known.
+func (s *Subject) CredentialKind() awscreds.Kind {
+	origin, _ := awscreds.Find(s.awsOptions(""))
+	return origin.Kind
+}
+
+// SSOLogin names the SSO login that the exec block signs with, which many profiles can share, and the home folder that
+// it is kept in. Both are "" if that is not known.
+func (s *Subject) SSOLogin() (name, home string) {
 	portal, err := awscreds.SSOPortal(s.awsOptions(""))
 	if err != nil || s.Program.Opaque() {
-		return ""
+		return "", ""
 	}
-	return filepath.Join(portal.Home, portal.Name())
+	return portal.Name(), portal.Home
 }

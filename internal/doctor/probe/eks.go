@@ -8,64 +8,109 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
+
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awsname"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/eksapi"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor/rotation"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/render"
 )
 
+// ErrDeleted means that the cluster's own account and region no longer have it. Such an error is also an eksapi.ErrNotFound.
+var ErrDeleted = errors.New("has been deleted")
+
 // Listing is EKS's record of the cluster that the kubeconfig is for.
 type Listing struct {
 	eksapi.Info
-	eks    *eksapi.EKS
-	region string
 	// Elsewhere means that the cluster has the kubeconfig's name, but is not the server that it dials.
 	Elsewhere bool
+
+	eks    *eksapi.EKS
+	region string
 }
 
 // Listing finds the cluster in EKS. A name is no proof, since another account can have the same one and
 // the token may be for the wrong one, so the cluster with the server's endpoint is preferred.
 func (p *Probe) Listing() (Listing, error) {
-	return p.seen.listing.get(func() (Listing, error) {
-		if _, err := p.Credential(); err != nil {
-			return Listing{}, errors.New("the user entry gives no credentials to ask with")
-		}
-		claims, _ := p.Claims()
-		region := cmp.Or(p.StatedRegion(), p.Program.BlockRegion(), claims.Region)
-		if region == "" {
-			return Listing{}, errors.New("the kubeconfig does not say which region the cluster is in")
-		}
-		ctx, cancel := p.requestContext()
-		defer cancel()
-		config, err := awscreds.LoadConfig(ctx, p.awsOptions(region))
+	return askAWS(p, &p.seen.listing, func() (Listing, error) {
+		config, err := p.lookupConfig()
 		if err != nil {
 			return Listing{}, err
 		}
-		listed := Listing{eks: eksapi.NewEKS(config), region: region}
+		ctx, cancel := p.requestContext()
+		defer cancel()
+		listed := Listing{eks: eksapi.NewEKS(config), region: config.Region}
 
-		named, namedErr := eksapi.Info{}, fmt.Errorf("a cluster with this endpoint was %w in %s", eksapi.ErrNotFound, region)
-		if name := cmp.Or(p.ARN.Name, p.Program.SignedName()); name != "" {
-			named, namedErr = listed.eks.Describe(ctx, name)
+		name := cmp.Or(p.ARN.Name, p.Program.SignedName())
+		if name != "" {
+			listed.Info, err = listed.eks.Describe(ctx, name)
 		}
-		if namedErr == nil && p.serves(named) {
-			listed.Info = named
-			return listed, nil
+		if !p.serves(listed.Info) {
+			switch found, searchErr := p.search(ctx, listed); {
+			case searchErr == nil:
+				listed.Info, err = found, nil
+			case name == "":
+				return Listing{}, searchErr
+			case errors.Is(err, eksapi.ErrNotFound):
+				return Listing{}, p.explainNotFound(ctx, config, err)
+			case err == nil:
+				err, listed.Elsewhere = p.sameAccount(listed.Info), !p.isAlias(listed.Info)
+			}
 		}
-		if info, ok := p.search(ctx, listed.eks); ok {
-			listed.Info = info
-			return listed, nil
+		if err != nil {
+			return Listing{}, err
 		}
-		switch {
-		case namedErr != nil:
-			return Listing{}, namedErr
-		case p.ARN.ARN != "" && named.ARN != p.ARN.ARN:
-			return Listing{}, fmt.Errorf("these credentials see %s, not %s", named.ARN, p.ARN.ARN)
-		case p.ARN.ARN == "" && p.Program.Opaque():
-			return Listing{}, errors.New("the exec block chooses its own credentials, so the cluster's account is not known")
-		}
-		listed.Info, listed.Elsewhere = named, !p.isAlias(named)
+		p.Redact.AddPublic(listed.ARN, listed.Endpoint)
 		return listed, nil
 	})
+}
+
+// lookupConfig returns the identity and the region to read EKS with.
+func (p *Probe) lookupConfig() (aws.Config, error) {
+	if _, err := p.Credential(); err != nil && p.Options.LookupProfile == "" {
+		return aws.Config{}, errors.New("the user entry gives no credentials to ask with")
+	}
+	claims, _ := p.Claims()
+	switch region := cmp.Or(p.Region(), p.Program.BlockRegion(), claims.Region); {
+	case region == "":
+		return aws.Config{}, errors.New("the kubeconfig does not say which region the cluster is in")
+	case p.Options.LookupProfile != "":
+		return p.Machine.lookupConfig(p.ctx, p.Options, region)
+	default:
+		return awscreds.LoadConfig(p.ctx, p.awsOptions(region))
+	}
+}
+
+// explainNotFound tells a deleted cluster from one that was looked for in the wrong account.
+func (p *Probe) explainNotFound(ctx context.Context, config aws.Config, notFound error) error {
+	if p.ARN.Region != config.Region { // So the ARN is not known, or is not this server's.
+		return notFound
+	}
+	switch asker, err := awscreds.Caller(ctx, config); {
+	case err != nil:
+		return notFound
+	case asker.AccountID != p.ARN.Account:
+		return fmt.Errorf("EKS was asked in account %s, but the cluster is in %s", asker.AccountID, p.ARN.Account)
+	}
+	return fmt.Errorf("%s %w: %w", p.ARN.ARN, ErrDeleted, notFound)
+}
+
+// sameAccount returns an error unless a cluster that has the right name, but another endpoint, can be the one meant.
+func (p *Probe) sameAccount(named eksapi.Info) error {
+	switch {
+	case p.ARN.ARN != "" && named.ARN != p.ARN.ARN:
+		return fmt.Errorf("these credentials see %s, not %s", named.ARN, p.ARN.ARN)
+	case p.ARN.ARN != "":
+	case p.Options.LookupProfile != "":
+		ref, _ := awsname.ParseClusterRef(named.ARN) // EKS made it.
+		if who, known := p.KnownPrincipal(); !known || who.AccountID != ref.Account {
+			return fmt.Errorf("the profile %q sees %s, which has another endpoint", p.Options.LookupProfile, named.ARN)
+		}
+	case p.Program.Opaque():
+		return errors.New("the exec block chooses its own credentials, so the cluster's account is not known")
+	}
+	return nil
 }
 
 // serves reports whether the cluster entry names this cluster's endpoint, directly or through a tunnel.
@@ -90,14 +135,15 @@ func (p *Probe) Authorities(info eksapi.Info) (ours, theirs render.Authority) {
 	return ours, theirs
 }
 
-// search looks through the region for the server's endpoint, for as long as ctx allows.
-func (p *Probe) search(ctx context.Context, eks *eksapi.EKS) (eksapi.Info, bool) {
-	names, _ := eks.List(ctx)                          // Without permission to list, the name is all there is to go by.
-	infos, _ := eks.DescribeAll(ctx, names, func() {}) // A cluster that cannot be described is no match.
+// search looks through the region for the server's endpoint, for as long as ctx allows. It returns an
+// eksapi.ErrNotFound only if it saw every cluster.
+func (p *Probe) search(ctx context.Context, listed Listing) (eksapi.Info, error) {
+	names, err := listed.eks.List(ctx)
+	infos, failures := listed.eks.DescribeAll(ctx, names, func() {})
 	if i := slices.IndexFunc(infos, p.serves); i >= 0 {
-		return infos[i], true
+		return infos[i], nil
 	}
-	return eksapi.Info{}, false
+	return eksapi.Info{}, cmp.Or(err, cmp.Or(failures...), fmt.Errorf("a cluster with this endpoint was %w in %s", eksapi.ErrNotFound, listed.region))
 }
 
 // ExpectedName is what the server wants tokens signed for, or "" if that is not known.
@@ -113,53 +159,11 @@ func (p *Probe) ExpectedName() string {
 
 // ClusterRegion is the region that the cluster is known to be in, or "". It is never a guess.
 func (p *Probe) ClusterRegion() string {
-	if region := p.StatedRegion(); region != "" {
+	if region := p.Region(); region != "" {
 		return region
 	}
 	listed, _ := p.Listing()
 	return listed.region
-}
-
-// Access is what the cluster's access entries grant the signer.
-type Access struct {
-	// Entry is nil if the signer has none.
-	Entry    *eksapi.AccessEntry
-	Policies []eksapi.AccessPolicy
-	// Unread is why no more than the entry's principal is known.
-	Unread error
-}
-
-// Access reads the signer's access entry from EKS.
-func (p *Probe) Access() (Access, error) {
-	return p.seen.access.get(func() (Access, error) {
-		listed, err := p.Listing()
-		switch {
-		case err != nil:
-			return Access{}, err
-		case listed.Elsewhere:
-			return Access{}, errors.New("the cluster that EKS has under this name is not this server")
-		case listed.AuthenticationMode == eksapi.ModeConfigMap:
-			return Access{}, nil
-		}
-		who, err := p.Principal()
-		if err != nil {
-			return Access{}, fmt.Errorf("who signs is not Known: %w", err)
-		}
-		ctx, cancel := p.requestContext()
-		defer cancel()
-		principals, err := listed.eks.Principals(ctx, listed.Name)
-		i := slices.IndexFunc(principals, who.is)
-		if i < 0 {
-			return Access{}, err
-		}
-		entry, err := listed.eks.AccessEntry(ctx, listed.Name, principals[i])
-		entry.PrincipalARN = principals[i]
-		granted := Access{Entry: &entry, Unread: err}
-		if err == nil {
-			granted.Policies, granted.Unread = listed.eks.AccessPolicies(ctx, listed.Name, principals[i])
-		}
-		return granted, nil
-	})
 }
 
 // Rotation says, in the words of the Kubeconfig resource, how the entry's CA is behind EKS's. It is "" if it is not.

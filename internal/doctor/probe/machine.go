@@ -13,8 +13,11 @@ import (
 	"sync"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
 	"golang.org/x/sync/semaphore"
 
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor/apiserver"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/system/child"
 )
@@ -23,6 +26,12 @@ import (
 type Machine struct {
 	// Kubectl and Helm return the Kubernetes release that the tool on PATH was built for.
 	Kubectl, Helm func() (apiserver.Release, error)
+
+	// lookup holds the credentials of Options.LookupProfile, which are fetched once for all contexts.
+	lookup struct {
+		sync.Mutex
+		once[aws.Config]
+	}
 
 	turns   *semaphore.Weighted
 	timeout time.Duration
@@ -96,4 +105,28 @@ func helmRelease(ctx context.Context, path string) (apiserver.Release, error) {
 	}
 	version, _, _ := strings.Cut(rest, `"`)
 	return apiserver.ParseRelease(version)
+}
+
+// CheckLookupProfile returns an error if a LookupProfile is named and the AWS files do not define it.
+func (o Options) CheckLookupProfile() error {
+	if o.LookupProfile == "" {
+		return nil
+	}
+	if _, err := awscreds.Find(o.lookupOptions("")); err != nil {
+		return fmt.Errorf("--lookup-profile: %w", err)
+	}
+	return nil
+}
+
+// lookupOptions finds the profile in the user's own shell, as `aws --profile` would. The exec block has no say.
+func (o Options) lookupOptions(region string) awscreds.Options {
+	return awscreds.Options{Identity: identity.Identity{Profile: o.LookupProfile}, Rules: identity.CLIRules, Region: region}
+}
+
+func (m *Machine) lookupConfig(ctx context.Context, options Options, region string) (aws.Config, error) {
+	m.lookup.Lock()
+	defer m.lookup.Unlock()
+	config, err := m.lookup.get(func() (aws.Config, error) { return awscreds.LoadConfig(ctx, options.lookupOptions(region)) })
+	config.Region = region
+	return config, err
 }

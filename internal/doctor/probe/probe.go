@@ -22,6 +22,8 @@ type Options struct {
 	Kubeconfig, Context string
 	// Piped, if not nil, is a kubeconfig from standard input, which is examined in place of any file.
 	Piped []byte
+	// LookupProfile, if set, is the AWS profile that reads from EKS in place of the exec block's identity.
+	LookupProfile string
 	// Timeout bounds each request to a server, and is 5 seconds if zero. A program gets half as long again.
 	Timeout time.Duration
 	Network apiserver.Network
@@ -38,10 +40,13 @@ type Probe struct {
 	Subject
 
 	ctx context.Context
+	// silent is set once AWS has left a question unanswered.
+	silent bool
 	// seen has what the methods of the same names found out. Each looks once, when it is first asked.
 	seen struct {
 		kuberc         once[KubercRuling]
 		credential     once[apiserver.Credential]
+		stalled        once[struct{}]
 		greeting       once[apiserver.Greeting]
 		kubernetesUser once[apiserver.User]
 		principal      once[Principal]
@@ -73,12 +78,13 @@ func New(ctx context.Context, options Options, source Source, machine *Machine) 
 		name, value, _ := strings.Cut(pair, "=")
 		p.Redact.AddValue(name, value)
 	}
+	p.Redact.AddPublic(source.Files.Paths()...)
 	return p
 }
 
 // ForResource returns a probe for the output of a Kubeconfig resource.
 func ForResource(ctx context.Context, options Options, config kubeconfig.Config) *Probe {
-	return New(ctx, options, Source{Files: kubeconfig.List{{Config: config}}, FromResource: true}, NewMachine(ctx, options))
+	return New(ctx, options, Source{Files: kubeconfig.ListOf(config), FromResource: true}, NewMachine(ctx, options))
 }
 
 // RequestTimeout is how long a server gets to answer.

@@ -2,6 +2,7 @@ package probe
 
 import (
 	"cmp"
+	"path/filepath"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
@@ -27,6 +28,8 @@ func (p Program) BlockRegion() string { return cmp.Or(p.Region, p.EnvRegion()) }
 
 // Rewritable reports whether update-kubeconfig can write a block that runs the same program as the same identity.
 func (p Program) Rewritable() bool {
-	return p.Known() && p.Command == p.Authenticator.Program() && len(p.RoleOptions()) == 0 &&
+	// It keeps a full path to eksauth, but writes any other program by its name.
+	keepsCommand := p.Command == p.Authenticator.Program() || p.Authenticator.IsOurs() && filepath.IsAbs(p.Command)
+	return p.Known() && keepsCommand && len(p.RoleOptions()) == 0 &&
 		!p.Signer().Without(identity.NamesProfile).ChoosesCredentials()
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awsname"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token/bearer"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
 // Principal is an IAM identity as STS names it.
@@ -65,7 +66,7 @@ func IsPublicSTS(claims bearer.Claims) bool {
 // Principal asks STS whose token this is, by making the request that the token stands for, as the
 // cluster does. That holds for any token program, whatever wrapper or script surrounds it.
 func (p *Probe) Principal() (Principal, error) {
-	return p.seen.principal.get(func() (Principal, error) {
+	return askAWS(p, &p.seen.principal, func() (Principal, error) {
 		request, err := p.tokenRequest()
 		if err != nil {
 			return Principal{}, err
@@ -97,7 +98,9 @@ func (p *Probe) Principal() (Principal, error) {
 			return Principal{}, awscall.Explain(err, "asking STS", "")
 		}
 		defer response.Body.Close()
-		return readCaller(response)
+		who, err := readCaller(response)
+		p.Redact.AddPublic(who.String())
+		return who, err
 	})
 }
 
@@ -124,7 +127,7 @@ func (p *Probe) tokenRequest() (*http.Request, error) {
 func readCaller(response *http.Response) (Principal, error) {
 	body, err := io.ReadAll(io.LimitReader(response.Body, 1<<20))
 	if err != nil {
-		return Principal{}, err
+		return Principal{}, problem.WithCause(err, problem.AWSUnavailable)
 	}
 	var answer struct {
 		GetCallerIdentityResponse struct{ GetCallerIdentityResult struct{ Arn string } }
@@ -140,7 +143,11 @@ func readCaller(response *http.Response) (Principal, error) {
 	if response.StatusCode == http.StatusForbidden && answer.Error.Code != "" {
 		return Principal{}, &answer.Error
 	}
-	return Principal{}, fmt.Errorf("STS answered %s", cmp.Or(answer.Error.Code, response.Status))
+	err = fmt.Errorf("STS answered %s", cmp.Or(answer.Error.Code, response.Status))
+	if answer.Error.Code == "" || response.StatusCode >= http.StatusInternalServerError {
+		err = problem.WithCause(err, problem.AWSUnavailable)
+	}
+	return Principal{}, err
 }
 
 // Pathless is the IAM ARN of the principal, but for a role's path.

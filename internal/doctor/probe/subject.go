@@ -13,7 +13,9 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awsname"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token/bearer"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor/apiserver"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/fleet/synced"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 )
 
@@ -21,8 +23,10 @@ import (
 type Subject struct {
 	// Selection holds the context's three entries, which can come from different files.
 	kubeconfig.Selection
-	// ARN is the cluster's ARN, if an entry is named after it.
+	// ARN is the cluster's ARN, if an entry is named after it or sync recorded it.
 	ARN awsname.ClusterRef
+	// Synced is what sync wrote the context for, or nil if sync did not write it.
+	Synced *synced.Origin
 
 	Server *apiserver.Server
 	// Static is the token or certificate in the user entry, which wins over any exec block.
@@ -37,7 +41,11 @@ type Subject struct {
 
 func newSubject(selection kubeconfig.Selection) Subject {
 	s := Subject{Selection: selection}
-	for _, name := range []string{s.Context.Name, s.Cluster.Name} {
+	origin, isSynced := synced.OriginOf(s.Context.Value)
+	if isSynced {
+		s.Synced = &origin
+	}
+	for _, name := range []string{s.Context.Name, s.Cluster.Name, origin.ClusterARN} {
 		if ref, err := awsname.ParseClusterRef(name); err == nil && ref.ARN != "" {
 			s.ARN = ref
 		}
@@ -60,7 +68,7 @@ func (s *Subject) readEntries(network apiserver.Network) (err error) {
 		s.Static, s.UserFault = apiserver.Credential{}, nil
 	case s.Static != (apiserver.Credential{}) || s.UserFault != nil:
 	case user.Username != "" || user.Password != "":
-		s.UserFault = errors.New("signs in with a password, which EKS does not take")
+		s.UserFault = errors.New("signs in with a password, which Kubernetes has not taken since 1.19")
 	case user.AuthProvider != nil && user.AuthProvider.Name == "oidc":
 		s.UserFault = ErrOIDCProvider
 	case user.AuthProvider != nil:
@@ -142,9 +150,6 @@ func resolvePath(kubeconfigPath, path string) string {
 // HostRegion is the region in the server's name, or "" if that is not an EKS host.
 func (s *Subject) HostRegion() string { return s.Cluster.Value.HostRegion() }
 
-// StatedRegion is the cluster's region, if the cluster entry gives it away.
-func (s *Subject) StatedRegion() string { return cmp.Or(s.HostRegion(), s.ARN.Region) }
-
 // Open resolves the context and reads the files that its entries name. It fails where client-go would not get as far
 // as making a client, and even then sets as much of the Subject as it found.
 func (p *Probe) Open() error {
@@ -161,8 +166,15 @@ func (p *Probe) Open() error {
 	return err
 }
 
+// learnSecrets tells Redact which of the entries' values are secrets, and which are the names that a fix has to show.
 func (p *Probe) learnSecrets() {
 	cluster, user := p.Cluster.Value, p.User.Value
+	p.Redact.AddPublic(p.Context.Name, p.Cluster.Name, p.User.Name, p.ARN.ARN, p.Region(), cluster.TLSServerName,
+		p.Program.ClusterName, p.Program.BlockRegion(), p.Program.Authenticator.Program(),
+		p.Profile(), p.Signer.RoleARN, p.Signer.SSOSession, p.Signer.SSOAccount, p.Signer.SSORole)
+	if p.Server != nil && p.Server.UsesTLS() {
+		p.Redact.AddPublic(p.Server.URL.Host)
+	}
 	p.Redact.AddValue("server", cluster.Server)
 	p.Redact.AddValue("proxy-url", cluster.ProxyURL)
 	p.Redact.Add(p.Static.Token, user.Token, user.Password, user.ClientKeyData)
@@ -173,4 +185,10 @@ func (p *Probe) learnSecrets() {
 			p.Redact.AddWords(variable.Name + "=" + variable.Value) // Its name may be a whole assignment, by mistake.
 		}
 	}
+}
+
+// ForEKS reports whether anything seen so far points to EKS: the entries, or the token that a script gave.
+func (p *Probe) ForEKS() bool {
+	return p.Source.FromResource || p.IsEKS() || p.Synced != nil ||
+		strings.HasPrefix(cmp.Or(p.Static.Token, p.seen.credential.value.Token), bearer.Prefix)
 }

@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/url"
+	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -22,6 +24,12 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/system/shell"
 )
+
+// shellProgram puts a shell script on PATH.
+func (w *world) shellProgram(name, script string) {
+	require.NoError(w.t, os.RemoveAll(w.programPath(name)))
+	require.NoError(w.t, os.WriteFile(w.programPath(name), []byte("#!/bin/sh\n"+script+"\n"), 0o700))
+}
 
 func oneOf[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
 
@@ -72,13 +80,13 @@ func TestAPlantedSecretIsInNoOutput(t *testing.T) {
 				func() { w.user.Token = planted },
 				func() { w.user.Password = planted },
 			)()
-			w.program("aws", echo+oneOf(random,
-				"exit 1", "echo no credentials >&2; exit 1", "echo enter the MFA code >&2; exit 1", w.printToken("orchid"), w.printToken("fern"),
+			w.shellProgram("aws", echo+oneOf(random,
+				"exit 1", "echo no credentials >&2; exit 1", "echo enter the MFA code >&2; exit 1", "echo '"+w.printToken("orchid").Stdout+"'", "echo '"+w.printToken("fern").Stdout+"'",
 				`echo "$VAULT_TOKEN" "$@"`))
 			w.secrets = append(w.secrets, marker)
 			w.examine()
 
-			survey, err := doctor.RunAll(t.Context(), w.options)
+			survey, err := doctor.RunAll(t.Context(), w.options, func(int, int) {})
 			require.NoError(t, err)
 			text, err := json.Marshal(survey)
 			require.NoError(t, err)
@@ -94,13 +102,15 @@ func TestAPlantedSecretIsInNoOutput(t *testing.T) {
 // then the program's name and arguments.
 func (w *world) paste(fix string) []string {
 	for _, program := range []string{"aws", "eksauth", "kubectl"} {
-		w.program(program, `printf '%s\0' "$NOTE$AWS_PROFILE" `+program+` "$@" >&2`)
+		w.shellProgram(program, `printf '%s\0' "$NOTE$AWS_PROFILE" `+program+` "$@" >&2`)
 	}
 	_, command, _ := strings.Cut(fix, "\n")
 	out, err := exec.CommandContext(w.t.Context(), "/bin/sh", "-c", command).CombinedOutput()
 	require.NoError(w.t, err, "%s\n%s", command, out)
 	return strings.Split(strings.TrimSuffix(string(out), "\x00"), "\x00")
 }
+
+var firstCommand = regexp.MustCompile(`(?m)^ +(?:NOTE=|AWS_PROFILE=|eksauth [a-z-]+ |kubectl config )(?:.*\\\n)*.*`)
 
 func TestAShellSplitsEachCommandBackIntoItsWords(t *testing.T) {
 	for seed := range uint64(84) {
@@ -120,18 +130,18 @@ func TestAShellSplitsEachCommandBackIntoItsWords(t *testing.T) {
 				w.config.CurrentContext = ""
 				want = []string{"", "kubectl", "config", "use-context", context, "--kubeconfig", path}
 			case 1:
-				w.config.Users = nil
-				want = []string{"", "eksauth", "update-kubeconfig", "--name", "CLUSTER", "--region", "REGION", "--alias", context, "--kubeconfig", path}
+				w.config.Users, w.entry.Server = nil, eksEndpoint
+				want = []string{"", "eksauth", "update-kubeconfig", "--name", "CLUSTER", "--region", "eu-west-1", "--alias", context, "--kubeconfig", path}
 			case 2:
 				block.Args, block.Env = append(block.Args, value), []authenticator.EnvVar{{Name: "NOTE", Value: value}}
-				w.program("aws", "exit 1")
+				w.shellProgram("aws", "exit 1")
 				want = slices.Concat([]string{value, "aws"}, block.Args)
 			case 3:
-				block.APIVersion += "x"
+				block.APIVersion = authenticator.ExecV1Alpha1
 				want = []string{"", "eksauth", "repair", "--write", path}
 			case 4:
 				block.Args = append(block.Args, "--profile", value)
-				w.program("aws", "echo the SSO session has expired >&2; exit 1")
+				w.shellProgram("aws", "echo the SSO session has expired >&2; exit 1")
 				want = []string{"", "eksauth", "login", "--profile", value}
 			case 5:
 				w.entry.TLSServerName = "other.test"
@@ -150,6 +160,18 @@ func TestAShellSplitsEachCommandBackIntoItsWords(t *testing.T) {
 			require.NoError(t, doctor.Report{Checks: []doctor.Check{failure}}.WriteText(&text, false))
 			_, printed, _ := strings.Cut(text.String(), "\n")
 			assert.Equal(t, want, w.paste(printed))
+
+			// Under --all a long command is continued over several lines. One with a line break in it is left out.
+			if seed%7 != 0 && !strings.Contains(strings.Join(want, ""), "\n") {
+				text.Reset()
+				survey := doctor.Survey{Contexts: []doctor.ContextReport{{Name: "one", Status: doctor.Fail, Report: doctor.Report{Checks: []doctor.Check{failure}}}}}
+				require.NoError(t, survey.WriteText(&text, false))
+				if command := firstCommand.FindString(text.String()); strings.Contains(text.String(), "doctor NAME") {
+					assert.Empty(t, command)
+				} else {
+					assert.Equal(t, want, w.paste("\n"+command), text.String())
+				}
+			}
 		})
 	}
 }

@@ -1,0 +1,46 @@
+package probe
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
+)
+
+// ErrAWSSilent marks a question that AWS left unanswered, because it was out of reach, busy or failing.
+var ErrAWSSilent = errors.New("AWS did not answer")
+
+// askAWS is once.get for an observation that depends on AWS.
+func askAWS[T any](p *Probe, seen *once[T], observe func() (T, error)) (T, error) {
+	return seen.get(func() (T, error) {
+		value, err := observe()
+		if problem.CauseOf(err) == problem.AWSUnavailable && !errors.Is(err, ErrAWSSilent) {
+			p.silent, err = true, fmt.Errorf("%w: %w", ErrAWSSilent, err)
+		}
+		return value, err
+	})
+}
+
+// AWSWasSilent reports whether AWS has left any question unanswered so far.
+func (p *Probe) AWSWasSilent() bool { return p.silent }
+
+// StalledByAWS explains a token program that had to be stopped. It asks for the program's credentials itself, and
+// returns the error if AWS is silent then too. Otherwise it returns nil.
+func (p *Probe) StalledByAWS() error {
+	_, err := askAWS(p, &p.seen.stalled, func() (none struct{}, err error) {
+		options := p.awsOptions(p.Program.BlockRegion())
+		// A credential_process may be waiting for a person, and is not started a second time.
+		if origin, err := awscreds.Find(options); err != nil || p.Program.Opaque() || origin.Kind == awscreds.Process {
+			return none, err
+		}
+		ctx, cancel := p.requestContext()
+		defer cancel()
+		_, err = awscreds.Retrieve(ctx, options)
+		return none, err
+	})
+	if errors.Is(err, ErrAWSSilent) {
+		return err
+	}
+	return nil
+}
