@@ -2,126 +2,168 @@ package audit
 
 import (
 	"cmp"
+	"reflect"
+	"slices"
+	"strings"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/render"
 )
 
-// handover is workloads passing from one instance of a provider to another.
+// handover is workloads passing from one instance of a provider to another, which may be the same one.
 type handover struct{ from, to reference }
 
-// oldCopy is a workload's record from before its replacement, which the engine has yet to delete.
-type oldCopy struct {
-	workload urn
-	provider reference
-}
-
-// judgeEach makes one finding of each group of workloads, unless judge has nothing to say of it.
-func judgeEach(groups map[handover][]urn, judge func(handover) Finding) (findings []Finding) {
-	for h, workloads := range groups {
-		if f := judge(h); f.ID != "" {
-			f.Provider, f.Workloads = h.from.urn(), workloads
-			findings = append(findings, f)
-		}
-	}
-	return findings
-}
-
-// change is a handover with both providers, each nil if the input lacks it.
+// change is a handover with what the input shows of both providers. Either is nil if the input lacks it.
 type change struct {
 	handover
 	before, after *provider
 	// reasons are the inputs that the engine replaces the provider for.
 	reasons []string
-	// deleteFirst is set if the workloads are deleted before the provider is replaced.
-	deleteFirst bool
 	// halfDone is set if an update that failed has already replaced the provider that made the workloads.
 	halfDone bool
+
+	// sameness is what the two kubeconfigs prove. doubt is set if and only if that is MaybeSameCluster.
+	sameness render.Sameness
+	doubt    *doubt
+	// entryChanges are the keys that differ between the two cluster entries, if both can be read.
+	entryChanges []string
 }
 
-func (c change) sameProvider() bool { return c.from.urn() == c.to.urn() }
+// newChange compares two providers. missingFlags are the flags that could make a preview show one that is nil.
+func newChange(h handover, before, after *provider, missingFlags []string) *change {
+	c := &change{handover: h, before: before, after: after}
+	if c.doubt = c.missingProvider(missingFlags); c.doubt != nil {
+		return c
+	}
+	first, whyFirst := before.target()
+	second, whySecond := after.target()
+	if c.doubt = cmp.Or(whyFirst, whySecond); c.doubt != nil {
+		return c
+	}
+	c.entryChanges = changedKeys(first.Entry, second.Entry)
+	if c.sameness = render.CompareClusters(first.Destination, second.Destination); c.sameness == render.MaybeSameCluster {
+		c.doubt = &doubt{"the address changes, but the new one may be an alias or a gateway of the same cluster", compareByHand}
+	}
+	return c
+}
 
-// clusters returns the cluster entries that the two providers use, or why they cannot be read.
-func (c change) clusters() (before, after kubeconfig.Cluster, why *doubt) {
+func (c *change) missingProvider(missingFlags []string) *doubt {
+	missing, cause := c.to.urn(), "the input lacks their new provider"
 	switch {
-	case c.before == nil && c.from.urn().isDefault(), c.after == nil && c.to.urn().isDefault():
-		return before, after, &doubt{"Pulumi leaves default providers out of a preview", compareByHand}
-	case c.after == nil:
-		return before, after, &doubt{"the input lacks their new provider", "add --show-sames to the preview"}
-	case c.before == nil:
-		return before, after, &doubt{"the input lacks the provider that made them", "add --show-sames and --show-replacement-steps to the preview"}
+	case c.before != nil && c.after != nil:
+		return nil
+	case c.after != nil, c.before == nil && c.from.urn().isNeverShown():
+		missing, cause = c.from.urn(), "the input lacks the provider that made them"
+	default: // Only the old instance of a provider can be among the replacement steps.
+		missingFlags = slices.DeleteFunc(slices.Clone(missingFlags), func(flag string) bool { return flag != showSames })
 	}
-	before, whyBefore := c.before.cluster()
-	after, whyAfter := c.after.cluster()
-	return before, after, cmp.Or(whyBefore, whyAfter)
+	switch {
+	case missing.isDefault():
+		return &doubt{"Pulumi leaves default providers out of a preview", compareByHand}
+	case missing.isNeverShown():
+		return &doubt{"Pulumi leaves a provider out of a preview if its name starts with `default`",
+			"rename the provider, with an alias for its old name, in an update that changes nothing else"}
+	case len(missingFlags) > 0:
+		return &doubt{cause, "add " + strings.Join(missingFlags, " and ") + " to the preview"}
+	}
+	return &doubt{cause, compareByHand}
 }
 
-// sameCluster reports whether both providers reach one cluster, or why that cannot be told.
-func (c change) sameCluster() (bool, *doubt) {
-	before, after, why := c.clusters()
-	if why != nil {
-		return false, why
+// changedKeys returns the keys, as a kubeconfig spells them, whose values differ between two entries.
+func changedKeys(a, b render.Cluster) (keys []string) {
+	for field, value := range reflect.ValueOf(a).Fields() {
+		if !reflect.DeepEqual(value.Interface(), reflect.ValueOf(b).FieldByIndex(field.Index).Interface()) {
+			key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+			keys = append(keys, key)
+		}
 	}
-	return sameCluster(before, after)
+	return keys
 }
 
-func (c change) onlyRenders() bool { return c.before.onlyRenders() && c.after.onlyRenders() }
+func (c *change) sameProvider() bool { return c.from.urn() == c.to.urn() }
 
-// judgeReplacement judges workloads that are replaced on account of the change.
-func (c change) judgeReplacement() Finding {
-	if c.onlyRenders() {
-		return Finding{}
+func (c *change) startsRendering() bool { return c.after.onlyRenders() && !c.before.onlyRenders() }
+
+func (c *change) identifierChanges() bool {
+	if c.before == nil || c.after == nil {
+		return false
 	}
-	what := "its replacement"
+	before, after := c.before.identifier, c.after.identifier
+	if before.hidden || after.hidden {
+		return slices.Contains(c.reasons, "clusterIdentifier")
+	}
+	return before.given() && after.given() && before != after
+}
+
+// replacesWorkloads reports whether the Kubernetes provider may answer this change with a replacement.
+func (c *change) replacesWorkloads() bool {
+	if c.before != nil && c.after != nil && c.before.identifier.given() && c.before.identifier.readable() && c.before.identifier == c.after.identifier {
+		return false
+	}
+	return c.doubt != nil || c.identifierChanges() || len(c.entryChanges) > 0 || c.startsRendering()
+}
+
+// fields names what causes a replacement: the keys of the cluster entry if it can be read, and else the provider's inputs.
+func (c *change) fields(deleteFirst bool) (fields []string) {
+	if deleteFirst {
+		fields = append(fields, "deleteBeforeReplace")
+	}
+	if c.identifierChanges() {
+		fields = append(fields, "clusterIdentifier")
+	}
+	for _, key := range c.entryChanges {
+		fields = append(fields, "kubeconfig."+key)
+	}
+	if len(fields) > 0 {
+		return fields
+	}
+	return slices.Compact(slices.Sorted(slices.Values(c.reasons)))
+}
+
+// judgeReplacement judges objects that are replaced on account of the change. deleteFirst is set if they are deleted
+// before the provider is replaced.
+func (c *change) judgeReplacement(deleteFirst bool) (f Finding) {
+	what := "replacing the provider"
 	if !c.sameProvider() {
 		what = "the move to " + describe(c.to.urn())
 	}
-	var f Finding
-	switch same, why := c.sameCluster(); {
-	case why != nil:
-		f = finding(Fail, "cannot-tell", what+" replaces these workloads, and audit cannot tell whether the cluster is the same: "+why.cause,
-			append([]string{why.fix}, c.safeOrder()...)...)
-		f.Fix[1] = ifSame + f.Fix[1]
-	case same:
-		f = finding(Fail, "same-cluster", what+" replaces these workloads on the same cluster, which deletes them or fails half way", c.safeOrder()...)
+	switch {
+	case c.startsRendering():
+		f = finding(Fail, sameCluster, "the switch to renderYamlToDirectory deletes these objects from the cluster, and only writes them to files",
+			"remove renderYamlToDirectory", "to hand the objects to another tool, first set retainOnDelete on them in an update of its own")
+		f.Fields = []string{"renderYamlToDirectory"}
+		return f
+	case c.sameness == render.MaybeSameCluster:
+		f = c.cannotTell(what+" replaces these objects", c.safeOrder(deleteFirst)...)
+	case c.sameness == render.SameCluster:
+		f = finding(Fail, sameCluster, what+" replaces these objects on the same cluster, which deletes them or fails half way", c.safeOrder(deleteFirst)...)
 	default:
-		f = finding(Note, "other-cluster", what+" moves these workloads to another cluster, without their data")
+		f = movedAway(what)
 	}
-	f.Fields = c.fields()
+	f.Fields = c.fields(deleteFirst)
 	return f
 }
 
-const (
-	ifSame       = "if the cluster is the same, "
-	mendHalfDone = `follow "A half-done replacement" in docs/guides/troubleshooting.md`
-)
-
-// judgeOldCopies judges workloads that a failed update made anew, and whose old copies it left to delete.
-func (c change) judgeOldCopies() Finding {
-	const what = "an update failed half way, and the next one deletes the old copies of these workloads"
-	switch same, why := c.sameCluster(); {
-	case c.onlyRenders():
-		return Finding{}
-	case why != nil:
-		return finding(Fail, "cannot-tell", what+"; audit cannot tell whether those are the live objects: "+why.cause,
-			why.fix, ifSame+mendHalfDone)
-	case same:
-		return finding(Fail, "half-done", what+" from the cluster that they still run on", mendHalfDone)
-	}
-	return finding(Note, "other-cluster", what+" from the cluster that they left")
+// cannotTell is the finding for something that loses objects only if the cluster is the same. It needs at least one step.
+func (c *change) cannotTell(what string, stepsIfSame ...string) Finding {
+	f := finding(Fail, cannotTell, what+", and audit cannot tell whether the cluster is the same: "+c.doubt.cause,
+		append([]string{c.doubt.fix}, stepsIfSame...)...)
+	f.Fix[1] = "if the cluster is the same, " + f.Fix[1]
+	return f
 }
 
-// judgeUnreached judges workloads that a failed update did not get to replace. Pulumi now hands them to the new provider as
-// they are. If the update did reach others, those have old copies, which a preview shows only when asked.
-func (c change) judgeUnreached(othersReached bool) Finding {
-	const what = "an update failed half way through its replacement"
-	same, why := c.sameCluster()
+func movedAway(what string) Finding {
+	return finding(Note, otherCluster, what+" makes these objects anew in another cluster, without their data, and deletes the old copies", stepsOfAMove()...)
+}
+
+// judgeKept judges objects that Pulumi leaves as they are through the change.
+func (c *change) judgeKept() Finding {
 	switch {
-	case c.before == nil && othersReached:
-		return finding(Fail, "cannot-tell", what+", before it reached these workloads; the input does not show whether this one deletes the others",
-			"add --show-replacement-steps to the preview")
-	case why == nil && same:
-		return Finding{}
+	case c.before != nil && c.startsRendering():
+		return finding(Warn, notMoved, "the provider switches to renderYamlToDirectory, so these objects stay in the cluster but get no more updates",
+			"remove renderYamlToDirectory, unless another tool takes the objects over")
+	case c.sameness == render.DifferentClusters:
+		return finding(Warn, notMoved, "the kubeconfig is for another cluster, but clusterIdentifier is unchanged, so Pulumi does not create these objects there",
+			"to move them, let clusterIdentifier change with the endpoint: see "+newClusterGuide)
 	}
-	return finding(Warn, "not-moved", what+", and this one takes these workloads for moved without creating them",
-		"if the cluster is another one, follow this update with `pulumi up --refresh`, and clear the old cluster by hand")
+	return Finding{}
 }

@@ -15,23 +15,28 @@ import (
 // dangers returns what endangers a stored provider's workloads. forEKS is false only if the provider is plainly for another cluster.
 func (p *provider) dangers(now time.Time) (findings []Finding, forEKS bool) {
 	if p.unreadable() != nil {
-		f := finding(Warn, "not-read", "its kubeconfig is a secret, and hidden, so it was not examined", "add --show-secrets to the export")
+		f := finding(Warn, notRead, "its kubeconfig is a secret, and hidden, so it was not examined", "add --show-secrets to the export")
 		if !p.hidden() {
-			f = finding(Note, "not-read", "it takes its kubeconfig from a file on the machine, which audit does not read", "run `eksauth doctor` on that file")
+			f = finding(Note, notRead, "it takes its kubeconfig from a file on the machine, which audit does not read", "run `eksauth doctor` on that file")
 		}
 		return append(p.unguarded(nil), f), true
 	}
 	selected, err := p.selection()
 	if err != nil {
-		unusable := findingOf(Fail, "cannot-work", "its kubeconfig cannot be used", err)
+		unusable := findingOf(Fail, cannotWork, "its kubeconfig cannot be used", err)
 		return append(p.unguarded(nil), unusable), selected.Cluster.Value.Server == "" || p.isForEKS(selected)
 	}
 	if !p.isForEKS(selected) {
 		return nil, false
 	}
 	findings = p.unguarded(&selected.Cluster.Value)
+	if namespace := selected.Context.Value.Namespace; namespace != "" && namespace != "default" && !p.namespace.given() {
+		findings = append(findings, finding(Warn, contextNamespace,
+			"its kubeconfig's context sets a namespace, so a kubeconfig without that namespace moves every object that names none",
+			"set the provider's namespace to the same value, in an update that changes nothing else"))
+	}
 	if cause := cannotSignIn(selected.User.Value, now); cause != "" {
-		findings = append(findings, finding(Fail, "cannot-work", "its kubeconfig cannot sign in: "+cause,
+		findings = append(findings, finding(Fail, cannotWork, "its kubeconfig cannot sign in: "+cause,
 			"give the provider an eksauth Kubeconfig with the same endpoint and CA, and run `pulumi up`"))
 	}
 	return append(findings, p.repairs(selected.User.Name, now)...), true
@@ -46,7 +51,7 @@ func findingOf(status Status, id, what string, err error) Finding {
 }
 
 func (p *provider) isForEKS(selected kubeconfig.Selection) bool {
-	return selected.IsEKS() || strings.HasPrefix(p.Inputs.ClusterIdentifier.text, identifierPrefix())
+	return selected.IsEKS() || strings.HasPrefix(p.identifier.text, identifierPrefix())
 }
 
 // identifierPrefix starts each clusterIdentifier that a Kubeconfig makes.
@@ -54,22 +59,22 @@ func identifierPrefix() string { return render.Endpoint{}.Identifier() }
 
 // unguarded returns the guards that the provider lacks. Its cluster entry is nil if that cannot be read.
 func (p *provider) unguarded(cluster *kubeconfig.Cluster) (findings []Finding) {
-	switch identifier := p.Inputs.ClusterIdentifier; {
+	switch identifier := p.identifier; {
 	case !identifier.given():
-		findings = append(findings, finding(Warn, "no-identifier",
+		findings = append(findings, finding(Warn, noIdentifier,
 			"it has no clusterIdentifier, so any change to its cluster entry, such as a new CA, replaces its workloads",
 			"give it the Kubeconfig's clusterIdentifier, in an update that changes nothing else"))
 	case cluster != nil && identifier.readable() && !madeFromEndpoint(identifier.text, *cluster):
-		findings = append(findings, finding(Warn, "other-identifier",
+		findings = append(findings, finding(Warn, otherIdentifier,
 			"its clusterIdentifier is not made from the endpoint, so it can change while the cluster stays, or stay while the cluster changes",
 			"remove clusterIdentifier, change nothing else, and run `pulumi up`", "add the Kubeconfig's, change nothing else, and run `pulumi up`"))
 	}
-	if !p.Protect {
+	if !p.protect {
 		fix := "set protect: true on the provider"
-		if p.URN.isDefault() {
+		if p.urn.isDefault() {
 			fix = "a default provider takes no options: move the workloads to an explicit one with the same kubeconfig, and set protect: true on that"
 		}
-		findings = append(findings, finding(Warn, "no-protect", "it has no protect, so nothing stops an update that replaces it", fix))
+		findings = append(findings, finding(Warn, noProtect, "it has no protect, so nothing stops an update that replaces it", fix))
 	}
 	return findings
 }
@@ -78,7 +83,7 @@ func madeFromEndpoint(identifier string, cluster kubeconfig.Cluster) bool {
 	endpoint, isOurs := strings.CutPrefix(identifier, identifierPrefix())
 	// Behind a tunnel, the entry need not hold the endpoint at all.
 	return render.SameEndpoint(endpoint, cluster.Server) || render.SameEndpoint(endpoint, cluster.TLSServerName) ||
-		isOurs && cluster.TLSServerName != "" && !isEKSHost(cluster.TLSServerName)
+		isOurs && cluster.TLSServerName != "" && render.RegionOfHost(cluster.TLSServerName) == ""
 }
 
 // cannotSignIn returns why no machine could sign in as this user, or "".
@@ -94,14 +99,14 @@ func cannotSignIn(user kubeconfig.User, now time.Time) string {
 
 // repairs returns what `eksauth repair` would say of one user.
 func (p *provider) repairs(user string, now time.Time) (findings []Finding) {
-	result, err := repair.Mend([]byte(p.Inputs.Kubeconfig.text), repair.Options{}, now)
+	result, err := repair.Mend([]byte(p.kubeconfig.text), repair.Options{}, now)
 	if err != nil {
-		return []Finding{findingOf(Warn, "repair", "repair cannot edit its kubeconfig", err)}
+		return []Finding{findingOf(Warn, needsRepair, "repair cannot edit its kubeconfig", err)}
 	}
 	add := func(notes []repair.Note, prefix string, fix ...string) {
 		for _, note := range notes {
 			if note.User == user || note.User == "" {
-				findings = append(findings, finding(Warn, "repair", prefix+new(secret.Redactor).Text(note.Text), fix...))
+				findings = append(findings, finding(Warn, needsRepair, prefix+new(secret.Redactor).Text(note.Text), fix...))
 			}
 		}
 	}

@@ -7,7 +7,7 @@ type export struct {
 	providers map[reference]*provider
 	// workloads holds the provider of each workload.
 	workloads map[urn]reference
-	oldCopies []oldCopy
+	oldCopies []*workload
 }
 
 func newExport() *export {
@@ -18,12 +18,14 @@ func (e *export) add(r *resource) {
 	switch {
 	case r == nil:
 	case r.URN.isProvider():
-		e.providers[r.reference()] = newProvider(r)
-	case !r.isWorkload() || !r.Custom || r.Delete && r.RetainOnDelete:
-	case r.Delete:
-		e.oldCopies = append(e.oldCopies, oldCopy{r.URN, r.Provider})
-	default:
+		e.providers[r.reference()] = newProvider(r, Export)
+	case !r.isWorkload():
+	case !r.Delete:
 		e.workloads[r.URN] = r.Provider
+	case !r.RetainOnDelete:
+		if old := newWorkload(r.URN, r); old != nil {
+			e.oldCopies = append(e.oldCopies, old)
+		}
 	}
 }
 
@@ -32,44 +34,45 @@ func (e *export) report(now time.Time) Report {
 	for _, provider := range e.workloads {
 		counts[provider.urn()]++
 	}
-	findings := e.judgeHalfDone()
-	var listed []Provider
+	report := Report{Input: Export, Findings: e.judgeHalfDone()}
 	for _, p := range e.providers {
-		if p.Delete || p.onlyRenders() {
+		if p.superseded || p.onlyRenders() {
 			continue
 		}
 		dangers, forEKS := p.dangers(now)
 		if !forEKS {
 			continue
 		}
-		listed = append(listed, Provider{URN: p.URN, Workloads: counts[p.URN]})
+		report.Providers = append(report.Providers, Provider{URN: p.urn, Workloads: counts[p.urn]})
 		for _, f := range dangers {
-			f.Provider = p.URN
-			findings = append(findings, f)
+			f.Provider = p.urn
+			report.Findings = append(report.Findings, f)
 		}
 	}
-	return newReport(Export, listed, findings)
+	return report
 }
 
 // judgeHalfDone finds what an update that failed in the middle of a provider's replacement left for the next.
 func (e *export) judgeHalfDone() []Finding {
-	leftOver, unreached := map[handover][]urn{}, map[handover][]urn{}
+	findings, judged := findingSet{}, map[handover]Finding{}
+	add := func(f Finding, workload urn, provider reference) {
+		kind := kindOfType(workload.kind())
+		findings.add(f, provider.urn(), Object{URN: workload, Kind: kind, HoldsData: object{kind: kind}.holdsData(), approvedAs: []urn{workload, provider.urn()}})
+	}
 	for _, old := range e.oldCopies {
-		if h := (handover{old.provider, e.workloads[old.workload]}); h.to != "" && h.to != h.from {
-			leftOver[h] = append(leftOver[h], old.workload)
+		h := handover{old.provider, e.workloads[old.urn]}
+		if h.to == "" || h.to == h.from || e.providers[h.from].onlyRenders() {
+			continue
+		}
+		if _, done := judged[h]; !done {
+			judged[h] = newChange(h, e.providers[h.from], e.providers[h.to], nil).judgeOldCopies()
+		}
+		add(judged[h], old.urn, h.from)
+	}
+	for workload, from := range e.workloads {
+		if p := e.providers[from]; p != nil && p.superseded {
+			add(finding(Warn, halfDone, "an update failed half way through replacing the provider, before it reached these objects", mendHalfDone), workload, from)
 		}
 	}
-	for name, from := range e.workloads {
-		if p := e.providers[from]; p != nil && p.Delete {
-			unreached[handover{from: from}] = append(unreached[handover{from: from}], name)
-		}
-	}
-	return append(
-		judgeEach(leftOver, func(h handover) Finding {
-			return change{handover: h, before: e.providers[h.from], after: e.providers[h.to]}.judgeOldCopies()
-		}),
-		judgeEach(unreached, func(handover) Finding {
-			return finding(Warn, "half-done", "an update failed half way through its replacement, before it reached these workloads", mendHalfDone)
-		})...,
-	)
+	return findings.list()
 }

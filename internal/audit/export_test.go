@@ -10,17 +10,17 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 )
 
-func exportOf(resources ...object) object {
-	return object{"version": 3, "deployment": object{"manifest": object{}, "resources": resources}}
+func exportOf(resources ...fields) fields {
+	return fields{"version": 3, "deployment": fields{"manifest": fields{}, "resources": resources}}
 }
 
 func TestWhatEndangersAProvider(t *testing.T) {
 	const ours = "eksauth:0a1b2c.gr7.eu-west-1.eks.amazonaws.com"
 	cluster, dead := entry(orchid, "orchid"), tokenOfAge(time.Hour)
-	as := func(user object) string { return encode(config(cluster, user)) }
+	as := func(user fields) string { return encode(config(cluster, user)) }
 	healthy := as(healthyUser())
 	tunnel := func(serverName string) string {
-		return encode(config(object{"server": "https://localhost:8443", "tls-server-name": serverName}, healthyUser()))
+		return encode(config(fields{"server": "https://localhost:8443", "tls-server-name": serverName}, healthyUser()))
 	}
 	for name, c := range map[string]struct {
 		kubeconfig, identifier any
@@ -31,22 +31,23 @@ func TestWhatEndangersAProvider(t *testing.T) {
 		"a tunnel":                      {tunnel("0A1B2C.gr7.eu-west-1.eks.amazonaws.com"), ours, ""},
 		"a tunnel with another name":    {tunnel("kubernetes.default"), ours, ""},
 		"secrets that are shown":        {shownSecret(healthy), shownSecret(ours), ""},
+		"a namespace in the context":    {strings.Replace(healthy, `"cluster":"main"`, `"cluster":"main","namespace":"hunter22"`, 1), ours, "warn context-namespace"},
 		"no identifier":                 {healthy, nil, "warn no-identifier"},
 		"a name as identifier":          {healthy, "hunter22", "warn other-identifier"},
 		"another cluster's identifier":  {healthy, "eksauth:9z8y7x.gr7.eu-west-1.eks.amazonaws.com", "warn other-identifier"},
 		"no region":                     {as(exec(authenticator.ExecV1Beta1, "--output", "json")), ours, "warn repair"},
-		"a token that still works":      {as(object{"token": tokenOfAge(time.Minute)}), ours, "warn repair"},
-		"a dead token":                  {as(object{"token": dead}), ours, "fail cannot-work, warn repair"},
-		"a dead token, inside a secret": {config(cluster, object{"token": shownSecret(dead), "exec": healthyUser()["exec"]}), ours, "fail cannot-work, warn repair"},
+		"a token that still works":      {as(fields{"token": tokenOfAge(time.Minute)}), ours, "warn repair"},
+		"a dead token":                  {as(fields{"token": dead}), ours, "fail cannot-work, warn repair"},
+		"a dead token, inside a secret": {config(cluster, fields{"token": shownSecret(dead), "exec": healthyUser()["exec"]}), ours, "fail cannot-work, warn repair"},
 		"a retired exec version":        {as(exec(authenticator.ExecV1Alpha1, "--region", "eu-west-1", "--output", "json")), ours, "fail cannot-work, warn repair"},
 		"an unknown interactiveMode":    {strings.Replace(healthy, `"command"`, `"interactiveMode": "Sometimes", "command"`, 1), ours, "fail cannot-work, warn repair"},
 		"encoded twice":                 {encode(healthy), ours, "fail cannot-work"},
 		"not YAML":                      {"users: [\ntoken: hunter22", ours, "fail cannot-work"},
-		"a secret that is hidden":       {object{signatureKey: secretSignature, "ciphertext": "hunter22"}, ours, "warn not-read"},
+		"a secret that is hidden":       {fields{signatureKey: secretSignature, "ciphertext": "hunter22"}, ours, "warn not-read"},
 		"a file":                        {`C:\Users\me\.kube\config`, ours, "note not-read"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			provider := providerState("k8s", "1", object{"kubeconfig": c.kubeconfig, "clusterIdentifier": c.identifier})
+			provider := providerState("k8s", "1", fields{"kubeconfig": c.kubeconfig, "clusterIdentifier": c.identifier})
 			provider["protect"] = true
 			report := run(t, exportOf(provider, workloadState("k8s", "1")))
 			assert.Equal(t, c.want, summary(report))
@@ -63,8 +64,8 @@ func TestOnlyProvidersForEKSAndWhatTheyManageAreCounted(t *testing.T) {
 	read["external"], component["custom"] = true, false
 	report := run(t, exportOf(
 		providerState("k8s", "1", using(entry(orchid, "orchid"))), read, component, nil,
-		providerState("gke", "2", object{"kubeconfig": encode(config(entry("https://192.0.2.1", "gke"), object{"token": "other"}))}),
-		providerState("files", "3", object{"renderYamlToDirectory": "out"}),
+		providerState("gke", "2", fields{"kubeconfig": encode(config(entry("https://192.0.2.1", "gke"), fields{"token": "other"}))}),
+		providerState("files", "3", fields{"renderYamlToDirectory": "out"}),
 	))
 	assert.Equal(t, []Provider{{providers + "k8s", 0}}, report.Providers)
 	assert.Equal(t, "warn no-identifier, warn no-protect", summary(report))

@@ -1,8 +1,14 @@
 package audit
 
 import (
-	"slices"
 	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+const (
+	showSames            = "--show-sames"
+	showReplacementSteps = "--show-replacement-steps"
 )
 
 // step is one operation in a preview.
@@ -14,10 +20,21 @@ type step struct {
 	ReplaceReasons []string  `json:"replaceReasons"`
 }
 
-type diagnostic struct {
-	URN      urn    `json:"urn"`
-	Severity string `json:"severity"`
-	Message  string `json:"message"`
+// workloadStep is what an update does to one workload. before is nil for a new one, and after for one that it deletes.
+type workloadStep struct {
+	op            string
+	before, after *workload
+	reasons       []string
+	// createsFirst and deletesFirst give the order of a replacement.
+	createsFirst, deletesFirst bool
+}
+
+func (s *workloadStep) handover() handover { return handover{s.before.provider, s.after.provider} }
+
+// providerStep is what an update does to one instance of a provider. to is empty if it deletes it.
+type providerStep struct {
+	op string
+	to reference
 }
 
 // preview is what an audit keeps of `pulumi preview --json`.
@@ -25,179 +42,162 @@ type preview struct {
 	// stored holds each instance of a provider that the state has, and planned what the program makes of each provider.
 	stored  map[reference]*provider
 	planned map[urn]*provider
-	// replacements holds the step of each provider that is replaced.
-	replacements map[urn]step
+	// byDefault is the default provider, as far as the stack's configuration shows it.
+	byDefault     *provider
+	providerSteps map[reference]providerStep
+	// replacements holds the reasons and the old instance of each provider that is replaced.
+	replacements map[urn]replacement
+	newProviders []urn
+	// inUse holds the instances that have workloads now, and inUseAfter those that visibly have some after the update.
+	inUse, inUseAfter map[reference]bool
+	changes           map[handover]*change
 
-	workloads map[urn]workloadPlan
-	// oldCopies are the workloads that are deleted at the end of a replacement, be it this update's or an earlier one's.
-	oldCopies []oldCopy
+	workloads []*workloadStep
+	// oldCopies are the workloads that are deleted as part of a replacement, be it this update's or an earlier one's.
+	oldCopies []*workload
+	// unexplained are Kubernetes resources whose steps audit cannot read.
+	unexplained []urn
+	tree
+	declared *declarations
 
-	summary struct {
-		Same int `json:"same"`
-	}
-	sames int
-
-	failed, protected bool
-	firstFailure      urn
-	// wroteToStderr and reachedResource are for neverStarted.
-	wroteToStderr, reachedResource bool
+	outcome
+	showsReplacementSteps bool
+	// stack is any URN of the stack.
+	stack       urn
+	planBreaks  []PlanBreak
+	ourMessages []Message
 }
 
-// workloadPlan is a workload's provider before and after. It has none after if it is deleted.
-type workloadPlan struct {
-	handover
-	replaced, followsProvider, deleteFirst bool
+type replacement struct {
+	of      reference
+	reasons []string
 }
 
 func newPreview() *preview {
 	return &preview{
-		stored: map[reference]*provider{}, planned: map[urn]*provider{},
-		replacements: map[urn]step{}, workloads: map[urn]workloadPlan{},
+		stored: map[reference]*provider{}, planned: map[urn]*provider{}, byDefault: newProvider(&resource{}, Preview),
+		providerSteps: map[reference]providerStep{}, replacements: map[urn]replacement{},
+		inUse: map[reference]bool{}, inUseAfter: map[reference]bool{}, changes: map[handover]*change{},
+		tree: newTree(), outcome: outcome{listed: map[string]int{}},
+	}
+}
+
+func (p *preview) addConfig(key string, value jsontext.Value) {
+	if input, ok := strings.CutPrefix(key, kubernetesPackage); ok {
+		p.byDefault.set(input, value)
 	}
 }
 
 func (p *preview) addDiagnostic(d diagnostic) {
-	p.wroteToStderr = p.wroteToStderr || d.Severity == "info#err"
-	if d.Severity != "error" {
-		return
-	}
-	p.failed = true
-	p.protected = p.protected || strings.Contains(d.Message, "marked for protection") || strings.Contains(d.Message, "it is protected")
-	if p.firstFailure == "" {
-		p.firstFailure = d.URN
+	p.outcome.addDiagnostic(d)
+	p.tree.addDiagnostic(d)
+	if message, ok := ourMessage(d); ok {
+		p.ourMessages = append(p.ourMessages, message)
 	}
 }
 
 func (p *preview) addStep(s step) {
-	if s.Op == "same" {
-		p.sames++
+	p.stack = s.URN
+	p.outcome.addStep(s)
+	switch s.Op {
+	case "refresh", "read", "read-replacement", "discard", "discard-replaced", "remove-pending-replace":
+		if s.URN.isProvider() && s.OldState != nil {
+			p.stored[s.OldState.reference()] = newProvider(s.OldState, Preview)
+		}
+		return
+	case "create-replacement", "import-replacement": // Each has a replace step too.
+		p.showsReplacementSteps = true
+		return
+	case "delete-replaced":
+		p.showsReplacementSteps = true
+	case "replace":
+		if s.OldState != nil && s.OldState.URN != "" && s.OldState.URN != s.URN && s.OldState.Delete {
+			p.planBreaks = append(p.planBreaks, PlanBreak{s.URN, aliasBreaksPlan})
+		}
 	}
-	if kind, _ := s.URN.split(); kind != stackType && s.Op != "refresh" {
-		p.reachedResource = true
-	}
-	switch {
-	case s.URN.isProvider():
+	p.tree.addStep(s)
+	if s.URN.isProvider() {
 		p.addProvider(s)
-	case s.OldState.isWorkload():
+	} else {
 		p.addWorkload(s)
 	}
 }
 
 func (p *preview) addProvider(s step) {
-	if s.OldState != nil {
-		p.stored[s.OldState.reference()] = newProvider(s.OldState)
+	if s.NewState != nil {
+		p.planned[s.URN] = newProvider(s.NewState, Preview)
+		p.anyUnknownProvider = p.anyUnknownProvider || p.planned[s.URN].unknownConfig
 	}
-	if s.NewState != nil && s.Op != "refresh" {
-		p.planned[s.URN] = newProvider(s.NewState)
+	if s.OldState == nil {
+		p.newProviders = append(p.newProviders, s.URN)
+		return
 	}
-	if s.Op == "replace" {
-		p.replacements[s.URN] = s
+	instance := s.OldState.reference()
+	p.stored[instance] = newProvider(s.OldState, Preview)
+	switch s.Op {
+	case "replace":
+		p.replacements[s.URN] = replacement{instance, s.ReplaceReasons}
+		p.providerSteps[instance] = providerStep{s.Op, s.URN.unseen()}
+	case "same", "update":
+		p.providerSteps[instance] = providerStep{s.Op, s.URN.unseen() + reference(s.OldState.ID)}
+	default:
+		if _, isReplaced := p.providerSteps[instance]; !isReplaced {
+			p.providerSteps[instance] = providerStep{op: s.Op}
+		}
 	}
 }
 
 func (p *preview) addWorkload(s step) {
-	plan := workloadPlan{handover: handover{from: s.OldState.Provider}}
-	if s.NewState != nil {
-		plan.to = s.NewState.Provider
+	w := &workloadStep{op: s.Op, before: newWorkload(s.URN, s.OldState), after: newWorkload(s.URN, s.NewState), reasons: s.ReplaceReasons}
+	if w.before != nil {
+		w.createsFirst, w.deletesFirst = s.OldState.Delete, s.OldState.PendingReplacement
 	}
-	switch s.Op {
-	case "delete-replaced":
-		if !s.OldState.RetainOnDelete {
-			p.oldCopies = append(p.oldCopies, oldCopy{s.URN, plan.from})
-		}
-	case "replace":
-		plan.replaced, plan.followsProvider = true, followsProvider(plan.handover, s.ReplaceReasons)
-		plan.deleteFirst = len(s.ReplaceReasons) == 0
-		p.workloads[s.URN] = plan
-	case "same", "update", "delete":
-		if !p.workloads[s.URN].replaced {
-			p.workloads[s.URN] = plan
-		}
-	}
-}
-
-// followsProvider reports whether a workload is replaced on account of its provider, and not of its own inputs.
-func followsProvider(h handover, reasons []string) bool {
 	switch {
-	case slices.Contains(reasons, "provider"):
-		return true
-	case h.from == h.to:
-		return false
-	case len(reasons) == 0: // The engine gives none for what a delete-first replacement takes with it.
-		return true
-	}
-	// It looks at these two options before it looks at the provider.
-	return h.from.urn() == h.to.urn() && (slices.Contains(reasons, "replaceWith") || slices.Contains(reasons, "deletedWith"))
-}
-
-func (p *preview) report() Report {
-	replaced, deleteFirst := map[handover][]urn{}, map[handover]bool{}
-	for name, plan := range p.workloads {
-		if plan.followsProvider {
-			replaced[plan.handover] = append(replaced[plan.handover], name)
-			deleteFirst[plan.handover] = deleteFirst[plan.handover] || plan.deleteFirst
+	case w.before == nil && s.Op != "create" && s.Op != "import" && s.Op != "same" && s.Op != "update" && lacksOldState(s):
+		p.unexplained = append(p.unexplained, s.URN)
+	case w.before == nil && w.after == nil:
+	case s.Op == "delete-replaced" && w.before != nil:
+		p.oldCopies = append(p.oldCopies, w.before)
+	default:
+		p.workloads = append(p.workloads, w)
+		if w.before != nil {
+			p.inUse[w.before.provider] = true
+		}
+		if w.after != nil {
+			p.inUseAfter[w.after.provider] = true
 		}
 	}
-	findings := append(p.judgeHalfDone(), judgeEach(replaced, func(h handover) Finding {
-		c := p.change(h)
-		c.deleteFirst = deleteFirst[h]
-		return c.judgeReplacement()
-	})...)
-	if p.failed || p.neverStarted() {
-		findings = append(findings, p.failure())
+}
+
+// lacksOldState reports whether a step on a Kubernetes resource does not say which object it is about. Pulumi leaves out
+// a state that it fails to write.
+func lacksOldState(s step) bool {
+	old := s.OldState
+	return strings.HasPrefix(s.URN.kind(), kubernetesPackage) && (old == nil || !old.isComponent() && !old.External && old.Provider == "")
+}
+
+// newSideOf returns what the program makes of a provider, or nil if the input does not show that.
+func (p *preview) newSideOf(r reference) *provider {
+	if planned := p.planned[r.urn()]; planned != nil || !r.urn().isDefault() {
+		return planned
 	}
-	return newReport(Preview, nil, findings)
+	return p.byDefault
 }
 
-func (p *preview) change(h handover) change {
-	replacement := p.replacements[h.to.urn()]
-	c := change{handover: h, before: p.stored[h.from], after: p.planned[h.to.urn()], reasons: replacement.ReplaceReasons}
-	c.halfDone = c.sameProvider() && replacement.OldState != nil && replacement.OldState.reference() != h.from
-	return c
-}
-
-// neverStarted reports whether the language host refused the program, as YAML's does for a wrong type. It prints why
-// by itself, so the JSON has no error. The one resource that is the same is then the stack.
-func (p *preview) neverStarted() bool {
-	return p.wroteToStderr && !p.reachedResource && p.summary.Same <= 1
-}
-
-// failure does not quote the error, which can hold whatever a program or a plugin printed.
-func (p *preview) failure() Finding {
-	detail := "the preview failed"
-	if p.firstFailure != "" {
-		detail += " at " + describe(p.firstFailure)
-	}
-	if p.protected {
-		return finding(Fail, "preview-failed", detail+", because it would replace or delete a protected resource",
-			"do not lift protect while audit reports any other failure")
-	}
-	return finding(Fail, "preview-failed", detail+", so it does not show all that an update would do", "run `pulumi preview` to see the error")
-}
-
-// judgeHalfDone finds what an update that failed in the middle of a provider's replacement left for this one.
-func (p *preview) judgeHalfDone() []Finding {
-	leftOver := map[handover][]urn{}
-	for _, old := range p.oldCopies {
-		live, shown := p.workloads[old.workload]
-		if !shown && p.sames < p.summary.Same {
-			live.to = old.provider.urn().unseen()
+// change compares the two providers of a handover, once for all of its workloads.
+func (p *preview) change(h handover) *change {
+	if p.changes[h] == nil {
+		var missingFlags []string
+		if !p.showsSames() {
+			missingFlags = append(missingFlags, showSames)
 		}
-		if h := (handover{old.provider, live.to}); live.to != "" && live.from != old.provider {
-			leftOver[h] = append(leftOver[h], old.workload)
+		if !p.showsReplacementSteps && h.from.urn() == h.to.urn() {
+			missingFlags = append(missingFlags, showReplacementSteps)
 		}
+		c := newChange(h, p.stored[h.from], p.planned[h.to.urn()], missingFlags)
+		replacement, isReplaced := p.replacements[h.to.urn()]
+		c.reasons, c.halfDone = replacement.reasons, isReplaced && c.sameProvider() && replacement.of != h.from
+		p.changes[h] = c
 	}
-
-	// Workloads that the failed update did not reach still name the provider's old instance.
-	unreached, inUse := map[handover][]urn{}, map[reference]bool{}
-	for name, plan := range p.workloads {
-		inUse[plan.from] = true
-		if !plan.replaced && plan.from != plan.to && plan.from.urn() == plan.to.urn() && p.stored[plan.to] != nil {
-			unreached[plan.handover] = append(unreached[plan.handover], name)
-		}
-	}
-	return slices.Concat(
-		judgeEach(leftOver, func(h handover) Finding { return p.change(h).judgeOldCopies() }),
-		judgeEach(unreached, func(h handover) Finding { return p.change(h).judgeUnreached(inUse[h.to]) }),
-	)
+	return p.changes[h]
 }

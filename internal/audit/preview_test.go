@@ -7,21 +7,18 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 )
 
 func TestAProvidersReplacement(t *testing.T) {
 	const same, other, cannotTell = "fail same-cluster", "note other-cluster", "fail cannot-tell"
 	start := entry(orchid, "orchid")
-	with := func(cluster object, key, value string) object {
-		cluster = maps.Clone(cluster)
-		cluster[key] = value
-		return cluster
-	}
-	tunnel := func(to, ca string) object {
+	tunnel := func(to, ca string) fields {
 		return with(entry("https://localhost:8443", ca), "tls-server-name", strings.TrimPrefix(to, "https://"))
 	}
 	for name, c := range map[string]struct {
-		before, after object
+		before, after fields
 		want, says    string
 	}{
 		"a new CA":                  {using(start), using(entry(orchid, "new")), same, "cause: kubeconfig.certificate-authority-data\n      1. undo this change\n      2. give the provider a clusterIdentifier"},
@@ -33,26 +30,30 @@ func TestAProvidersReplacement(t *testing.T) {
 		"another cluster":           {using(start), using(entry(lily, "lily")), other, `Deployment "web::blue"`},
 		"another, with no CA":       {using(start), using(entry(lily, "")), other, ""},
 		"another, by one tunnel":    {using(tunnel(orchid, "orchid")), using(tunnel(lily, "lily")), other, ""},
-		"another port on localhost": {using(entry("https://localhost:1", "a")), using(entry("https://localhost:2", "b")), other, ""},
+		"a gateway with its own CA": {using(start), using(entry("https://k8s.example.com", "gateway")), cannotTell, "or a gateway"},
+		"another CA and name":       {using(start), fields{"kubeconfig": config(entry("https://localhost:2", "b"), exec(authenticator.ExecV1Beta1, "--cluster-name", "lily"))}, other, "deletes the old copies"},
 		"another context":           {using(start), using(start, "context", "lily"), other, ""},
 		"another cluster entry":     {using(start), using(start, "cluster", "lily"), other, ""},
-		"an object":                 {object{"kubeconfig": config(start, healthyUser())}, using(with(start, "proxy-url", "http://me:hunter22@proxy")), same, "cause: kubeconfig.proxy-url"},
-		"another identifier":        {using(start, "clusterIdentifier", "hunter22"), using(start, "clusterIdentifier", "b"), same, "2. remove clusterIdentifier"},
+		"an object":                 {fields{"kubeconfig": config(start, healthyUser())}, using(with(start, "proxy-url", "http://me:hunter22@proxy")), same, "cause: kubeconfig.proxy-url"},
+		"another identifier":        {using(start, "clusterIdentifier", "hunter22"), using(start, "clusterIdentifier", "b"), same, "1. put clusterIdentifier back"},
 		"an unknown identifier":     {using(start, "clusterIdentifier", "a"), using(start, "clusterIdentifier", unknownValue), same, "keep clusterIdentifier known"},
-		"a dropped identifier":      {using(start, "clusterIdentifier", "a"), using(entry(orchid, "new")), same, "keep the same clusterIdentifier"},
-		"unknown":                   {using(start), object{"kubeconfig": unknownValue}, cannotTell, "--target"},
+		"a dropped identifier":      {using(start, "clusterIdentifier", "a"), using(entry(orchid, "new")), same, "put clusterIdentifier back"},
+		"unknown":                   {using(start), fields{"kubeconfig": unknownValue}, cannotTell, "--target"},
 		"an unknown context":        {using(start), using(start, "context", unknownValue), cannotTell, "unknown"},
-		"hidden":                    {object{"kubeconfig": hiddenValue}, using(entry(lily, "lily")), cannotTell, "--show-secrets"},
-		"a file":                    {object{"kubeconfig": "~/.kube/config"}, using(start), cannotTell, "a file"},
+		"hidden":                    {fields{"kubeconfig": hiddenValue}, using(entry(lily, "lily")), cannotTell, "a preview never shows"},
+		"a file":                    {fields{"kubeconfig": "~/.kube/config"}, using(start), cannotTell, "a file"},
 		"no kubeconfig":             {nil, using(start), cannotTell, "a file"},
-		"a broken kubeconfig":       {using(start), object{"kubeconfig": "clusters: [\nhunter22"}, cannotTell, "does not load"},
-		"rendering to files":        {object{"renderYamlToDirectory": "a"}, object{"renderYamlToDirectory": "b"}, "", "No change of provider"},
+		"a broken kubeconfig":       {using(start), fields{"kubeconfig": "clusters: [\nhunter22"}, cannotTell, "does not load"},
+		"rendering to files":        {fields{"renderYamlToDirectory": "a"}, fields{"renderYamlToDirectory": "b"}, "", "deletes no Kubernetes object"},
+		"a switch to rendering":     {using(start), fields{"renderYamlToDirectory": "b"}, same, "the switch to renderYamlToDirectory"},
+		"a switch from rendering":   {fields{"renderYamlToDirectory": "b"}, using(start), "", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			report := run(t, object{"steps": replacing(c.before, c.after)})
+			report := run(t, fields{"steps": replacing(c.before, c.after)})
 			assert.Equal(t, c.want, summary(report))
 			assert.Contains(t, text(t, report), c.says)
 			assert.NotContains(t, text(t, report)+encode(report), "hunter22")
+			assert.NotContains(t, text(t, report), "--show-secrets")
 		})
 	}
 }
@@ -61,33 +62,36 @@ func TestWhichStepsCount(t *testing.T) {
 	before, after := using(entry(orchid, "old")), using(entry(orchid, "new"))
 	old, second := providerState("k8s", "1", before), providerState("second", "2", after)
 	replaced := replacing(before, after)[0]
-	workload := func(provider, id string, reasons ...string) object {
+	workload := func(provider, id string, reasons ...string) fields {
 		return stepOf("replace", workloadState("k8s", "1"), workloadState(provider, id), reasons...)
 	}
 	oldCopy := stepOf("delete-replaced", workloadState("k8s", "1"), nil)
 	retained := workloadState("k8s", "1")
 	retained["retainOnDelete"] = true
 	for name, c := range map[string]struct {
-		steps      []object
+		steps      []fields
 		want, says string
 	}{
-		"a provider with no workloads":    {[]object{replaced}, "", ""},
-		"a workload's own replacement":    {[]object{workload("k8s", "1", "spec"), oldCopy}, "", ""},
-		"the same, in a harmless move":    {[]object{workload("second", "2", "spec")}, "", ""},
-		"deletedWith the provider":        {[]object{replaced, workload("k8s", unknownValue, "deletedWith")}, "fail same-cluster", ""},
-		"deleted first":                   {[]object{oldCopy, replaced, workload("k8s", unknownValue)}, "fail same-cluster", "deleteBeforeReplace"},
-		"a move":                          {[]object{stepOf("same", second, second), workload("second", "2", "provider"), stepOf("delete", old, nil)}, "fail same-cluster", "both providers"},
-		"a move, without its start":       {[]object{stepOf("same", second, second), workload("second", "2", "provider")}, "fail cannot-tell", "--show-sames"},
-		"a move, without its end":         {[]object{workload("second", "2", "provider"), stepOf("delete", old, nil)}, "fail cannot-tell", "--show-sames"},
-		"a move to the default":           {[]object{workload("default_4_24_1", "2", "provider"), stepOf("delete", old, nil)}, "fail cannot-tell", "default providers"},
-		"an old copy, without the sames":  {[]object{oldCopy, stepOf("delete-replaced", old, nil)}, "fail cannot-tell", "--show-sames"},
-		"an old copy that is retained":    {[]object{stepOf("delete-replaced", retained, nil)}, "", ""},
-		"an old copy of what is deleted":  {[]object{oldCopy, stepOf("delete", workloadState("k8s", "2"), nil)}, "", ""},
-		"an old copy of an own change":    {[]object{oldCopy, stepOf("same", workloadState("k8s", "1"), workloadState("k8s", "1"))}, "", ""},
-		"a failed move elsewhere, undone": {[]object{stepOf("replace", providerState("k8s", "2", using(entry(lily, "lily"))), old), workload("k8s", unknownValue, "provider")}, "fail cannot-tell", "--show-replacement-steps"},
+		"a provider with no workloads":    {[]fields{replaced}, "", ""},
+		"a workload's own replacement":    {[]fields{workload("k8s", "1", "spec"), oldCopy}, "note replaced", "cause: spec"},
+		"the same, in a harmless move":    {[]fields{workload("second", "2", "spec")}, "note replaced", ""},
+		"deletedWith the provider":        {[]fields{replaced, workload("k8s", unknownValue, "deletedWith")}, "fail same-cluster", ""},
+		"deleted first":                   {[]fields{oldCopy, replaced, workload("k8s", unknownValue)}, "fail same-cluster", "deleteBeforeReplace"},
+		"a move":                          {[]fields{stepOf("same", second, second), workload("second", "2", "provider"), stepOf("delete", old, nil)}, "fail same-cluster", "both providers"},
+		"a move, without its start":       {[]fields{stepOf("same", second, second), workload("second", "2", "provider")}, "fail cannot-tell", "--show-sames"},
+		"a move, without its end":         {[]fields{workload("second", "2", "provider"), stepOf("delete", old, nil)}, "fail cannot-tell", "--show-sames"},
+		"a move to default-eks":           {[]fields{workload("default-eks", "2", "provider"), stepOf("delete", old, nil)}, "fail cannot-tell", "1. rename the provider"},
+		"a move to the default":           {[]fields{workload("default_4_24_1", "2", "provider"), stepOf("delete", old, nil)}, "fail cannot-tell", "default providers"},
+		"an old copy, without the sames":  {[]fields{oldCopy, stepOf("delete-replaced", old, nil)}, "fail cannot-tell", "--show-sames"},
+		"an old copy that is retained":    {[]fields{stepOf("delete-replaced", retained, nil)}, "", ""},
+		"an old copy of what is deleted":  {[]fields{oldCopy, stepOf("delete", workloadState("k8s", "2"), nil)}, "note removed", ""},
+		"an old copy of an own change":    {[]fields{oldCopy, stepOf("same", workloadState("k8s", "1"), workloadState("k8s", "1"))}, "note replaced", "an earlier update"},
+		"a failed move elsewhere, undone": {[]fields{stepOf("replace", providerState("k8s", "2", using(entry(lily, "lily"))), old), workload("k8s", unknownValue, "provider")}, "fail cannot-tell", "--show-replacement-steps"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			report := run(t, object{"steps": c.steps, "changeSummary": object{"same": 3}})
+			withoutSames := previewOf(c.steps...)
+			withoutSames["changeSummary"].(map[string]int)["same"] = 9
+			report := run(t, withoutSames)
 			assert.Equal(t, c.want, summary(report))
 			assert.Contains(t, text(t, report), c.says)
 		})
@@ -95,13 +99,13 @@ func TestWhichStepsCount(t *testing.T) {
 }
 
 func TestAFailedPreviewFailsAndIsNotQuoted(t *testing.T) {
-	diagnostics := []object{{"severity": "warning", "message": "a warning"}}
-	assert.False(t, run(t, object{"diagnostics": diagnostics, "changeSummary": object{"same": 1}}).Failed())
-	printed := []object{{"severity": "info#err", "message": "Error: hunter22"}}
-	assert.False(t, run(t, object{"diagnostics": printed, "changeSummary": object{"same": 2}}).Failed())
-	assert.True(t, run(t, object{"diagnostics": printed, "changeSummary": object{"same": 1}}).Failed())
+	diagnostics := []fields{{"severity": "warning", "message": "a warning"}}
+	assert.False(t, run(t, fields{"diagnostics": diagnostics, "changeSummary": fields{"same": 1}}).Failed())
+	printed := []fields{{"severity": "info#err", "message": "Error: hunter22"}}
+	assert.False(t, run(t, fields{"diagnostics": printed, "changeSummary": fields{"same": 2}}).Failed())
+	assert.True(t, run(t, fields{"diagnostics": printed, "changeSummary": fields{"same": 1}}).Failed())
 
-	report := run(t, object{"diagnostics": append(diagnostics, object{"severity": "error", "urn": web, "message": "error: hunter22"})})
+	report := run(t, fields{"diagnostics": append(diagnostics, fields{"severity": "error", "urn": web, "message": "error: hunter22"})})
 	assert.Equal(t, "fail preview-failed", summary(report))
 	assert.Contains(t, text(t, report), `failed at kubernetes:apps/v1:Deployment "web::blue"`)
 	assert.NotContains(t, encode(report), "hunter22")
@@ -114,7 +118,7 @@ func TestTheTextListsSomeWorkloadsAndNoControlCharacter(t *testing.T) {
 		another["urn"] = fmt.Sprintf("%s\x1b[2J%d", web, i)
 		steps = append(steps, another)
 	}
-	report := run(t, object{"steps": steps})
+	report := run(t, fields{"steps": steps})
 	assert.Len(t, report.Findings[0].Workloads, 61)
 	assert.Contains(t, text(t, report), "and 11 more")
 	assert.NotContains(t, text(t, report), "\x1b")

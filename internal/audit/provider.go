@@ -3,56 +3,121 @@ package audit
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"strings"
 	"sync"
 
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/yamledit"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/render"
 )
 
 // provider is one instance of a Kubernetes provider.
 type provider struct {
-	*resource
-	// cluster returns the entry that it uses, or why that cannot be read.
-	cluster func() (kubeconfig.Cluster, *doubt)
+	urn urn
+	// source is the kind of input that it was read from.
+	source Input
+	// superseded marks an instance that has been replaced, and that the engine has yet to delete.
+	protect, superseded bool
+
+	kubeconfig, identifier, context, cluster, namespace, renderTo setting
+	// unknownConfig is set if any input is unknown. The engine then previews its resources without asking it.
+	unknownConfig bool
+	// fromOurKubeconfig is set if its kubeconfig comes from a Kubeconfig resource, which never sets a namespace.
+	fromOurKubeconfig bool
+
+	// target returns what its kubeconfig selects, or why that cannot be read.
+	target func() (target, *doubt)
+}
+
+// target is where a provider puts its objects.
+type target struct {
+	render.Destination
+	contextNamespace string
 }
 
 // doubt is why something cannot be told, and what to do about that.
 type doubt struct{ cause, fix string }
 
-const compareByHand = "compare the two clusters' addresses and CAs yourself"
+const compareByHand = "check for yourself whether the old and the new kubeconfig reach the same cluster"
 
-func newProvider(r *resource) *provider {
-	p := &provider{resource: r}
-	p.cluster = sync.OnceValues(func() (kubeconfig.Cluster, *doubt) {
-		if why := p.unreadable(); why != nil {
-			return kubeconfig.Cluster{}, why
-		}
-		// A fault elsewhere in the kubeconfig says nothing of which cluster it is for.
-		selected, err := p.selection()
-		if err != nil && selected.Cluster.Value.Server == "" {
-			return kubeconfig.Cluster{}, &doubt{"a kubeconfig does not load, or does not say which cluster to use", compareByHand}
-		}
-		return selected.Cluster.Value, nil
+func newProvider(r *resource, source Input) *provider {
+	p := &provider{urn: r.URN, source: source, protect: r.Protect, superseded: r.Delete, unknownConfig: holdsUnknown(r.Inputs)}
+	p.target = sync.OnceValues(p.readTarget)
+	for key, value := range members(r.Inputs) {
+		p.set(key, value)
+	}
+	sources := stringsOf(member(r.PropertyDependencies, "kubeconfig"))
+	p.fromOurKubeconfig = len(sources) > 0 && !slices.ContainsFunc(sources, func(source string) bool {
+		return urn(source).kind() != "eksauth:index:Kubeconfig"
 	})
 	return p
 }
 
-// onlyRenders reports whether the provider writes YAML files, and reaches no cluster.
-func (p *provider) onlyRenders() bool { return p != nil && p.Inputs.RenderYamlToDirectory.given() }
+func (p *provider) set(input string, value jsontext.Value) {
+	if judged := map[string]*setting{
+		"kubeconfig": &p.kubeconfig, "clusterIdentifier": &p.identifier, "context": &p.context, "cluster": &p.cluster,
+		"namespace": &p.namespace, "renderYamlToDirectory": &p.renderTo,
+	}[input]; judged != nil {
+		*judged = settingOf(value)
+	}
+}
 
-func (p *provider) hidden() bool {
-	return p.Inputs.Kubeconfig.hidden || p.Inputs.Context.hidden || p.Inputs.Cluster.hidden
+func (p *provider) readTarget() (t target, why *doubt) {
+	if why := p.unreadable(); why != nil {
+		return t, why
+	}
+	// A fault elsewhere in the kubeconfig says nothing of which cluster it is for.
+	selected, err := p.selection()
+	if err != nil && selected.Cluster.Value.Server == "" {
+		return t, &doubt{"a kubeconfig does not load, or does not say which cluster to use", compareByHand}
+	}
+	t.Entry, t.contextNamespace = selected.Cluster.Value, selected.Context.Value.Namespace
+	if exec := selected.User.Value.Exec; exec != nil {
+		if invocation, err := authenticator.ParseExec(*exec); err == nil {
+			t.SignedName = invocation.SignedName()
+		}
+	}
+	return t, nil
+}
+
+// defaultNamespace returns where the provider puts an object that names no namespace, or unknownValue.
+func (p *provider) defaultNamespace() string {
+	if p == nil || !p.namespace.readable() {
+		return unknownValue
+	}
+	if p.namespace.given() {
+		return p.namespace.text
+	}
+	if t, why := p.target(); why == nil || p.fromOurKubeconfig {
+		return cmp.Or(t.contextNamespace, "default")
+	}
+	return unknownValue
+}
+
+// onlyRenders reports whether the provider writes YAML files, and reaches no cluster.
+func (p *provider) onlyRenders() bool { return p != nil && p.renderTo.given() }
+
+func (p *provider) hidden() bool { return p.kubeconfig.hidden || p.context.hidden || p.cluster.hidden }
+
+func (p *provider) readsFile() bool {
+	return !p.kubeconfig.given() || p.kubeconfig.readable() && isPath(p.kubeconfig.text)
 }
 
 // unreadable says why the input does not hold the provider's kubeconfig, or returns nil.
 func (p *provider) unreadable() *doubt {
-	switch in := p.Inputs; {
+	switch {
+	case p.hidden() && p.source == Export:
+		return &doubt{"a kubeconfig is a secret, and hidden", "add --show-secrets to the export"}
 	case p.hidden():
-		return &doubt{"a kubeconfig is a secret, and hidden", "add --show-secrets; if Pulumi still hides it, " + compareByHand}
-	case in.Kubeconfig.unknown || in.Context.unknown || in.Cluster.unknown:
-		return &doubt{"the new kubeconfig is unknown until the update runs", "apply what it is made from with `pulumi up --target`, and preview again"}
-	case !in.Kubeconfig.given() || isPath(in.Kubeconfig.text):
+		return &doubt{"a kubeconfig is a secret, which a preview never shows", compareByHand}
+	case p.kubeconfig.unknown || p.context.unknown || p.cluster.unknown:
+		return &doubt{"the new kubeconfig is unknown until the update runs", applyUnknownFirst}
+	case p.readsFile():
 		return &doubt{"a provider takes its kubeconfig from a file on the machine, which audit does not read", compareByHand}
 	}
 	return nil
@@ -66,13 +131,13 @@ func isPath(text string) bool {
 
 // selection reads the kubeconfig as the provider does. It is filled as far as it can be, even with an error.
 func (p *provider) selection() (kubeconfig.Selection, error) {
-	file, errLoad := kubeconfig.Load("", []byte(p.Inputs.Kubeconfig.text))
-	if cluster := p.Inputs.Cluster.text; cluster != "" {
-		for i := range file.Config.Contexts {
-			file.Config.Contexts[i].Context.Cluster = cluster
+	file, errLoad := kubeconfig.Load("", []byte(p.kubeconfig.text))
+	if cluster := p.cluster.text; cluster != "" && file.Document != nil {
+		for _, context := range file.Document.Entries(kubeconfig.Contexts) {
+			context.Ensure("context", yamledit.Map).Set("cluster", yamledit.NewString(cluster))
 		}
 	}
-	selected, err := kubeconfig.List{file}.Resolve(p.Inputs.Context.text)
+	selected, err := kubeconfig.List{file}.Resolve(p.context.text)
 	if errors.Is(err, kubeconfig.ErrNoContext) {
 		err = problem.New("it lacks the context that the provider uses", "check its current-context, and the provider's context")
 	}

@@ -37,6 +37,14 @@ func read(input io.Reader, planned *preview, stored *export) (Input, error) {
 		case "changeSummary":
 			isPreview = true
 			return s.decode(&planned.summary)
+		case "config":
+			isPreview = true
+			return s.object(func(key string) error {
+				var value jsontext.Value
+				err := s.decode(&value)
+				planned.addConfig(key, value)
+				return err
+			})
 		case "deployment":
 			isExport = true
 			return s.object(func(key string) error {
@@ -77,8 +85,11 @@ type stream struct {
 func newStream(input io.Reader) *stream {
 	// Windows PowerShell's > writes UTF-16.
 	text := &io.LimitedReader{R: transform.NewReader(input, unicode.BOMOverride(transform.Nop)), N: maxItemBytes}
-	decoder := jsontext.NewDecoder(text, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	return &stream{decoder: decoder, allowance: text}
+	return &stream{decoder: jsontext.NewDecoder(text, asPulumiWrites()), allowance: text}
+}
+
+func asPulumiWrites() jsontext.Options {
+	return json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 }
 
 func (s *stream) decode(into any) error {
@@ -86,7 +97,11 @@ func (s *stream) decode(into any) error {
 	return json.UnmarshalDecode(s.decoder, into)
 }
 
-func (s *stream) skip() error { return s.decode(new(jsontext.Value)) }
+func (s *stream) skip() error {
+	s.allowance.N = maxItemBytes
+	_, err := s.decoder.ReadValue()
+	return err
+}
 
 // within calls next for each member of the object or array that opening starts. Null has none.
 func (s *stream) within(opening jsontext.Kind, next func() error) error {

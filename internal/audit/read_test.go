@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"io"
 	"strings"
 	"testing"
 
@@ -12,7 +13,7 @@ import (
 )
 
 func dangerousPreview() string {
-	return encode(object{"steps": replacing(using(entry(orchid, "old")), using(entry(orchid, "new")))})
+	return encode(fields{"steps": replacing(using(entry(orchid, "old")), using(entry(orchid, "new")))})
 }
 
 func TestInputThatIsRefused(t *testing.T) {
@@ -33,7 +34,7 @@ func TestInputThatIsRefused(t *testing.T) {
 		`{"steps": [{}]} error: preview failed`: "other text follows",
 		`{"steps": [{}]} {"steps": [{}]}`:       "other text follows",
 	} {
-		_, err := Run(strings.NewReader(input), now)
+		_, err := Run(strings.NewReader(input), Policy{}, now)
 		require.ErrorContains(t, err, want, input)
 		assert.NotEmpty(t, problem.Hint(err))
 		assert.NotContains(t, problem.Text(err), "hunter22")
@@ -43,7 +44,7 @@ func TestInputThatIsRefused(t *testing.T) {
 func TestInputCutOffAnywhereIsRefused(t *testing.T) {
 	for _, whole := range []string{dangerousPreview(), encode(exportOf(workloadState("k8s", "1")))} {
 		for end := 1; end < len(whole); end++ {
-			_, err := Run(strings.NewReader(whole[:end]), now)
+			_, err := Run(strings.NewReader(whole[:end]), Policy{}, now)
 			require.ErrorContains(t, err, "cut off", whole[:end])
 		}
 	}
@@ -53,7 +54,7 @@ func TestInputAsWindowsSavesIt(t *testing.T) {
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(dangerousPreview() + "\r\n")
 	require.NoError(t, err)
 	for _, input := range []string{utf16, "\ufeff" + dangerousPreview()} {
-		report, err := Run(strings.NewReader(input), now)
+		report, err := Run(strings.NewReader(input), Policy{}, now)
 		require.NoError(t, err)
 		assert.Equal(t, "fail same-cluster", summary(report))
 	}
@@ -63,11 +64,12 @@ func FuzzRun(f *testing.F) {
 	f.Add(dangerousPreview())
 	f.Add(encode(exportOf(providerState("k8s", "1", using(entry(orchid, "ca"))), workloadState("k8s", "1"))))
 	f.Fuzz(func(t *testing.T, input string) {
-		report, err := Run(strings.NewReader(input), now)
+		report, err := Run(strings.NewReader(input), Policy{}, now)
 		if err != nil {
 			assert.NotEmpty(t, problem.Hint(err))
 			return
 		}
+		require.NoError(t, report.WriteMarkdown(io.Discard))
 		assert.Equal(t, report.Failed(), strings.Contains("\n"+text(t, report), "\nfail  "))
 	})
 }

@@ -1,40 +1,51 @@
 package audit
 
 import (
-	"encoding/json"
 	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 const (
 	providerType = "pulumi:providers:kubernetes"
 	stackType    = "pulumi:pulumi:Stack"
+	// kubernetesPackage starts the type of each resource and component of the Kubernetes provider.
+	kubernetesPackage = "kubernetes:"
 )
 
 // urn is urn:pulumi:STACK::PROJECT::PARENT_TYPE$TYPE::NAME. The name may hold "::" too.
 type urn string
 
-func (u urn) split() (kind, name string) {
-	parts := strings.SplitN(string(u), "::", 4)
-	if len(parts) < 4 {
-		return "", string(u)
+func (u urn) parts() (stack, project, kind, name string) {
+	stack, rest, _ := strings.Cut(string(u), "::")
+	project, rest, _ = strings.Cut(rest, "::")
+	kind, name, ok := strings.Cut(rest, "::")
+	if !ok {
+		return "", "", "", string(u)
 	}
-	return parts[2][strings.LastIndex(parts[2], "$")+1:], parts[3]
+	return strings.TrimPrefix(stack, "urn:pulumi:"), project, kind[strings.LastIndex(kind, "$")+1:], name
+}
+
+// kind returns the resource's Pulumi type.
+func (u urn) kind() string {
+	_, _, kind, _ := u.parts()
+	return kind
 }
 
 func (u urn) name() string {
-	_, name := u.split()
+	_, _, _, name := u.parts()
 	return name
 }
 
-func (u urn) isProvider() bool {
-	kind, _ := u.split()
-	return kind == providerType
-}
+func (u urn) isProvider() bool { return u.kind() == providerType }
 
 // isDefault reports whether the engine made this provider, from the stack's configuration.
 func (u urn) isDefault() bool {
 	return u.name() == "default" || strings.HasPrefix(u.name(), "default_")
 }
+
+// isNeverShown reports whether the engine takes this provider for a default one, and so leaves it out of every preview.
+func (u urn) isNeverShown() bool { return strings.HasPrefix(u.name(), "default") }
 
 // unseen stands for an instance of this provider that the input does not show.
 func (u urn) unseen() reference { return reference(u + "::") }
@@ -46,90 +57,42 @@ func (r reference) urn() urn {
 	return urn(r[:max(0, strings.LastIndex(string(r), "::"))])
 }
 
+// sameInstance also holds for a provider that is renamed with an alias, since it keeps its ID, which is a UUID.
+func (r reference) sameInstance(other reference) bool {
+	id := r[len(r.urn()):]
+	return r == other || len(id) == len("::"+unknownValue) && id != "::"+unknownValue && id == other[len(other.urn()):]
+}
+
 // resource is what an audit needs of a resource's state.
 type resource struct {
 	URN      urn       `json:"urn"`
 	ID       string    `json:"id"`
+	Parent   urn       `json:"parent"`
 	Provider reference `json:"provider"`
-	Custom   bool      `json:"custom"`
+	Custom   *bool     `json:"custom"`
 	// External is set for a resource that the program only reads.
 	External bool `json:"external"`
 	Protect  bool `json:"protect"`
-	// Delete marks the old copy of a replaced resource, which the engine has yet to delete.
+	// Delete marks the old copy of a replaced resource, which the engine deletes after making the new one.
 	Delete bool `json:"delete"`
+	// PendingReplacement marks a resource that the engine deletes before making the new one.
+	PendingReplacement bool `json:"pendingReplacement"`
 	// RetainOnDelete makes the engine forget the resource in place of deleting it.
 	RetainOnDelete bool `json:"retainOnDelete"`
-	// Inputs are a Kubernetes provider's.
-	Inputs struct {
-		Kubeconfig            setting `json:"kubeconfig"`
-		ClusterIdentifier     setting `json:"clusterIdentifier"`
-		Context               setting `json:"context"`
-		Cluster               setting `json:"cluster"`
-		RenderYamlToDirectory setting `json:"renderYamlToDirectory"`
-	} `json:"inputs"`
+
+	// These stay as JSON. They can hold anything, so only what a rule needs of this type of resource is decoded.
+	Inputs               jsontext.Value `json:"inputs"`
+	Outputs              jsontext.Value `json:"outputs"`
+	PropertyDependencies jsontext.Value `json:"propertyDependencies"`
+	ReplaceOnChanges     jsontext.Value `json:"replaceOnChanges"`
+	ReplacementTrigger   jsontext.Value `json:"replacementTrigger"`
 }
 
 func (r *resource) reference() reference { return reference(string(r.URN) + "::" + r.ID) }
 
+func (r *resource) isComponent() bool { return r != nil && r.Custom != nil && !*r.Custom }
+
+// isWorkload reports whether a Kubernetes provider manages the resource.
 func (r *resource) isWorkload() bool {
-	return r != nil && !r.External && r.Provider.urn().isProvider()
-}
-
-// How Pulumi writes values that it does not know, or does not show.
-const (
-	unknownValue    = "04da6b54-80e4-46f7-96ec-b56ff0331ba9"
-	hiddenValue     = "[secret]"
-	signatureKey    = "4dabf18193072939515e22adb298388d"
-	secretSignature = "1b47061264138c4ac30d75fd1eb44270"
-)
-
-// setting is one input. If it is not a string, text is its JSON.
-type setting struct {
-	text            string
-	unknown, hidden bool
-}
-
-func (s setting) given() bool    { return s.text != "" }
-func (s setting) readable() bool { return !s.unknown && !s.hidden }
-
-// UnmarshalJSON unwraps the secrets that an export shows, and notes those that it does not.
-func (s *setting) UnmarshalJSON(data []byte) error {
-	var value any
-	if err := json.Unmarshal(data, &value); err != nil {
-		return err
-	}
-	switch value := s.unwrap(value).(type) {
-	case nil:
-	case string:
-		s.text = value
-	default:
-		text, err := json.Marshal(value)
-		s.text = string(text)
-		return err
-	}
-	return nil
-}
-
-func (s *setting) unwrap(value any) any {
-	switch value := value.(type) {
-	case string:
-		s.unknown = s.unknown || value == unknownValue
-		s.hidden = s.hidden || value == hiddenValue
-	case []any:
-		for i, item := range value {
-			value[i] = s.unwrap(item)
-		}
-	case map[string]any:
-		if value[signatureKey] == secretSignature {
-			var inner any
-			if plaintext, _ := value["plaintext"].(string); json.Unmarshal([]byte(plaintext), &inner) != nil {
-				inner = hiddenValue
-			}
-			return s.unwrap(inner)
-		}
-		for key, item := range value {
-			value[key] = s.unwrap(item)
-		}
-	}
-	return value
+	return r != nil && !r.External && !r.isComponent() && r.Provider.urn().isProvider()
 }

@@ -11,29 +11,49 @@ import (
 )
 
 func newAuditCommand() *cobra.Command {
-	var asJSON bool
+	var asJSON, asMarkdown bool
+	var policy audit.Policy
+	var allow []string
 	cmd := &cobra.Command{
 		Use:   "audit [FILE|-]",
-		Short: "Say which workloads a Pulumi preview would lose, or what endangers a stack's",
+		Short: "Say which Kubernetes objects a Pulumi preview would delete, or what endangers a stack's",
 		Long: `Read a Pulumi preview or stack export, from FILE or standard input.
 
-Given a preview, exit 1 if a change of Kubernetes provider would replace
-workloads on the same cluster, or if that cannot be told.
+Given a preview, list every Kubernetes object that the update deletes or makes
+anew. Exit 1 if the program does not ask for that, or if audit cannot tell.
 
 Given an export, list each Kubernetes provider for EKS and what endangers its
 workloads, and exit 1 if a kubeconfig cannot work.
 
 It runs nothing, and prints no secret.`,
-		Example: "  " + audit.PreviewCommand + " | eksauth audit\n  pulumi stack export --show-secrets | eksauth audit",
-		Args:    cobra.MaximumNArgs(1),
+		Example: "  " + audit.PreviewCommand + " | eksauth audit\n" +
+			"  eksauth audit --strict --allow removed:old-cache preview.json\n" +
+			"  pulumi stack export --show-secrets | eksauth audit",
+		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			report, err := runAudit(cmd, args)
+			if asJSON && asMarkdown {
+				return usage(problem.New("--json and --markdown cannot be used together", "save the preview to a file, and audit it once with each"))
+			}
+			for _, text := range allow {
+				approval, err := audit.ParseApproval(text)
+				if err != nil {
+					return usage(err)
+				}
+				policy.Approvals = append(policy.Approvals, approval)
+			}
+			report, err := runAudit(cmd, args, policy)
 			if err != nil {
 				return err
 			}
-			if asJSON {
+			for _, unused := range report.UnusedApprovals {
+				cmd.PrintErrf("warning: --allow %q matches no finding\n", unused)
+			}
+			switch {
+			case asJSON:
 				err = writeJSON(cmd.OutOrStdout(), report)
-			} else {
+			case asMarkdown:
+				err = report.WriteMarkdown(cmd.OutOrStdout())
+			default:
 				err = report.WriteText(cmd.OutOrStdout())
 			}
 			if err == nil && report.Failed() {
@@ -43,10 +63,13 @@ It runs nothing, and prints no secret.`,
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the findings as JSON")
+	cmd.Flags().BoolVar(&asMarkdown, "markdown", false, "print the findings as Markdown, for a pull request")
+	cmd.Flags().BoolVar(&policy.Strict, "strict", false, "fail on every finding that is not approved, such as an object that is removed or replaced")
+	cmd.Flags().StringArrayVar(&allow, "allow", nil, "approve `FINDING[:NAME]`, where NAME is a resource's or its provider's name or URN (repeatable)")
 	return cmd
 }
 
-func runAudit(cmd *cobra.Command, args []string) (audit.Report, error) {
+func runAudit(cmd *cobra.Command, args []string, policy audit.Policy) (audit.Report, error) {
 	const sources = "pipe in `" + audit.PreviewCommand + "`, or name a file that holds it"
 	path, input := standardInput, cmd.InOrStdin()
 	if len(args) > 0 {
@@ -67,6 +90,6 @@ func runAudit(cmd *cobra.Command, args []string) (audit.Report, error) {
 			defer file.Close()
 			input = file
 		}
-		return audit.Run(input, time.Now())
+		return audit.Run(input, policy, time.Now())
 	})
 }
