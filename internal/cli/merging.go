@@ -2,6 +2,8 @@ package cli
 
 import (
 	"os/exec"
+	"runtime/debug"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -18,6 +20,11 @@ func openKubeconfigs(cmd *cobra.Command, explicit string) (kubeconfig.List, erro
 	list, warnings, err := kubeconfig.OpenList(explicit)
 	for _, warning := range warnings {
 		cmd.PrintErrln("warning:", problem.Text(warning))
+	}
+	// An edit holds a file's parsed text twice, the second time to check the result. By default Go lets the heap grow to
+	// double that, which for thousands of contexts is worth some time to avoid.
+	if slices.ContainsFunc(list, func(file kubeconfig.File) bool { return len(file.Data) > 4<<20 }) {
+		debug.SetGCPercent(50)
 	}
 	return list, err
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/yamledit"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
@@ -183,8 +184,8 @@ func (d *Document) headerFaults() []Fault {
 	for _, n := range d.header("kind") {
 		switch text := n.Text(); {
 		case n.Kind() == yamledit.String && (text == "" || text == "Config"):
-		case strings.EqualFold(text, "Config"):
-			r.add(n, n.Errorf("must be Config, with one capital letter"), "correct it, as eksauth repair does", "Config")
+		case strings.EqualFold(strings.TrimFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsPunct(r) }), "Config"):
+			r.add(n, n.Errorf("must be Config, with one capital letter and nothing around it"), "correct it, as eksauth repair does", "Config")
 		default:
 			r.add(n, n.Errorf("must be Config"), "check that this is a kubeconfig", "")
 		}

@@ -375,3 +375,11 @@ func TestRepairFindsTheRegionWhereverAContextTellsIt(t *testing.T) {
 		assert.Equal(t, configOfText(t, result.Data).Users[0].User, Mended(context.User, Options{Region: context.Region()}, repairTime), name)
 	}
 }
+
+func TestRepairMendsAMistypedKind(t *testing.T) {
+	for _, kind := range []string{"config", "Config.", `" Config "`} {
+		result, err := Mend([]byte(sample.Swap(t, sample.Mine, "x-unknown:", "kind: "+kind+"\nx-unknown:")), Options{}, repairTime)
+		require.NoError(t, err, kind)
+		assert.Equal(t, "Config", configOfText(t, result.Data).Kind)
+	}
+}
