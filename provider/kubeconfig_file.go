@@ -90,7 +90,7 @@ func (kubeconfigFileResource) Create(ctx context.Context, req applyRequest[kubec
 
 func (kubeconfigFileResource) Update(ctx context.Context, old storedFile, req applyRequest[kubeconfigFileInputs]) (fileState, error) {
 	owner := fileOwner(ctx, old.id)
-	state, path, err := writeFileEntries(ctx, claim.Claim{Owner: owner, Repeat: true}, req)
+	state, path, err := writeFileEntries(ctx, claim.Claim{Owner: owner, HasWritten: true}, req)
 	if err != nil || req.preview {
 		return state, err
 	}
@@ -100,7 +100,7 @@ func (kubeconfigFileResource) Update(ctx context.Context, old storedFile, req ap
 
 func (kubeconfigFileResource) Read(ctx context.Context, old storedFile) (storedFile, error) {
 	old.state = old.state.without(driftKey)
-	plan, err := planFileMerge(ctx, claim.Claim{Owner: fileOwner(ctx, old.id), Repeat: true}, old.inputs)
+	plan, err := planFileMerge(ctx, claim.Claim{Owner: fileOwner(ctx, old.id), HasWritten: true}, old.inputs)
 	if err == nil {
 		_, _, err = plan.claim.List.Preview(plan.path, func(doc *kubeconfig.Document) error {
 			// Which context is current is the user's to change, so it is not compared.

@@ -17,8 +17,8 @@ import (
 
 // fileClaims is the entries that the KubeconfigFiles of this run ask for.
 //
-// In the file, a second resource of a stack looks just like the first one renamed, and may take
-// its entries over. Only here, where both are seen to exist, can the two cases be told apart.
+// A resource may take entries over from another in its stack, since that is how a rename works. The markers in the file
+// cannot tell a rename from two resources that want the same entry. Check can, because it sees both in one run.
 type fileClaims struct {
 	mu     sync.Mutex
 	claims map[claimedEntry][]entryClaim

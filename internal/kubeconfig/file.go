@@ -17,8 +17,6 @@ type File struct {
 	Err      error
 	// Missing is set if there is no file at Path. To kubectl, that is an empty kubeconfig.
 	Missing bool
-	// Deprecated: use ListOf, or Document.Config.
-	Config Config
 
 	// Data is the text as it was read.
 	Data []byte

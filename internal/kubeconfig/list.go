@@ -81,8 +81,6 @@ func (l List) Documents() (docs []*Document) {
 	for _, file := range l {
 		if file.Document != nil {
 			docs = append(docs, file.Document)
-		} else if file.Config.Kind != "" {
-			docs = append(docs, ListOf(file.Config).Documents()...)
 		}
 	}
 	return docs
@@ -118,9 +116,9 @@ func (l List) ContextNames() []string {
 
 // definer returns the file whose entry kubectl uses. Its Document is nil if no file has the entry.
 func (l List) definer(section Section, name string) File {
-	for i, file := range l {
-		if docs := l[i : i+1].Documents(); len(docs) > 0 && docs[0].Entry(section, name) != nil {
-			return File{Path: file.Path, Document: docs[0]}
+	for _, file := range l {
+		if file.Document != nil && file.Document.Entry(section, name) != nil {
+			return file
 		}
 	}
 	return File{}

@@ -22,7 +22,7 @@ func TestAnEditSeesWhatWasWrittenSinceTheListWasOpened(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, os.WriteFile(path, []byte(sample.Mine), 0o600))
 	_, err = list.Edit(t.Context(), path, func(doc *kubeconfig.Document) error {
-		merge.Into(doc, sample.Parse(t, sample.Orchid))
+		merge.NewWriter(list, doc).Contexts(sample.Parse(t, sample.Orchid), false)
 		return nil
 	})
 	require.NoError(t, err)

@@ -76,7 +76,7 @@ func Mend(data []byte, options Options, now time.Time) (Result, error) {
 func MendAmong(others kubeconfig.List, data []byte, options Options, now time.Time) (Result, error) {
 	result, err := (&fileRepair{options: options, now: now, others: others}).run(data)
 	if errors.Is(err, yamledit.ErrShared) {
-		return (&fileRepair{options: options, now: now, others: others, spareAnchors: true}).run(data)
+		return (&fileRepair{options: options, now: now, others: others, leaveSharedText: true}).run(data)
 	}
 	return result, err
 }
@@ -103,8 +103,8 @@ type fileRepair struct {
 	options Options
 	now     time.Time
 	others  kubeconfig.List
-	// spareAnchors leaves all text that a YAML anchor shares, after an edit of some was found to reach too far.
-	spareAnchors bool
+	// leaveSharedText is set on the second attempt, after an edit in the first reached other entries through a YAML anchor.
+	leaveSharedText bool
 
 	doc *kubeconfig.Document
 	Result
@@ -165,7 +165,7 @@ func (f *fileRepair) mendFaults() error {
 		}
 		_, wrongShape := errors.AsType[yamledit.Mismatch](fault)
 		switch {
-		case fault.Cure != "" && f.spareAnchors && fault.Node.HasAnchor():
+		case fault.Cure != "" && f.leaveSharedText && fault.Node.HasAnchor():
 			note.Text = fmt.Sprintf("kubectl cannot load this file: %v; %s", fault, sharedText)
 			f.Warnings = append(f.Warnings, note)
 		case fault.Cure != "":
@@ -192,7 +192,7 @@ func (f *fileRepair) mendUser(user kubeconfig.NamedUser, regions []string) {
 	body := f.doc.Body(kubeconfig.Users, user.Name)
 	r := userRepair{options: f.options, now: f.now, name: user.Name, user: user.User, regions: regions, body: body.Clone()}
 	r.run()
-	if len(r.changes) > 0 && f.spareAnchors && body.HasAnchor() {
+	if len(r.changes) > 0 && f.leaveSharedText && body.HasAnchor() {
 		r.changes = nil
 		r.warn("needs repair, but %s", sharedText)
 	}

@@ -71,7 +71,7 @@ func (r *userRepair) run() {
 		return
 	}
 	r.mendCommand(inv)
-	r.mendRivals()
+	r.mendOtherCredentials()
 }
 
 // checkOneWord tells a command line from the path of a program, whose folders may have spaces in their names.
@@ -97,8 +97,8 @@ func checkRepairable(inv authenticator.Invocation) error {
 	return nil
 }
 
-// mendRivals deals with credentials beside the exec block, which client-go silently prefers to it.
-func (r *userRepair) mendRivals() {
+// mendOtherCredentials deals with credentials beside the exec block, which client-go silently prefers to it.
+func (r *userRepair) mendOtherCredentials() {
 	claims, err := bearer.Read(r.user.Token)
 	switch {
 	case r.user.Token == "":

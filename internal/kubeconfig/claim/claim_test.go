@@ -93,7 +93,7 @@ func TestEntriesOfOthersNeedOverwrite(t *testing.T) {
 		`cluster "orchid" is already there`:                  "clusters:\n- {name: orchid, cluster: {server: other}}\n",
 		`user "orchid" is already there`:                     "users:\n- {name: orchid, user: {token: t}}\n",
 	} {
-		_, err := tryClaim(t, file, Claim{Owner: first, Repeat: true}, sample.Orchid)
+		_, err := tryClaim(t, file, Claim{Owner: first, HasWritten: true}, sample.Orchid)
 		require.ErrorContains(t, err, want)
 
 		text, err := tryClaim(t, file, Claim{Owner: first, Overwrite: true}, sample.Orchid)
@@ -158,7 +158,7 @@ func TestAnEqualEntryOfTheUsersIsUsedButNotOwned(t *testing.T) {
 func TestEntriesLeftByDeleteContextAreTakenBack(t *testing.T) {
 	doc := sample.Parse(t, claimed(t, sample.Mine, first, sample.Orchid))
 	doc.Remove(kubeconfig.Contexts, "orchid")
-	text, err := tryClaim(t, sample.TextOf(t, doc), Claim{Owner: first, Repeat: true}, sample.Orchid)
+	text, err := tryClaim(t, sample.TextOf(t, doc), Claim{Owner: first, HasWritten: true}, sample.Orchid)
 	require.NoError(t, err)
 	assert.Equal(t, sample.Mine, released(t, text, first))
 }

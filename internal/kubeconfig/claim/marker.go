@@ -26,7 +26,7 @@ type marker struct {
 	Owner
 	// entries names the cluster and the user. One that was already there is not named.
 	entries map[kubeconfig.Section]string
-	// fields is merge.EntryMerge.Written for all three entries.
+	// fields is merge.Result.Written for all three entries.
 	fields []string
 	found  outline
 }

@@ -13,10 +13,10 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
-// Into writes every entry of from into doc, over any entry of the same name. What was added to
+// into writes every entry of from into doc, over any entry of the same name. What was added to
 // such an entry by hand stays, unless it would fight what is written. It returns a note for each
 // thing that a user might miss.
-func Into(doc, from *kubeconfig.Document) (notes []string) {
+func into(doc, from *kubeconfig.Document) (notes []string) {
 	StartIfEmpty(doc)
 	for _, section := range kubeconfig.Sections() { // in a new file, they come in this order
 		if len(from.Entries(section)) > 0 {

@@ -13,7 +13,7 @@ import (
 func merged(t *testing.T, file, entries string) (text string, notes []string) {
 	t.Helper()
 	doc := sample.Parse(t, file)
-	notes = Into(doc, sample.Parse(t, entries))
+	notes = into(doc, sample.Parse(t, entries))
 	return sample.TextOf(t, doc), notes
 }
 

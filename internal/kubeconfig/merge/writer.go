@@ -89,7 +89,7 @@ func (w *Writer) Contexts(from *kubeconfig.Document, userIsNamed bool) (written 
 		}
 		written.EnsureBody(kubeconfig.Contexts, name).Assign(context)
 	}
-	return written, append(notes, Into(w.doc, written)...)
+	return written, append(notes, into(w.doc, written)...)
 }
 
 // unsharedEntry chooses the cluster or user that is to hold want for a context. That is the usual one, unless writing it
