@@ -67,3 +67,21 @@ func TestManyGoroutinesMayReadAList(t *testing.T) {
 	group.Wait()
 	assert.Len(t, slices.Compact(found), 1, "each got a node of its own")
 }
+
+func TestAnEntryIsNeededByTheFilesThatDoNotDefineItThemselves(t *testing.T) {
+	const context = "contexts:\n- {name: apps, context: {cluster: orchid, user: me}}\n"
+	for text, isNeeded := range map[string]bool{
+		context: true,
+		context + "clusters:\n- {name: orchid}\n": false,
+		context + "cut off: [":                    true,
+		"cut off: [":                              false,
+	} {
+		home := sample.SetList(t, map[string]string{"a": "clusters:\n- {name: orchid}\n", "b": text}, "~/a", "~/b")
+		for _, explicit := range []string{"", filepath.Join(home, "a")} {
+			list, _, err := kubeconfig.OpenList(explicit)
+			require.NoError(t, err)
+			dependents := list.Dependents(list[0].Document)[kubeconfig.Key{Section: kubeconfig.Clusters, Name: "orchid"}]
+			assert.Equal(t, isNeeded, dependents != nil, text)
+		}
+	}
+}

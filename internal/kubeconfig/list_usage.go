@@ -1,6 +1,9 @@
 package kubeconfig
 
-import "slices"
+import (
+	"bytes"
+	"slices"
+)
 
 // Usage names, for each cluster and user, the contexts that use it.
 type Usage map[Key][]string
@@ -22,12 +25,20 @@ func (l List) Usage() Usage {
 
 // Dependents finds the contexts that would break if a cluster or a user were removed from doc, which is one of the
 // list's files. Those are doc's own, and those of any other file that does not define the entry itself.
+//
+// A file that cannot be parsed may be mended later. If its text has the entry's name, its path stands for its contexts.
 func (l List) Dependents(doc *Document) Usage {
 	usage := Usage{}
 	usage.add(doc, true)
-	for _, other := range slices.Concat(l, l.siblings()).Documents() {
-		if other != doc {
-			usage.add(other, false)
+	for _, other := range slices.Concat(l, l.siblings()) {
+		if other.Document == nil {
+			for _, key := range doc.Keys() {
+				if key.Section != Contexts && bytes.Contains(other.Data, []byte(key.Name)) {
+					usage[key] = append(usage[key], other.Path)
+				}
+			}
+		} else if other.Document != doc {
+			usage.add(other.Document, false)
 		}
 	}
 	return usage

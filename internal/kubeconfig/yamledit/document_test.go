@@ -176,3 +176,10 @@ func TestDecode(t *testing.T) {
 	err := parse(t, "name: a\ninner:\n  args: hunter2\n").Root.Decode(&got)
 	assert.EqualError(t, err, "line 3: inner.args must be a list, not text")
 }
+
+func TestAWindowsPathInDoubleQuotesIsNamed(t *testing.T) {
+	for _, path := range []string{`C:\Users\ann\aws.exe`, `C:\Program Files\Amazon\aws.exe`} {
+		_, err := Parse([]byte("kind: Config\ncommand: \"" + path + "\"\n"))
+		assert.Contains(t, problem.Hint(err), "put a Windows path in single quotes", path)
+	}
+}
