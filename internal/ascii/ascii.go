@@ -1,4 +1,4 @@
-// Package ascii tests text against sets of characters.
+// Package ascii tests text against sets of characters, and escapes those that cannot be printed.
 package ascii
 
 import "strings"
