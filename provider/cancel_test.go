@@ -4,6 +4,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"runtime"
 	"testing"
 	"time"
 
@@ -52,7 +53,6 @@ func TestCancelEndsALookUp(t *testing.T) {
 func TestCancelStopsAProgram(t *testing.T) {
 	path := os.Getenv("PATH")
 	aws := awsWithOrchid(t)
-	t.Setenv("PATH", path) // The SDK's rules run the process in a shell.
 	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	require.NoError(t, err)
 	defer listener.Close()
@@ -60,18 +60,24 @@ func TestCancelStopsAProgram(t *testing.T) {
 	useAWSConfig(t, "[profile vault]\ncredential_process = \""+program.path+"\"\n")
 	byProcess := lookedUp().with(props{"profile": "vault"})
 
-	for name, c := range map[string]struct {
+	type request struct {
 		token  string
 		inputs props
-	}{
-		"a look-up":                    {"Kubeconfig", byProcess},
-		"a look-up by the SDK's rules": {"Kubeconfig", byProcess.with(props{"authenticator": "eksauth"})},
-		"a look-up through a role":     {"Kubeconfig", byProcess.with(props{"roleArn": deployerRole})},
-		"checkSignIn":                  {"Kubeconfig", orchid().with(props{"checkSignIn": true, "command": program.path})},
-		"getKubeconfig":                {"getKubeconfig", byProcess},
-		"getClusterInfo":               {"getClusterInfo", byProcess},
-		"getToken":                     {"getToken", byProcess},
-	} {
+	}
+	requests := map[string]request{
+		"a look-up":                {"Kubeconfig", byProcess},
+		"a look-up through a role": {"Kubeconfig", byProcess.with(props{"roleArn": deployerRole})},
+		"checkSignIn":              {"Kubeconfig", orchid().with(props{"checkSignIn": true, "command": program.path})},
+		"getKubeconfig":            {"getKubeconfig", byProcess},
+		"getClusterInfo":           {"getClusterInfo", byProcess},
+	}
+	// The SDK's rules run the process in a shell. Wine, which runs the Windows tests, cannot kill a tree of processes.
+	if runtime.GOOS != "windows" {
+		t.Setenv("PATH", path)
+		requests["a look-up by the SDK's rules"] = request{"Kubeconfig", byProcess.with(props{"authenticator": "eksauth"})}
+		requests["getToken"] = request{"getToken", byProcess}
+	}
+	for name, c := range requests {
 		t.Run(name, func(t *testing.T) {
 			// The deadline only ends a test that fails. It comes before any of the product's own.
 			deadline := time.Now().Add(25 * time.Second)
