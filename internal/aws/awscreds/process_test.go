@@ -62,7 +62,9 @@ func runHelper(script string, args []string) (exitCode int) {
 		}
 	}
 	for h.Endless {
-		fmt.Print(strings.Repeat("y\n", 4096))
+		if _, err := fmt.Print(strings.Repeat("y\n", 4096)); err != nil {
+			return 1 // Wine cannot kill a tree of processes, so below cmd.exe this must end by itself.
+		}
 	}
 	fmt.Fprint(os.Stderr, h.Stderr)
 	fmt.Println(os.ExpandEnv(h.Stdout))
