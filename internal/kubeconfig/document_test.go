@@ -32,7 +32,7 @@ func refusals() map[string]string {
 func faulty() map[string]string {
 	return map[string]string{
 		"users: []\napiVersion: client.authentication.k8s.io/v1beta1\n":              "line 2: apiVersion must be v1 at the top of a kubeconfig",
-		"users: []\nKind: config\n":                                                  "line 2: Kind must be Config, with one capital letter",
+		"users: []\nKind: config\n":                                                  "line 2: Kind must be Config, with one capital letter and nothing around it",
 		"preferences: [hunter2]\n":                                                   "line 1: preferences must be a mapping, not a list",
 		"contexts:\n- name: a\n  context:\n    namespace: 2031\n":                    `line 4: contexts[0].context.namespace must be text, not a number (context "a")`,
 		"clusters:\n- name: a\n  cluster: {certificate-authority-data: hunter2}\n":   `line 3: clusters[0].cluster.certificate-authority-data is not base64 (cluster "a")`,

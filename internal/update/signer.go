@@ -150,7 +150,7 @@ func (u *updating) signerWarnings(clusterARN string, login authenticator.Login) 
 	}
 	switch {
 	case now.ActiveProfile() == "" || origin.Profile != "":
-	case now.KeysWin():
+	case now.KeysWin() && now.In(os.LookupEnv).Keys().ID == now.Keys().ID: // A shell's AWS_ACCESS_KEY_ID beats an entry's AWS_ACCESS_KEY.
 		notes = append(notes, fmt.Sprintf("context %q signs with %s, and not with profile %q; to use the profile, give it as --profile",
 			context, now, now.ActiveProfile()))
 	case origin.Kind == awscreds.ExportedKeys, origin.Kind == awscreds.WebIdentity:
