@@ -163,7 +163,7 @@ func (s Sync) write(ctx context.Context, survey *survey, out *Outcome) error {
 	if leastSize(contexts) > yamledit.MaxSize {
 		return tooMany(len(contexts), fmt.Errorf("%s would be larger than %d MiB", out.Path, yamledit.MaxSize>>20))
 	}
-	s.Progress(fmt.Sprintf("Writing %d contexts", len(contexts)), 0, 0)
+	s.Progress("Writing the kubeconfig", 0, 0)
 	change := synced.Sync{List: s.List, Contexts: contexts, ExecOptions: s.ExecOptions, Judge: survey.judge, Prune: s.Prune}
 	apply := func(doc *kubeconfig.Document) (err error) {
 		if out.Result, err = change.Apply(doc); err == nil && out.Backup != nil && !s.DryRun {

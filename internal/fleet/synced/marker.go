@@ -2,6 +2,7 @@ package synced
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awsname"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
@@ -10,6 +11,8 @@ import (
 
 // markerName is the name of the item in the extensions of each entry that sync wrote.
 const markerName = "eksauth-sync"
+
+const profileInUserName = ".profile:"
 
 // Origin is the cluster and the identity that sync wrote a context for. A cluster entry's has no identity.
 //
@@ -43,15 +46,21 @@ func markerNode(body *yamledit.Node) *yamledit.Node {
 	return kubeconfig.ExtensionItem(body, markerName).Get("extension")
 }
 
-// readMarker returns the zero marker for an entry that has none. It takes each value as text, since a tool that saves
-// the file again may have dropped the quotes around a name of digits.
+// readMarker returns the zero marker for an entry that has none.
 func readMarker(body *yamledit.Node) marker {
 	data := markerNode(body)
 	text := func(key string) string { return data.Get(key).Text() }
-	return marker{
+	m := marker{
 		Origin:   Origin{text("arn"), text("ssoSession"), text("ssoRole"), text("profile")},
 		StartURL: text("ssoStartUrl"), Name: text("name"), Endpoint: text("endpoint"), ContextRemoved: text("contextRemoved") == "true",
 	}
+	// A profile can be named after its account, as 012345678901. PyYAML saves that with no quotes, and kubectl then saves
+	// it as the number 12345678901. The name of the user and the exec block still have it whole.
+	if data.Get("profile").Kind() == yamledit.Number {
+		_, inUserName, _ := strings.Cut(body.Get("user").Text(), profileInUserName)
+		m.Profile = cmp.Or(inUserName, kubeconfig.SignerOf(kubeconfig.ExecOf(body)).Profile, m.Profile)
+	}
+	return m
 }
 
 // OriginOf returns what sync wrote a context for, and false if the context is not sync's.
@@ -82,7 +91,7 @@ func (o Origin) key(section kubeconfig.Section) kubeconfig.Key {
 	switch {
 	case section == kubeconfig.Clusters:
 	case o.Profile != "":
-		name += ".profile:" + o.Profile
+		name += profileInUserName + o.Profile
 	default:
 		name += ".sso:" + o.SSOSession + ":" + o.SSORole
 	}
