@@ -177,6 +177,7 @@ func benchSyncOfManyAccounts(b *bench) {
 	fmt.Printf("\nFor %d contexts, sync peaked at %.0f MB to write them and %.0f MB to change them all. kubectl took %.0f MB to read them.\n\n",
 		o.contexts, writing, rewriting, reading)
 	b.atMost("memory to write 6,000 contexts, over kubectl's to read them", writing/reading, 2)
+	b.atMost("memory to change them all, over kubectl's to read them", rewriting/reading, 2)
 }
 
 func benchSyncOfManyProfiles(b *bench) {

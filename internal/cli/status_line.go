@@ -6,6 +6,8 @@ import (
 	"sync"
 
 	"github.com/spf13/cobra"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/system/terminal"
 )
 
 // statusLine shows progress on one line of a terminal, and nothing anywhere else. It is safe for concurrent use.
@@ -19,7 +21,7 @@ type statusLine struct {
 }
 
 func newStatusLine(cmd *cobra.Command) *statusLine {
-	return &statusLine{stderr: cmd.ErrOrStderr(), onTerminal: isTerminal(cmd.ErrOrStderr())}
+	return &statusLine{stderr: cmd.ErrOrStderr(), onTerminal: terminal.Is(cmd.ErrOrStderr())}
 }
 
 func (s *statusLine) show(format string, args ...any) {

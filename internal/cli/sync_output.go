@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pulumieksauth/pulumi-eksauth/internal/ascii"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/fleet"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
@@ -19,7 +20,7 @@ func syncConsole(cmd *cobra.Command, status *statusLine) fleet.Console {
 	var said sync.Map
 	sayOnce := func(text string) {
 		if _, isRepeated := said.LoadOrStore(text, true); !isRepeated {
-			_, _ = fmt.Fprintln(status, fleet.Printable(text))
+			_, _ = fmt.Fprintln(status, ascii.Printable(text))
 		}
 	}
 	return fleet.Console{
@@ -31,7 +32,7 @@ func syncConsole(cmd *cobra.Command, status *statusLine) fleet.Console {
 }
 
 func printableError(err error) error {
-	return problem.New(fleet.Printable(err.Error()), fleet.Printable(problem.Hint(err)))
+	return problem.New(ascii.Printable(err.Error()), ascii.Printable(problem.Hint(err)))
 }
 
 // summary has a line for each profile and context that was not already right, and ends with the counts of contexts.
@@ -39,7 +40,7 @@ func (s *syncCommand) summary(outcome fleet.Outcome) string {
 	var lines strings.Builder
 	list := func(what string, items []string) string {
 		for _, item := range items {
-			fmt.Fprintf(&lines, "%-8s %s\n", what, fleet.Printable(item))
+			fmt.Fprintf(&lines, "%-8s %s\n", what, ascii.Printable(item))
 		}
 		return fmt.Sprintf("%d %s, ", len(items), what)
 	}
@@ -78,7 +79,10 @@ func (s *syncCommand) nextSteps(outcome fleet.Outcome) (text string) {
 	case len(outcome.Added) == 0 && s.List.Body(kubeconfig.Contexts, s.List.CurrentContext()) != nil:
 		step = fmt.Sprintf("check that every context signs in with `%s`", inFile("eksauth", "doctor", "--all"))
 	default:
-		name := append(slices.Clip(outcome.Added), contexts[0].Name)[0]
+		name := contexts[0].Name
+		if len(outcome.Added) > 0 {
+			name = outcome.Added[0]
+		}
 		command := inFile("kubectl", "config", "use-context")
 		if strings.HasPrefix(name, "-") {
 			command = command.Args("--")
@@ -88,5 +92,5 @@ func (s *syncCommand) nextSteps(outcome fleet.Outcome) (text string) {
 	if added := outcome.Profiles.Added; len(added) > 0 && !s.DryRun {
 		text = fmt.Sprintf("For Pulumi, Terraform or the AWS CLI, set AWS_PROFILE to one of the profiles, such as %s.\n", added[0])
 	}
-	return text + "next: " + fleet.Printable(step) + "\n"
+	return text + "next: " + ascii.Printable(step) + "\n"
 }

@@ -95,7 +95,7 @@ func (s *survey) describeClusters(ctx context.Context, places map[location]*plac
 		}
 	}
 	for record := range s.known {
-		// A cluster entry that outlived its contexts is asked about only where the listing lacks it.
+		// A cluster entry may serve only another session or profile. It is no concern of identities that may not even list.
 		if cluster := clusterOf(record.Origin); places[cluster.location] != nil && s.covers(record.Origin, s.searched) &&
 			(record.Profile+record.SSOSession != "" || len(places[cluster.location].listers) > 0) {
 			clusters[cluster] = true

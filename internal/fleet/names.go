@@ -3,10 +3,10 @@ package fleet
 import (
 	"cmp"
 	"fmt"
-	"strconv"
 	"strings"
 	"unicode"
 
+	"github.com/pulumieksauth/pulumi-eksauth/internal/ascii"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awsname"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
@@ -26,24 +26,10 @@ func (t Template) has(field string) bool { return strings.Contains(string(t), fi
 
 func (t Template) fill(a access) string {
 	cluster, _ := awsname.ParseClusterRef(a.cluster.ARN)
-	return Printable(strings.NewReplacer(
+	return ascii.Printable(strings.NewReplacer(
 		"{account}", cluster.Account, "{accountName}", cmp.Or(a.accountName, cluster.Account), "{role}", a.role,
 		"{profile}", a.Profile, "{region}", cluster.Region, "{name}", cluster.Name,
 	).Replace(string(t)))
-}
-
-// Printable writes each control character in text as an escape, such as \x1b, so that a name from AWS or from a file
-// cannot steer a terminal or pass for a line of its own.
-func Printable(text string) string {
-	var out strings.Builder
-	for _, r := range text {
-		if unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
-			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		} else {
-			out.WriteRune(r)
-		}
-	}
-	return out.String()
 }
 
 // check refuses a template with a field that the request cannot fill.
