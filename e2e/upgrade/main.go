@@ -5,10 +5,12 @@
 package main
 
 import (
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/pulumieksauth/pulumi-eksauth/e2e/rig"
@@ -33,6 +35,7 @@ func main() {
 	stack.Up()
 	synced := filepath.Join(world.Home, "synced")
 	syncBothWays(world, synced)
+	request := rememberedRequest(scope, world)
 
 	must(scope, os.MkdirAll(folder, 0o755))
 	for name, content := range map[string]string{
@@ -41,6 +44,7 @@ func main() {
 		"state.json":        withoutLocalPaths(scope, stack.Export()),
 		"kubeconfig":        read(scope, filepath.Join(world.Home, "kubeconfig")),
 		"synced-kubeconfig": read(scope, synced),
+		"sync-request.json": request,
 		"schema.json":       read(scope, rig.Root("schema.json")),
 	} {
 		must(scope, os.WriteFile(filepath.Join(folder, name), []byte(content), 0o644))
@@ -66,6 +70,21 @@ func syncBothWays(world *rig.World, path string, flags ...string) string {
 	flags = append([]string{"--region", awstest.Region, "--kubeconfig", path}, flags...)
 	return world.Run("eksauth", append([]string{"sync", "--profile", "ops"}, flags...)...) +
 		world.Run("eksauth", append([]string{"sync", "--sso-session", "work"}, flags...)...)
+}
+
+// rememberedRequest runs sync with each flag that it remembers for an SSO session, and returns the file that it keeps.
+func rememberedRequest(tb rig.TB, world *rig.World) string {
+	path := filepath.Join(world.Home, "remembered")
+	world.Run("eksauth", "sync", "--kubeconfig", path, "--sso-session", "work", "--region", awstest.Region,
+		"--account", awstest.Account, "--sso-role", "Admin", "--exclude-account", "444455556666", "--exclude-role", "Billing",
+		"--context-name", "{role}@{name}", "--command", "/opt/eksauth/eksauth", "--auto-login", "--cache")
+	return strings.ReplaceAll(read(tb, filepath.Join(world.Home, requestFile(path))), world.Home, "/home/you")
+}
+
+// requestFile is where, under the home folder, sync keeps the last request for a kubeconfig.
+func requestFile(kubeconfigPath string) string {
+	digest := sha256.Sum256([]byte(kubeconfigPath))
+	return fmt.Sprintf(".config/eksauth/sync/%x.json", digest[:8])
 }
 
 // withoutLocalPaths drops the parts of a state that name folders of the recording machine.

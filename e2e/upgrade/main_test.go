@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -55,7 +56,12 @@ func TestEveryRecordedReleaseUpgradesWithNoChange(t *testing.T) {
 			if release.Name() != "0.1.0" { // It had no sync.
 				path := world.WriteFile("synced", recorded("synced-kubeconfig"))
 				assert.Equal(t, 2, strings.Count(syncBothWays(world, path), "1 unchanged"))
-				assert.Equal(t, recorded("synced-kubeconfig"), read(t, path))
+				now := read(t, path)
+				assert.Equal(t, 2, strings.Count(now, "ssoStartUrl: "), "the SSO role's context and user name their portal")
+				if release.Name() == "0.2.0" { // Its markers gain the keys that they lacked, and nothing else changes.
+					now = regexp.MustCompile(`(?m)^ *(ssoStartUrl|endpoint): .*\n`).ReplaceAllString(now, "")
+				}
+				assert.Equal(t, recorded("synced-kubeconfig"), now)
 				aws.DeleteCluster("arn:aws:eks:eu-west-1:111122223333:cluster/orchid")
 				syncBothWays(world, path, "--prune")
 				assert.NotContains(t, read(t, path), "orchid", "sync's marker must still be recognised")
@@ -65,6 +71,22 @@ func TestEveryRecordedReleaseUpgradesWithNoChange(t *testing.T) {
 			remaining, _ := os.ReadFile(file)
 			assert.NotContains(t, string(remaining), "prod", "the marker in the file must still be recognised")
 		})
+	}
+}
+
+func TestBareSyncRepeatsEveryRecordedRequest(t *testing.T) {
+	requests, err := filepath.Glob("testdata/*/sync-request.json")
+	require.NoError(t, err)
+	require.NotEmpty(t, requests)
+	for _, request := range requests {
+		world := newWorld(t, rig.StartAWS(t), rig.NewAuthority(t).Base64())
+		path := filepath.Join(world.Home, ".kube", "config")
+		stored := world.WriteFile(requestFile(path), read(t, request))
+		world.Run("eksauth", "sync")
+		for _, remembered := range []string{"Admin@orchid", "/opt/eksauth/eksauth", "--auto-login", "--cache"} {
+			assert.Contains(t, read(t, path), remembered, request)
+		}
+		assert.JSONEq(t, read(t, request), strings.ReplaceAll(read(t, stored), path, "/home/you/remembered"), "no part of it is lost")
 	}
 }
 
