@@ -22,16 +22,19 @@ func benchKubectl(b *bench) {
 	ssoRole, helperRole := addSSOAndHelper(b, w)
 
 	var entrants []*entrant
-	enter := func(name, caller string, every int, user any) *entrant {
+	writeKubeconfig := func(number int, user any) string {
 		entry, err := json.Marshal(user)
 		b.must(err)
-		path := w.WriteFile(fmt.Sprint("kubeconfig-", len(entrants)), fmt.Sprintf(`apiVersion: v1
+		return w.WriteFile(fmt.Sprint("kubeconfig-", number), fmt.Sprintf(`apiVersion: v1
 kind: Config
 current-context: c
 clusters: [{name: c, cluster: {server: %q, certificate-authority-data: %q}}]
 contexts: [{name: c, context: {cluster: c, user: c}}]
 users: [{name: c, user: %s}]
 `, cluster.Endpoint, cluster.CA.Base64(), entry))
+	}
+	enter := func(name, caller string, every int, user any) *entrant {
+		path := writeKubeconfig(len(entrants), user)
 		cluster.Allow(caller, caller, "system:masters")
 		e := &entrant{
 			name: "kubectl get namespaces, " + name, every: every,
@@ -56,7 +59,18 @@ users: [{name: c, user: %s}]
 	ours := []string{"eksauth", "eks", "get-token", "--cluster-name", "orchid", "--region", awstest.Region}
 	user := aws.Developer.ARN
 	// The static token is an EKS token too, so that the API server checks it in the same way.
-	static := enter("a static token", user, 1, map[string]string{"token": strings.TrimSpace(w.Run(ours[0], append(ours[1:], "--token-only")...))})
+	staticUser := func() any {
+		return map[string]string{"token": strings.TrimSpace(w.Run(ours[0], append(ours[1:], "--token-only")...))}
+	}
+	static := enter("a static token", user, 1, staticUser())
+	withStaticToken, signedAt := static.command, time.Now()
+	static.command = func() *exec.Cmd {
+		if time.Since(signedAt) > 10*time.Minute { // On a slow machine, the race outlasts a token.
+			writeKubeconfig(0, staticUser())
+			signedAt = time.Now()
+		}
+		return withStaticToken()
+	}
 	judged := []*entrant{
 		enter("eksauth with keys", user, 1, running(ours)),
 		enter("eksauth with a cached role", role, 1, running(ours, "--role-arn", role)),
