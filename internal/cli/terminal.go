@@ -2,7 +2,6 @@ package cli
 
 import (
 	"errors"
-	"io"
 	"os"
 	"sync"
 
@@ -16,14 +15,6 @@ import (
 
 // isTerminal reports whether one of a command's streams is a terminal.
 func isTerminal(stream any) bool { return terminal.Is(stream) }
-
-// promptInput returns the command's stdin if a person is at it, and otherwise nil.
-func promptInput(cmd *cobra.Command) io.Reader {
-	if stdin := cmd.InOrStdin(); isTerminal(stdin) {
-		return stdin
-	}
-	return nil
-}
 
 // isCauseWanted reports whether doctor or the provider runs us. They want a failure's cause, and no person is watching.
 func isCauseWanted() bool { return os.Getenv(problem.CauseVariable) != "" }

@@ -16,6 +16,9 @@ import (
 //	cmd /c "set AWS_PROFILE=ops&& eksauth login"       both read it alike, and the variable ends with that cmd.exe
 //	& 'C:\My Tools\aws.exe' --version # in PowerShell  it names its shell, and cmd.exe refuses a line that starts with &
 
+// Windows PowerShell 5.1 drops an empty argument, and a double quote within one, however it is written. PowerShell 7
+// passes both on.
+
 const powerShellLabel = " # in PowerShell"
 
 // ForWindows is what String returns on Windows.
