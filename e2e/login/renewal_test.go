@@ -228,6 +228,7 @@ func TestALogoutDuringASyncLeavesNoSessionOnDisk(t *testing.T) {
 			if sessions++; sessions == 20 {
 				<-started
 				assert.NoError(t, sync.Process.Signal(syscall.SIGSTOP))
+				time.Sleep(200 * time.Millisecond) // A signal takes a moment, and the answer must come after it.
 				close(halfWay)
 			}
 		}
@@ -235,7 +236,11 @@ func TestALogoutDuringASyncLeavesNoSessionOnDisk(t *testing.T) {
 	})
 	require.NoError(t, sync.Start())
 	close(started)
-	<-halfWay
+	select {
+	case <-halfWay:
+	case <-time.After(2 * time.Minute):
+		t.Fatal("sync did not ask for twenty sessions")
+	}
 	m.Run("eksauth", "logout")
 	require.NoError(t, sync.Process.Signal(syscall.SIGCONT))
 	assert.ErrorAs(t, sync.Wait(), new(*exec.ExitError))

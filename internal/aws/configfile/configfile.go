@@ -122,7 +122,7 @@ func appendSections(path string, sections []Section) error {
 		return err
 	}
 	addition := textAfter(old, sections)
-	if len(old)+len(addition) > maxFileBytes {
+	if len(old)+len(addition) > awsprofile.MaxFileBytes {
 		return problem.New("it would pass the limit of 16 MiB", "add fewer profiles")
 	}
 	if _, err = file.WriteString(addition); err == nil {
@@ -134,9 +134,6 @@ func appendSections(path string, sections []Section) error {
 	return nil
 }
 
-// maxFileBytes is the most that package awsprofile reads.
-const maxFileBytes = 16 << 20
-
 // readText reads the file to its end, and fails if UTF-8 text cannot follow.
 func readText(file *os.File) ([]byte, error) {
 	if info, err := file.Stat(); err != nil {
@@ -144,7 +141,7 @@ func readText(file *os.File) ([]byte, error) {
 	} else if !info.Mode().IsRegular() {
 		return nil, problem.New("it is not a plain file", "name a file in AWS_CONFIG_FILE, or unset that variable")
 	}
-	text, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
+	text, err := io.ReadAll(io.LimitReader(file, awsprofile.MaxFileBytes+1))
 	if err == nil && (bytes.HasPrefix(text, []byte("\xff\xfe")) || bytes.HasPrefix(text, []byte("\xfe\xff"))) {
 		err = problem.New("it is saved as UTF-16, which the AWS CLI cannot read", "save it as UTF-8")
 	}

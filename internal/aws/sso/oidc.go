@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
@@ -17,6 +16,7 @@ import (
 	"github.com/aws/smithy-go"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
+	"github.com/pulumieksauth/pulumi-eksauth/internal/ascii"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscall"
 )
 
@@ -110,8 +110,5 @@ func descriptionOf(err error) string {
 	return refusal.description
 }
 
-// printable keeps a text from the network to one line that cannot steer the terminal.
-func printable(text string) string {
-	words := strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) })
-	return fmt.Sprintf("%.*s", longestRemark, strings.Join(words, " "))
-}
+// printable keeps a text from the network to one short line that cannot steer the terminal.
+func printable(text string) string { return ascii.Printable(fmt.Sprintf("%.*s", longestRemark, text)) }

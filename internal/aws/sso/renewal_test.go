@@ -136,7 +136,7 @@ func TestAWSsDescriptionIsShownAsPlainText(t *testing.T) {
 		w.answerWith(refuseOIDC("InvalidGrantException", fmt.Sprintf(`Session ended\n\u001b[2Jby policy: %s`, w.stored()["refreshToken"])))
 		_, err := w.portal.Token(t.Context())
 		w.assertEnded(err)
-		assert.ErrorContains(t, err, "(InvalidGrantException: Session ended [2Jby policy: [secret])")
+		assert.ErrorContains(t, err, `(InvalidGrantException: Session ended\n\x1b[2Jby policy: [secret])`)
 
 		w.answerWith(refuseOIDC("InvalidRequestException", "Invalid start url provided"))
 		assert.ErrorContains(t, w.portal.Login(t.Context(), true, nil), "InvalidRequestException: Invalid start url provided")

@@ -83,8 +83,8 @@ func (p Portal) issuer(ctx context.Context) (*url.URL, error) {
 		case next.Scheme != "https": // Anyone on the network could then choose the portal.
 			return nil, problem.New(p.StartURL+" redirects to an address that does not start with https://", hint)
 		}
-		if address, err = url.Parse(NormalStartURL(next.String())); err != nil || !isAWSPortal(next) {
-			address = next
+		if address = next; isAWSPortal(next) {
+			return url.Parse(NormalStartURL(next.String()))
 		}
 	}
 	return address, nil
