@@ -88,7 +88,7 @@ func TestAllFailsWithNothingToExamine(t *testing.T) {
 	p.settle()
 	output := p.Try("eksauth", "doctor", "--all")
 	assert.Equal(t, 1, output.ExitCode)
-	assert.Regexp(t, `^fail +config +no context in .* is for EKS`, output.Stdout)
+	assert.Regexp(t, `^fail  config: no context in\s+\S+\s+is\s+for\s+EKS`, output.Stdout)
 
 	p.WriteFile(".kube/config", "apiVersion: v2\n")
 	output = p.Try("eksauth", "doctor", "--all", "--json")

@@ -21,8 +21,11 @@ type group struct {
 
 // WriteText lists the healthy contexts, then the others by cause with the failures last, and ends with the totals.
 func (s Survey) WriteText(w io.Writer, colour bool) error {
-	if s.Contexts[0].Name == "" {
-		return s.Contexts[0].WriteText(w, colour)
+	if s.Contexts[0].Name == "" { // There was nothing to examine.
+		fault := s.Contexts[0].Checks[0]
+		text, _ := fitFix("fix: ", fault.Fix)
+		_, err := io.WriteString(w, wrap(fault.ID+": "+fault.Detail, fault.Status.label(colour)+"  ", indent)+text)
+		return err
 	}
 	var parts []string
 	if healthy := slices.DeleteFunc(slices.Clone(s.Contexts), func(c ContextReport) bool { return c.Status != OK }); len(healthy) > 0 {
@@ -78,11 +81,9 @@ func (g *group) text(colour bool) string {
 	if !g.sameFix {
 		label = "fix for " + first + ": "
 	}
-	sentence, commands, _ := strings.Cut(fault.Fix, "\n")
-	text += wrap(label+sentence, indent, indent+"  ")
-	commands, fits := fitCommands(commands)
+	fix, whole := fitFix(label, fault.Fix)
 	// The fix of a failed authentication refers to the checks around it, which are not shown here.
-	if text += commands; !fits || !g.sameFix || fault.ID == "authentication" {
+	if text += fix; !whole || !g.sameFix || fault.ID == "authentication" {
 		text += indent + "`eksauth doctor NAME` shows every check of a context, with its own fix.\n"
 	}
 	return text

@@ -136,7 +136,7 @@ func TestTheFirstFaultIsTheCause(t *testing.T) {
 
 		{`fail endpoint: .* does not start with https://.* --server https://127.0.0.1:\d+ `, func(w *world) { w.entry.Server = strings.TrimPrefix(w.entry.Server, "https://") }},
 		{`fail endpoint: .* has a server that is not a URL`, func(w *world) { w.entry.Server = "https://<your endpoint>" }},
-		{`fail endpoint: DNS does not resolve .* => check the name`, func(w *world) { w.offline(noSuchHost) }},
+		{`fail endpoint: DNS does not resolve .* at this endpoint => check this machine's DNS`, func(w *world) { w.offline(noSuchHost) }},
 		{`fail endpoint: DNS .* may have been deleted`, func(w *world) { w.offline(noSuchHost); w.cluster.Name = "" }},
 		{`fail endpoint: DNS .* at https://new.test, so the cluster was re-created, or .* another account .* update-kubeconfig --name orchid`, func(w *world) {
 			w.offline(noSuchHost)

@@ -78,6 +78,9 @@ func unreachedFault(p *probe.Probe, unreached *apiserver.ReachError) Check {
 	case errors.Is(lookUpErr, eksapi.ErrNotFound):
 		check.Detail += fmt.Sprintf("; %v, so it may have been deleted", lookUpErr)
 		return check.because("the cluster may have been deleted").fix(fix.ListClusters(p))
+	case unreached.Stage == apiserver.Resolving && lookUpErr == nil:
+		check.Detail += "; EKS has the cluster at this endpoint"
+		return check.because("DNS does not resolve the server").fix("check this machine's DNS, and any VPN that changes it")
 	case unreached.Stage == apiserver.Resolving:
 		return check.because("DNS does not resolve the server").
 			fix("check the name and this machine's DNS. If the cluster was created again it has a new endpoint, so " + fix.RefreshCluster(p))

@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"runtime"
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -34,23 +35,19 @@ func wrap(sentence, first, rest string) string {
 	return text.String()
 }
 
-// fitCommands indents the lines of a fix that follow its sentence. If they cannot be made to fit and still be pasted,
-// it returns none of them, and false.
-func fitCommands(commands string) (text string, fits bool) {
-	if commands == "" {
-		return "", true
-	}
+// fitFix sets a fix below its fault. If its commands cannot be made to fit and still be pasted, it leaves them out and
+// reports that the fix is not whole.
+func fitFix(label, fix string) (text string, whole bool) {
+	sentence, commands, _ := strings.Cut(fix, "\n")
 	// cmd.exe and PowerShell continue a line in different ways.
 	if !strings.Contains(commands, "\n") && runtime.GOOS != "windows" {
 		commands = foldCommand(commands)
 	}
-	text = indentCommands(commands)
-	for line := range strings.Lines(text) {
-		if visibleWidth(strings.TrimSuffix(line, "\n")) > columns {
-			return "", false
-		}
+	commands = indentCommands(commands)
+	if slices.ContainsFunc(strings.Split(commands, "\n"), func(line string) bool { return visibleWidth(line) > columns }) {
+		return wrap(label+strings.TrimSuffix(sentence, ":"), indent, indent+"  "), false
 	}
-	return text, true
+	return wrap(label+sentence, indent, indent+"  ") + commands, true
 }
 
 // foldCommand continues a long POSIX command on more lines. It breaks only before a flag, and never inside quotes.
