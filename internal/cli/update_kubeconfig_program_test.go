@@ -1,9 +1,12 @@
 package cli
 
 import (
+	"errors"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -81,4 +84,18 @@ func TestRepairSetsTheCommandOfThatProgramAlone(t *testing.T) {
 	run = runOnFiles(t, withRegion, "repair", "-", "--command", "/opt/bin/eksauth")
 	assert.Equal(t, withRegion, run.stdout)
 	assert.Contains(t, run.stderr, "--command was not applied, as it runs aws-iam-authenticator; to move it to eksauth, add --authenticator eksauth")
+}
+
+func TestABrokenFileIsReportedBeforeAnyCallUnlessItsWriterIsStillAtWork(t *testing.T) {
+	w := newUpdateWorld(t)
+	saveKubeconfig(t, w.path, "clusters: [")
+	assert.Contains(t, w.try("--name", "orchid").stderr, "config: line 1")
+	assert.Empty(t, w.Calls(""))
+
+	lock := saveKubeconfig(t, w.path+".lock", "")
+	time.AfterFunc(200*time.Millisecond, func() {
+		assert.NoError(t, errors.Join(os.WriteFile(w.path, []byte("clusters: []\n"), 0o600), os.Remove(lock)))
+	})
+	_, config := w.update("--name", "orchid")
+	assert.Len(t, config.Clusters, 1)
 }

@@ -55,7 +55,7 @@ func (l List) edited(path string, old []byte, edit func(*Document) error) (data 
 		if file.Document, err = ParseDocument(old); err != nil {
 			return nil, nil, err
 		}
-		file.Data = old
+		file.Data, file.Err = old, nil
 	}
 	doc := file.Document
 	others := slices.DeleteFunc(slices.Concat(l, l.siblings()), func(other File) bool { return other.Document == nil || other.Document == doc })

@@ -45,9 +45,6 @@ type updating struct {
 
 // Run carries out a request that has no faults. With an error, the result still has the files that were written before it.
 func Run(ctx context.Context, list kubeconfig.List, request Request) (result Result, err error) {
-	if len(list) == 1 && list[0].Err != nil { // before any call or prompt
-		return result, list[0].Err
-	}
 	u := updating{Request: request, list: list, origins: map[identity.Signer]awscreds.Origin{}, usage: list.Usage()}
 	found, incomplete, err := u.findClusters(ctx)
 	if result.Incomplete = incomplete; err != nil || len(found) == 0 {
