@@ -35,6 +35,9 @@ type provider struct {
 	// unknown and secret say what a preview shows of the kubeconfig.
 	unknown, secret bool
 	renderTo        string
+	protected       bool
+	// kubeconfig, if set, is used as it is.
+	kubeconfig string
 }
 
 func (p provider) cluster() *rig.Cluster {
@@ -117,13 +120,19 @@ func (p provider) declare(ctx *pulumi.Context) (pulumi.ProviderResource, error) 
 	if p.contextNamespace != "" {
 		inputs["kubeconfig"] = text(ctx, p.handWritten(), p.unknown)
 	}
+	if p.kubeconfig != "" {
+		inputs["kubeconfig"] = pulumi.String(p.kubeconfig)
+	}
 	if p.secret {
 		inputs["kubeconfig"] = pulumi.ToSecret(inputs["kubeconfig"])
+	}
+	if p.renderTo != "" {
+		delete(inputs, "kubeconfig") // The provider refuses the two together.
 	}
 	if p.identifier == "ours" {
 		inputs["clusterIdentifier"] = kubeconfig.ClusterIdentifier
 	}
-	var options []pulumi.ResourceOption
+	options := []pulumi.ResourceOption{pulumi.Protect(p.protected)}
 	if p.aliasOf != "" {
 		options = append(options, pulumi.Aliases([]pulumi.Alias{{Name: pulumi.String(p.aliasOf)}}))
 	}
@@ -163,9 +172,14 @@ type app struct {
 	unknownValue, retained     bool
 	// replacedOnChange replaces the resource at any change, which creates the new one first.
 	replacedOnChange bool
+	// custom, if set, declares the app in place of its form.
+	custom func(ctx *pulumi.Context, name string, through pulumi.ResourceOption) error
 }
 
 func (a app) declare(ctx *pulumi.Context, through pulumi.ProviderResource) error {
+	if a.custom != nil {
+		return a.custom(ctx, a.id, pulumi.Provider(through))
+	}
 	options := []pulumi.ResourceOption{pulumi.RetainOnDelete(a.retained)}
 	if through != nil {
 		options = append(options, pulumi.Provider(through))

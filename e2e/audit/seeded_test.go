@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
@@ -30,11 +31,22 @@ var (
 // TestSeededEdits edits generated programs, audits each preview, runs the update, and lets the objects' UIDs judge.
 func TestSeededEdits(t *testing.T) {
 	seen, edits, apps := map[string]int{}, 0, 0
-	for number := 0; edits < *editCount || number*editedProviders < len(providerEdits); number++ {
-		r := newRound(*seed, number)
-		edits, apps = edits+r.count, apps+len(r.edits)
-		t.Run(fmt.Sprint("round ", number), func(t *testing.T) { r.run(t, seen) })
+	var mu sync.Mutex
+	count := func(what string) {
+		mu.Lock()
+		defer mu.Unlock()
+		seen[what]++
 	}
+	t.Run("round", func(t *testing.T) {
+		for number := 0; edits < *editCount || number*editedProviders < len(providerEdits); number++ {
+			r := newRound(*seed, number)
+			edits, apps = edits+r.count, apps+len(r.edits)
+			t.Run(fmt.Sprint(number), func(t *testing.T) {
+				t.Parallel()
+				r.run(t, count)
+			})
+		}
+	})
 	t.Logf("%d edits to %d programs, with seed %d", edits, apps, *seed)
 	for _, what := range slices.Sorted(maps.Keys(seen)) {
 		t.Logf("%5d %s", seen[what], what)
@@ -48,7 +60,7 @@ func TestSeededEdits(t *testing.T) {
 	}
 }
 
-func (r *round) run(t *testing.T, seen map[string]int) {
+func (r *round) run(t *testing.T, count func(what string)) {
 	current := r.before
 	world := rig.NewWorld(t, aws, "eksauth")
 	stack := world.GoStack("shop", current.run)
@@ -79,7 +91,7 @@ func (r *round) run(t *testing.T, seen map[string]int) {
 		if o.gone {
 			assert.True(t, whole.names(o.was), "%s: the whole preview's audit must name it", story)
 		}
-		o.count(seen, runAudit(t, world, own).ids())
+		o.tally(count, runAudit(t, world, own).ids())
 	}
 }
 
@@ -160,15 +172,15 @@ func (o outcome) check(t *testing.T, world *rig.World, preview, story string) {
 	}
 }
 
-func (o outcome) count(seen map[string]int, findings []string) {
+func (o outcome) tally(count func(what string), findings []string) {
 	fate := "kept: "
 	if o.gone {
 		fate = "lost: "
 	}
-	seen[fate+cmp.Or(strings.Join(findings, ", "), "no finding")]++
+	count(fate + cmp.Or(strings.Join(findings, ", "), "no finding"))
 	for what, happened := range map[string]bool{"missing although declared": o.missing, "lost to its provider": o.lostToProvider, "safe and fully shown": o.safe} {
 		if happened {
-			seen[what]++
+			count(what)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"bytes"
 	"cmp"
 	"strings"
 
@@ -204,10 +205,7 @@ func (p *preview) judgePossibleClaims(old *workload) (verdict, bool) {
 		}
 	}
 	for _, release := range p.declared.releases {
-		namespace := p.namespaceOf(release)
-		nearby := release.provider.urn() == old.provider.urn() && (old.namespace == "" || namespace == old.namespace || namespace == unknownValue)
-		// Charts name their objects after the release.
-		if (nearby || release.name != "" && strings.Contains(old.name, release.name)) && p.relation(old, release) != render.DifferentClusters {
+		if mayInstall(release, old) && p.relation(old, release) != render.DifferentClusters {
 			return verdict{Finding: mayBeDeclared("a preview does not show the objects of a new Helm release"), successor: release}, true
 		}
 	}
@@ -215,4 +213,12 @@ func (p *preview) judgePossibleClaims(old *workload) (verdict, bool) {
 		return verdict{Finding: mayBeDeclared("an unknown value hides the objects of the new " + describe(components[0]))}, true
 	}
 	return verdict{}, false
+}
+
+// mayInstall reports whether there is a sign that a new release has the old workload's object. Without one the deletion
+// is harmless, since Helm fails the update before it takes over an object that it was not told to.
+func mayInstall(release, old *workload) bool {
+	return release.takesOwnership || release.urn.name() == old.urn.name() || release.urn.name() == old.parent.name() ||
+		release.name != "" && (old.helmOwner == release.name || strings.Contains(old.name, release.name)) ||
+		bytes.Contains(release.values, []byte(`"`+old.name+`"`))
 }

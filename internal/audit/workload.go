@@ -44,6 +44,10 @@ type workload struct {
 	// installed are the objects of a Helm release, and defines is the kind that a CRD defines.
 	installed []object
 	defines   string
+	// helmOwner is the release that an object's annotation lets adopt it. takesOwnership and values are a new release's inputs.
+	helmOwner      string
+	takesOwnership bool
+	values         jsontext.Value
 }
 
 // newWorkload returns nil unless the resource owns an object. A patch does not: deleting it only takes back its fields.
@@ -75,11 +79,18 @@ func kindOfType(pulumiType string) string {
 	return kind
 }
 
+// longestValues bounds what is kept of each release until the whole preview is read.
+const longestValues = 16 << 10
+
 // readInputs returns the input called kind.
 func (w *workload) readInputs(inputs jsontext.Value) (kind string) {
 	if w.kind == releaseKind {
 		w.readMetadata(inputs)
 		w.autoNamed, w.content = false, 1 // Whatever a release is called, its objects can have fixed names.
+		w.takesOwnership = member(inputs, "takeOwnership").Kind() == 't'
+		if values := member(inputs, "values"); w.id == "" && len(values) <= longestValues {
+			w.values = values.Clone()
+		}
 		return ""
 	}
 	shown := true
@@ -115,6 +126,7 @@ func (w *workload) readMetadata(metadata jsontext.Value) {
 			w.namespace = w.readName(value)
 		case "annotations":
 			annotated = stringOf(member(value, "pulumi.com/autonamed")) == "true"
+			w.helmOwner = stringOf(member(value, "meta.helm.sh/release-name"))
 		}
 	}
 	w.autoNamed = annotated || w.name == ""
