@@ -106,7 +106,7 @@ func TestMovingOverFromPulumiEKS(t *testing.T) {
 	// The control: without step 1, audit stops step 2.
 	start, swap := r.program, steps.Section("2.").Blocks("diff")[0].Code
 	r.save(patched(t, start, strings.Replace(swap, "     namespace: \"apps\",\n", "", 1)))
-	skipped := r.Try("/bin/sh", "-c", "pulumi preview --json --show-sames | eksauth audit")
+	skipped := r.Try("/bin/sh", "-c", "pulumi preview --json --show-sames --show-replacement-steps | eksauth audit")
 	assert.Equal(t, 1, skipped.ExitCode)
 	assert.Contains(t, skipped.Stdout, "namespace-changed")
 

@@ -5,6 +5,8 @@ import (
 	"io"
 	"regexp"
 	"strings"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/ascii"
 )
 
 // WriteMarkdown writes the report for a pull request's comment or a job's summary.
@@ -100,5 +102,5 @@ func code(text string) string {
 	if text == "" || fence != "`" {
 		text = " " + text + " "
 	}
-	return fence + printable(text) + fence
+	return fence + ascii.Printable(text) + fence
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pulumieksauth/pulumi-eksauth/internal/ascii"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
@@ -104,7 +105,7 @@ func suggestApprovals(findings []Finding) {
 	covered := map[Approval]int{}
 	for i, f := range findings {
 		if !f.Allowed && f.ID != previewFailed {
-			candidates[i] = slices.DeleteFunc(approvalsOf(f.ID, f.subjects()), func(a Approval) bool { return printable(a.name) != a.name })
+			candidates[i] = slices.DeleteFunc(approvalsOf(f.ID, f.subjects()), func(a Approval) bool { return ascii.Printable(a.name) != a.name })
 			for _, a := range candidates[i] {
 				covered[a] = i
 			}

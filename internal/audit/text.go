@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pulumieksauth/pulumi-eksauth/internal/ascii"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/system/shell"
 )
 
@@ -31,7 +32,7 @@ func (r Report) WriteText(w io.Writer) error {
 			lines = append(lines, "- "+object)
 		}
 		if len(f.Fields) > 0 {
-			lines = append(lines, "cause: "+printable(strings.Join(shortened(f.Fields, plainText), ", ")))
+			lines = append(lines, "cause: "+ascii.Printable(strings.Join(shortened(f.Fields, plainText), ", ")))
 		}
 		for i, step := range f.Fix {
 			label := "fix:"
@@ -109,7 +110,7 @@ func (r Report) providerLines() (lines []string) {
 }
 
 func (m Message) line() string {
-	return m.Severity + " for " + describe(m.URN) + ": " + printable(m.Text)
+	return m.Severity + " for " + describe(m.URN) + ": " + ascii.Printable(m.Text)
 }
 
 func (b PlanBreak) line() string { return describe(b.URN) + ": " + b.Cause }
@@ -160,20 +161,7 @@ func describe(u urn) string {
 	if kind == providerType {
 		kind = "provider"
 	}
-	return printable(kind) + " " + strconv.Quote(u.name())
-}
-
-// printable escapes each character that could break a line or rewrite a terminal's screen.
-func printable(text string) string {
-	var escaped strings.Builder
-	for _, c := range text {
-		if strconv.IsPrint(c) {
-			escaped.WriteRune(c)
-		} else {
-			escaped.WriteString(strings.Trim(strconv.QuoteRune(c), "'"))
-		}
-	}
-	return escaped.String()
+	return ascii.Printable(kind) + " " + strconv.Quote(u.name())
 }
 
 func plural(n int, noun string) string {
