@@ -8,6 +8,7 @@ import (
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/audit"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/system/terminal"
 )
 
 func newAuditCommand() *cobra.Command {
@@ -78,7 +79,7 @@ func runAudit(cmd *cobra.Command, args []string, policy audit.Policy) (audit.Rep
 	switch {
 	case path == "":
 		return audit.Report{}, usage(problem.New("the file's name is empty", sources))
-	case len(args) == 0 && isTerminal(input):
+	case len(args) == 0 && terminal.Is(input):
 		return audit.Report{}, usage(problem.New("there is nothing to audit", sources))
 	}
 	return untilInterrupted(cmd.Context(), func() (audit.Report, error) {

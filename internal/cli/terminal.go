@@ -13,9 +13,6 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/system/terminal"
 )
 
-// isTerminal reports whether one of a command's streams is a terminal.
-func isTerminal(stream any) bool { return terminal.Is(stream) }
-
 // isCauseWanted reports whether doctor or the provider runs us. They want a failure's cause, and no person is watching.
 func isCauseWanted() bool { return os.Getenv(problem.CauseVariable) != "" }
 

@@ -236,7 +236,7 @@ export interface KubeconfigArgs {
      */
     durationSeconds?: pulumi.Input<number | undefined>;
     /**
-     * The address of the cluster's API server. If you leave it out, eksauth looks it up in EKS. Changing the endpoint replaces this resource and the Kubernetes provider, so use `connectVia` to reach the same cluster at another address. The letter case of the host, `:443`, a trailing slash and a missing `https://` do not count as changes of the endpoint.
+     * The address of the cluster's API server. If you leave it out, eksauth looks it up in EKS. Changing the endpoint replaces this resource and the Kubernetes provider, so use `connectVia` to reach the same cluster at another address. The letter case of the host, `:443`, a trailing slash and a missing `https://` do not make another endpoint. They do change the text of the cluster entry, which replaces a Kubernetes provider that has no `clusterIdentifier`.
      *
      * Example: `"https://0A1B2C.gr7.eu-west-1.eks.amazonaws.com"`
      */

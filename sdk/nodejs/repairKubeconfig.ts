@@ -23,7 +23,7 @@ import * as utilities from "./utilities";
 
 export interface RepairKubeconfigArgs {
     /**
-     * An authenticator to switch the EKS user entries to. They keep signing as the same identity.
+     * An authenticator to switch the EKS user entries to. They keep every option that says who signs. A warning names any entry whose new program looks for credentials in another order.
      *
      * Example: `"eksauth"`
      */
@@ -86,7 +86,7 @@ export function repairKubeconfigOutput(args: RepairKubeconfigOutputArgs, opts?: 
 
 export interface RepairKubeconfigOutputArgs {
     /**
-     * An authenticator to switch the EKS user entries to. They keep signing as the same identity.
+     * An authenticator to switch the EKS user entries to. They keep every option that says who signs. A warning names any entry whose new program looks for credentials in another order.
      *
      * Example: `"eksauth"`
      */

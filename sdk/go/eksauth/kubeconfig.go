@@ -160,7 +160,7 @@ type kubeconfigArgs struct {
 	//
 	// Example: `3600`
 	DurationSeconds *int `pulumi:"durationSeconds"`
-	// The address of the cluster's API server. If you leave it out, eksauth looks it up in EKS. Changing the endpoint replaces this resource and the Kubernetes provider, so use `connectVia` to reach the same cluster at another address. The letter case of the host, `:443`, a trailing slash and a missing `https://` do not count as changes of the endpoint.
+	// The address of the cluster's API server. If you leave it out, eksauth looks it up in EKS. Changing the endpoint replaces this resource and the Kubernetes provider, so use `connectVia` to reach the same cluster at another address. The letter case of the host, `:443`, a trailing slash and a missing `https://` do not make another endpoint. They do change the text of the cluster entry, which replaces a Kubernetes provider that has no `clusterIdentifier`.
 	//
 	// Example: `"https://0A1B2C.gr7.eu-west-1.eks.amazonaws.com"`
 	Endpoint *string `pulumi:"endpoint"`
@@ -280,7 +280,7 @@ type KubeconfigArgs struct {
 	//
 	// Example: `3600`
 	DurationSeconds pulumi.IntPtrInput
-	// The address of the cluster's API server. If you leave it out, eksauth looks it up in EKS. Changing the endpoint replaces this resource and the Kubernetes provider, so use `connectVia` to reach the same cluster at another address. The letter case of the host, `:443`, a trailing slash and a missing `https://` do not count as changes of the endpoint.
+	// The address of the cluster's API server. If you leave it out, eksauth looks it up in EKS. Changing the endpoint replaces this resource and the Kubernetes provider, so use `connectVia` to reach the same cluster at another address. The letter case of the host, `:443`, a trailing slash and a missing `https://` do not make another endpoint. They do change the text of the cluster entry, which replaces a Kubernetes provider that has no `clusterIdentifier`.
 	//
 	// Example: `"https://0A1B2C.gr7.eu-west-1.eks.amazonaws.com"`
 	Endpoint pulumi.StringPtrInput

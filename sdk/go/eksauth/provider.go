@@ -42,11 +42,11 @@ func NewProvider(ctx *pulumi.Context,
 }
 
 type providerArgs struct {
-	// The ID of an access key that eksauth uses to look clusters up in EKS, and to sign in `getToken`. If the provider also has a `profile`, the key is used. It is never written into a kubeconfig.
+	// The ID of an access key that eksauth uses to look clusters up in EKS, and to sign the tokens that `getToken` returns. If the provider also has a `profile`, the key is used. It is never written into a kubeconfig.
 	//
 	// Example: `config.requireSecret("accessKey")`
 	AccessKey *string `pulumi:"accessKey"`
-	// The AWS profile that eksauth uses to look clusters up in EKS, and to sign in `getToken`. It is never written into a kubeconfig.
+	// The AWS profile that eksauth uses to look clusters up in EKS, and to sign the tokens that `getToken` returns. It is never written into a kubeconfig.
 	//
 	// Example: `"ops"`
 	Profile *string `pulumi:"profile"`
@@ -66,11 +66,11 @@ type providerArgs struct {
 
 // The set of arguments for constructing a Provider resource.
 type ProviderArgs struct {
-	// The ID of an access key that eksauth uses to look clusters up in EKS, and to sign in `getToken`. If the provider also has a `profile`, the key is used. It is never written into a kubeconfig.
+	// The ID of an access key that eksauth uses to look clusters up in EKS, and to sign the tokens that `getToken` returns. If the provider also has a `profile`, the key is used. It is never written into a kubeconfig.
 	//
 	// Example: `config.requireSecret("accessKey")`
 	AccessKey pulumi.StringPtrInput
-	// The AWS profile that eksauth uses to look clusters up in EKS, and to sign in `getToken`. It is never written into a kubeconfig.
+	// The AWS profile that eksauth uses to look clusters up in EKS, and to sign the tokens that `getToken` returns. It is never written into a kubeconfig.
 	//
 	// Example: `"ops"`
 	Profile pulumi.StringPtrInput

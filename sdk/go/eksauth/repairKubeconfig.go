@@ -12,7 +12,7 @@ import (
 )
 
 type RepairKubeconfigArgs struct {
-	// An authenticator to switch the EKS user entries to. They keep signing as the same identity.
+	// An authenticator to switch the EKS user entries to. They keep every option that says who signs. A warning names any entry whose new program looks for credentials in another order.
 	//
 	// Example: `"eksauth"`
 	Authenticator *string `pulumi:"authenticator"`
@@ -47,7 +47,7 @@ func RepairKubeconfigOutput(ctx *pulumi.Context, args RepairKubeconfigOutputArgs
 }
 
 type RepairKubeconfigOutputArgs struct {
-	// An authenticator to switch the EKS user entries to. They keep signing as the same identity.
+	// An authenticator to switch the EKS user entries to. They keep every option that says who signs. A warning names any entry whose new program looks for credentials in another order.
 	//
 	// Example: `"eksauth"`
 	Authenticator pulumi.StringPtrInput `pulumi:"authenticator"`

@@ -8,7 +8,7 @@ declare var exports: any;
 const __config = new pulumi.Config("eksauth");
 
 /**
- * The ID of an access key that eksauth uses to look clusters up in EKS, and to sign in `getToken`. If the provider also has a `profile`, the key is used. It is never written into a kubeconfig.
+ * The ID of an access key that eksauth uses to look clusters up in EKS, and to sign the tokens that `getToken` returns. If the provider also has a `profile`, the key is used. It is never written into a kubeconfig.
  *
  * Example: `config.requireSecret("accessKey")`
  */
@@ -21,7 +21,7 @@ Object.defineProperty(exports, "accessKey", {
 });
 
 /**
- * The AWS profile that eksauth uses to look clusters up in EKS, and to sign in `getToken`. It is never written into a kubeconfig.
+ * The AWS profile that eksauth uses to look clusters up in EKS, and to sign the tokens that `getToken` returns. It is never written into a kubeconfig.
  *
  * Example: `"ops"`
  */

@@ -11,14 +11,14 @@ import (
 
 var _ = internal.GetEnvOrDefault
 
-// The ID of an access key that eksauth uses to look clusters up in EKS, and to sign in `getToken`. If the provider also has a `profile`, the key is used. It is never written into a kubeconfig.
+// The ID of an access key that eksauth uses to look clusters up in EKS, and to sign the tokens that `getToken` returns. If the provider also has a `profile`, the key is used. It is never written into a kubeconfig.
 //
 // Example: `config.requireSecret("accessKey")`
 func GetAccessKey(ctx *pulumi.Context) string {
 	return config.Get(ctx, "eksauth:accessKey")
 }
 
-// The AWS profile that eksauth uses to look clusters up in EKS, and to sign in `getToken`. It is never written into a kubeconfig.
+// The AWS profile that eksauth uses to look clusters up in EKS, and to sign the tokens that `getToken` returns. It is never written into a kubeconfig.
 //
 // Example: `"ops"`
 func GetProfile(ctx *pulumi.Context) string {
