@@ -3,6 +3,8 @@ package audit_test
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 
@@ -89,7 +91,7 @@ func everydayChanges() map[string]everydayChange {
 		"a patch removed":               {before: patch("first")},
 		"a rename with an alias":        {before: configMap, after: app{form: plain, suffix: "-new", aliased: true}},
 		"a new parent with an alias":    {before: configMap, after: app{form: plain, inside: true, aliased: true}},
-		"a Chart renamed with an alias": {before: app{form: helmChart}, after: app{form: helmChart, suffix: "-new", aliased: true}},
+		"a Chart renamed with a prefix": {before: app{form: helmChart}, after: app{form: helmChart, suffix: "-new", keepsPrefix: true}},
 		"the namespace spelled out":     {before: configMap, after: app{form: plain, namespace: "default"}},
 		"retainOnDelete":                {before: configMap, after: app{form: plain, retained: true}},
 		"a retained object removed":     {before: app{form: plain, retained: true}},
@@ -113,14 +115,27 @@ func everydayChanges() map[string]everydayChange {
 	}
 }
 
+func (c everydayChange) hasUnknown() bool {
+	return c.after.unknownValue || c.providers != nil && c.providers[1].unknown
+}
+
+// The changes with an unknown value get a stack of their own. What it hides could be taking over an object that another
+// change removes, and audit rightly doubts that.
 func TestEverydayChangesRaiseNoAlarm(t *testing.T) {
 	t.Parallel()
-	changes := everydayChanges()
+	for prefix, unknown := range map[string]bool{"known": false, "unknown": true} {
+		changes := everydayChanges()
+		maps.DeleteFunc(changes, func(_ string, c everydayChange) bool { return c.hasUnknown() != unknown })
+		t.Run(prefix, func(t *testing.T) { assertNoAlarm(t, prefix, changes) })
+	}
+}
+
+func assertNoAlarm(t *testing.T, prefix string, changes map[string]everydayChange) {
 	before := program{providers: []provider{{name: "shared", identifier: "ours"}}}
 	after := program{providers: []provider{before.providers[0]}}
 	ids := map[string]string{}
-	for name, c := range changes {
-		id := fmt.Sprintf("everyday%02d", len(ids))
+	for _, name := range slices.Sorted(maps.Keys(changes)) {
+		c, id := changes[name], fmt.Sprintf("%s%02d", prefix, len(ids))
 		ids[name], c.before.id, c.after.id = id, id, id
 		if c.providers != nil {
 			c.before.provider, c.after.provider = len(before.providers), len(before.providers)

@@ -17,11 +17,11 @@ func TestAuditForetellsWhenAPlanIsRefused(t *testing.T) {
 		unknownRole   bool
 		refused       bool
 	}{
-		"chart":        {before: app{form: helmChart}, after: app{form: helmChart, unknownValue: true}, refused: true},
-		"alias":        {before: app{form: autoNamed}, after: app{form: autoNamed, suffix: "-new", aliased: true, value: "second"}, refused: true},
-		"fixed-alias":  {before: app{form: plain}, after: app{form: plain, suffix: "-new", aliased: true, value: "second"}, refused: true},
-		"no-namespace": {before: app{form: plain}, after: app{form: plain}, unknownRole: true, refused: true},
-		"alias-alone":  {before: app{form: plain}, after: app{form: plain, suffix: "-new", aliased: true}},
+		"chart":            {before: app{form: helmChart}, after: app{form: helmChart, unknownValue: true}, refused: true},
+		"auto-named-alias": {before: app{form: autoNamed}, after: app{form: autoNamed, suffix: "-new", aliased: true, value: "second"}},
+		"fixed-alias":      {before: app{form: plain}, after: app{form: plain, suffix: "-new", aliased: true, value: "second"}, refused: true},
+		"no-namespace":     {before: app{form: plain}, after: app{form: plain}, unknownRole: true, refused: true},
+		"alias-alone":      {before: app{form: plain}, after: app{form: plain, suffix: "-new", aliased: true}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -166,6 +166,8 @@ type app struct {
 	suffix  string
 	inside  bool
 	aliased bool
+	// keepsPrefix gives a Chart's objects the Pulumi names that they had without the suffix.
+	keepsPrefix bool
 	// provider is an index into the program's providers.
 	provider                   int
 	namespace, value, revision string
@@ -208,6 +210,9 @@ func (a app) declare(ctx *pulumi.Context, through pulumi.ProviderResource) error
 	object := pulumi.Map{"apiVersion": pulumi.String("v1"), "kind": pulumi.String("ConfigMap"), "metadata": metadata, "data": pulumi.Map{"value": value}}
 	helm := withoutEmpty(map[string]string{"namespace": a.namespace, "chart": chart, "name": a.id})
 	helm["values"], helm["skipAwait"] = pulumi.Map{"name": pulumi.String(a.id), "value": value, "revision": revision}, pulumi.Bool(true)
+	if a.keepsPrefix {
+		helm["resourcePrefix"] = pulumi.String(a.id)
+	}
 	manifest := object.ToMapOutput().ApplyT(func(object map[string]any) (string, error) {
 		text, err := json.Marshal(object)
 		return string(text), err

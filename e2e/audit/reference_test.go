@@ -1,8 +1,8 @@
 package audit_test
 
 import (
+	"encoding/base64"
 	"errors"
-	"os" //TEMP
 	"slices"
 	"strings"
 	"testing"
@@ -19,13 +19,13 @@ import (
 func TestTheReferenceShowsEveryFinding(t *testing.T) {
 	t.Parallel()
 	const shared, namespaced, rotated, gatewayed, moved, pinned, legacy = 0, 1, 2, 3, 4, 5, 6
-	kubeconfig := provider{}.handWritten()
+	expired := "k8s-aws-v1." + base64.RawURLEncoding.EncodeToString([]byte("https://sts.eu-west-1.amazonaws.com/?X-Amz-Date=20200101T000000Z"))
 	current := program{
 		providers: []provider{
 			{name: "prod", identifier: "ours", protected: true}, {name: "team", identifier: "ours", contextNamespace: "blue", protected: true},
 			{name: "edge"}, {name: "office", identifier: "ours"}, {name: "staging", identifier: "ours"},
 			{name: "pinned", identifier: "orchid"}, {name: "legacy"}, {name: "vault", secret: true},
-			{name: "old", kubeconfig: strings.Replace(kubeconfig, "/v1beta1", "/v1alpha1", 1)},
+			{name: "old", kubeconfig: strings.Replace(provider{}.handWritten(), `"exec"`, `"token": "`+expired+`", "exec"`, 1)},
 		},
 		apps: []app{
 			{id: "settings", form: plain, provider: shared}, {id: "flags", form: plain, provider: shared},
@@ -64,7 +64,6 @@ func TestTheReferenceShowsEveryFinding(t *testing.T) {
 	failure = errors.New("a mistake in the program")
 	audited(stack.Try("preview", previewFlags...).Stdout)
 
-	_ = os.WriteFile("/tmp/audit-printed.txt", []byte(strings.Join(printed, "\n\n")), 0o600) //TEMP
 	page := rig.ReadPage(t, "docs/reference/audit.md")
 	for _, id := range audit.FindingIDs() {
 		assert.Contains(t, page.Section("`" + id + "`").Blocks("text")[0].Code, "  "+id, "the sample is of its finding")

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pulumieksauth/pulumi-eksauth/e2e/rig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/audit"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awstest"
 )
 
@@ -76,6 +77,26 @@ func TestRenamingAWorkload(t *testing.T) {
 	assert.Contains(t, r.Run("pulumi", "stack", "export"), "ConfigMap::welcome")
 }
 
+func TestRenamingAChart(t *testing.T) {
+	r := newReader(t, "rename-workload.md")
+	r.WriteFile("chart/Chart.yaml", "{apiVersion: v2, name: settings, version: 1.0.0}\n")
+	r.WriteFile("chart/templates/map.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: '{{ .Release.Name }}'}}\n")
+	provider, _, _ := strings.Cut(startingProgram(t), "new kubernetes.core")
+	chart := "new kubernetes.helm.v4.Chart(%q, {\n    chart: \"./chart\",%s\n}, { provider%s });\n"
+	uid := r.deploy(provider + fmt.Sprintf(chart, "greeting", "", ""))
+
+	// The control: with an alias in place of the prefix, the update would delete the object.
+	start := r.program
+	r.save(provider + fmt.Sprintf(chart, "welcome", ` name: "greeting",`, `, aliases: [{ name: "greeting" }]`))
+	aliased := r.Try("/bin/sh", "-c", audit.PreviewCommand+" | eksauth audit")
+	assert.Equal(t, 1, aliased.ExitCode, aliased)
+	assert.Contains(t, aliased.Stdout, `set resourcePrefix`)
+
+	r.save(start)
+	r.follow("Renaming a Chart")
+	assert.Equal(t, uid, r.uid())
+}
+
 // The cluster's second address stands in for the tunnel.
 func TestATunnel(t *testing.T) {
 	r := newReader(t, "tunnel.md")
@@ -106,7 +127,7 @@ func TestMovingOverFromPulumiEKS(t *testing.T) {
 	// The control: without step 1, audit stops step 2.
 	start, swap := r.program, steps.Section("2.").Blocks("diff")[0].Code
 	r.save(patched(t, start, strings.Replace(swap, "     namespace: \"apps\",\n", "", 1)))
-	skipped := r.Try("/bin/sh", "-c", "pulumi preview --json --show-sames --show-replacement-steps | eksauth audit")
+	skipped := r.Try("/bin/sh", "-c", audit.PreviewCommand+" | eksauth audit")
 	assert.Equal(t, 1, skipped.ExitCode)
 	assert.Contains(t, skipped.Stdout, "namespace-changed")
 

@@ -151,12 +151,22 @@ func (p *preview) judgeClaimant(old, claimant *workload, surely bool) (verdict, 
 		v.Finding = p.change(handover{old.provider, claimant.provider}).cannotTell(what, retainFirst)
 	case !surely:
 		v.Finding = mayBeDeclared("another resource has the same name, and a namespace that the preview does not show")
+	case isRenamedWithItsComponent(old, claimant):
+		v.Finding = finding(Fail, stillDeclared, what,
+			"to rename a Chart or a ConfigGroup, set resourcePrefix to its old name, since an alias may not reach its objects: see "+renameGuide)
 	case old.urn.kind() == claimant.urn.kind():
 		v.Finding = finding(Fail, stillDeclared, what, addAlias, "if an alias does not fit, "+retainFirst)
 	default:
 		v.Finding = finding(Fail, stillDeclared, what, retainFirst+": see "+renameGuide)
 	}
 	return v, true
+}
+
+// isRenamedWithItsComponent reports whether two workloads differ in the name of the Chart or ConfigGroup that made them.
+// Those start the name of each child with their resourcePrefix, which defaults to their own name.
+func isRenamedWithItsComponent(old, claimant *workload) bool {
+	return strings.HasPrefix(old.parent.kind(), kubernetesPackage) && old.parent.kind() == claimant.parent.kind() &&
+		strings.HasPrefix(old.urn.name(), old.parent.name()+":") && old.parent.name() != claimant.parent.name()
 }
 
 func mayBeDeclared(why string) Finding {

@@ -116,7 +116,7 @@ func TestEachLossOfAnObject(t *testing.T) {
 		"a Chart under an unknown":   {[]fields{providerUpdate(identified, unknownRole), kept(theChart), deleted(child)}, "warn hidden", "`pulumi up --plan` will refuse"},
 		"the same, and removed":      {[]fields{providerUpdate(identified, unknownRole), deleted(theChart), deleted(child)}, "note removed", ""},
 		"the same, and renamed":      {[]fields{providerUpdate(identified, unknownRole), deleted(theChart), deleted(child), created(with(theChart, "urn", chart+"2"))}, "fail cannot-tell", `the new kubernetes:helm.sh/v4:Chart "chart2"`},
-		"an alias and a replacement": {[]fields{stepOf("replace", with(old, "delete", true), declared(configMap, "new", "default/other"), "metadata.name")}, "note replaced", "apply the alias in an update of its own"},
+		"an alias and a replacement": {[]fields{stepOf("replace", old, renamed, "data.value")}, "note replaced", "apply the alias in an update of its own"},
 
 		"another cluster, one identifier": {[]fields{providerUpdate(identified, with(there, "clusterIdentifier", "orchid")), kept(old)}, "warn not-moved", "clusterIdentifier is unchanged"},
 		"a replacement with no reason":    {[]fields{stepOf("replace", old, old)}, "fail cannot-tell", ""},

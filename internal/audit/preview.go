@@ -111,7 +111,8 @@ func (p *preview) addStep(s step) {
 	case "delete-replaced":
 		p.showsReplacementSteps = true
 	case "replace":
-		if s.OldState != nil && s.OldState.URN != "" && s.OldState.URN != s.URN && s.OldState.Delete {
+		// A deletion that comes first is planned under the new URN and made under the old one. One that comes last is not.
+		if s.OldState != nil && s.OldState.URN != "" && s.OldState.URN != s.URN && !s.OldState.Delete {
 			p.planBreaks = append(p.planBreaks, PlanBreak{s.URN, aliasBreaksPlan})
 		}
 	}
