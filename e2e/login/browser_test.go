@@ -15,7 +15,8 @@ import (
 )
 
 func TestBROWSERIsReadAsTheAWSCLIReadsIt(t *testing.T) {
-	for _, list := range []string{"fox --private %s", "my fox", `missing:/bin/false:"my fox" -a 'b  c' %s &:fox`} {
+	// Nothing may follow an item that ends in "&": the AWS CLI goes on to the next if that browser has already exited.
+	for _, list := range []string{"fox --private %s", "my fox", `missing:/bin/false:"my fox" -a 'b  c' %s:fox`, "fox %s &"} {
 		t.Run(list, func(t *testing.T) {
 			m := newMachine(t)
 			browsers := []*rig.Browser{m.InstallBrowser("fox", 0), m.InstallBrowser("my fox", 0)}
