@@ -127,6 +127,10 @@ func (s site) savedByPyYAML(t *testing.T) {
 		w.Run("python", "-c", saveAgain)
 		assert.Contains(t, w.Run("kubectl", "--context", "keys", "auth", "whoami"), s.aws.Developer.ARN, profile)
 	}
+
+	// A profile that is only in a variable cannot be kept safe, so that earns a warning.
+	w.Setenv("AWS_PROFILE=0o17")
+	assert.Contains(t, w.Try(eksauth, "update-kubeconfig", "--name", "orchid", "--region", awstest.Region, "--alias", "variable").Stderr, "without its quotes")
 }
 
 func (s site) goProgram(t *testing.T) {

@@ -38,15 +38,15 @@ func TestMarkersSurvivePyYAMLAndThenKubectl(t *testing.T) {
 	syncBoth := func(flags ...string) string {
 		return w.Run("eksauth", syncArgs(flags...)...) + w.Run("eksauth", append([]string{"sync", "--profile", account, "--region", "eu-west-1"}, flags...)...)
 	}
-	saveAgain := func() {
+	saveAgain := func(context int) { // kubectl saves the file only if the current context changes.
 		w.Run("python", "-c", `import yaml; c = yaml.safe_load(open(".kube/config")); yaml.safe_dump(c, open(".kube/config", "w"))`)
-		w.Run("kubectl", "config", "use-context", contexts(w)[0])
+		w.Run("kubectl", "config", "use-context", contexts(w)[context])
 		require.NotContains(t, read(t, w, ".kube/config"), "profile: "+account, "the control: kubectl has saved it as a number")
 	}
 	syncBoth()
-	saveAgain()
+	saveAgain(0)
 	assert.Equal(t, 2, strings.Count(syncBoth("--prune"), "0 added, 0 changed, 0 removed, 0 skipped, 1 unchanged"))
-	saveAgain()
+	saveAgain(1)
 	aws.DeleteCluster(cluster)
 	syncBoth("--prune")
 	assert.NotContains(t, read(t, w, ".kube/config"), "orchid")

@@ -56,7 +56,7 @@ func (inv *Invocation) words(flag Flag) (words []string) {
 	}
 	switch value := option.Field(inv, flag.Option).Interface().(type) {
 	case string:
-		if inv.ForFile && mayLoseItsQuotes(value) {
+		if inv.ForFile && MayLoseItsQuotes(value) {
 			return []string{flag.Name() + "=" + value}
 		}
 		return shell.FlagWords(flag.Name(), value)
@@ -78,10 +78,10 @@ func (inv *Invocation) words(flag Flag) (words []string) {
 	return words
 }
 
-// mayLoseItsQuotes reports whether kubectl would read value, without quotes, as a number or a boolean, while another
+// MayLoseItsQuotes reports whether kubectl would read value, without quotes, as a number or a boolean, while another
 // YAML library may take it for text. PyYAML saves 012345678901, 1e3 and y with no quotes, and kubectl then refuses the
 // whole file. Every library knows that a plain decimal number needs quotes.
-func mayLoseItsQuotes(value string) bool {
+func MayLoseItsQuotes(value string) bool {
 	if ascii.MadeOf(value, ascii.Digits) {
 		return value[0] == '0'
 	}

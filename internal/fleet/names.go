@@ -72,9 +72,3 @@ func distinction(a, b access) Template {
 	}
 	return "{profile}"
 }
-
-// readsAsNumber reports whether a name is digits with a leading zero, as an account's ID can be. PyYAML saves some such
-// names with no quotes, and kubectl then takes them for numbers and refuses the whole file.
-func readsAsNumber(name string) bool {
-	return strings.HasPrefix(name, "0") && strings.Trim(name, "0123456789") == "" && strings.ContainsAny(name, "89")
-}

@@ -201,8 +201,8 @@ func (s Sync) write(ctx context.Context, survey *survey, out *Outcome) error {
 // contexts returns the context for each cluster and identity that was found.
 func (s *survey) contexts() ([]synced.Context, error) {
 	names, err := cmp.Or(s.Template, s.defaultTemplate()).names(s.found)
-	if i := slices.IndexFunc(names, readsAsNumber); i >= 0 {
-		s.Warn(fmt.Sprintf("the name %q is all digits, so kubectl may refuse the file once a Python tool has saved it; add {name} to --context-name", names[i]))
+	if i := slices.IndexFunc(names, authenticator.MayLoseItsQuotes); i >= 0 {
+		s.Warn(fmt.Sprintf("a Python tool may save the name %q without its quotes, and kubectl then refuses the file; add {name} and {region} to --context-name", names[i]))
 	}
 	contexts := make([]synced.Context, len(names))
 	for i, name := range names {

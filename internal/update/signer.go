@@ -66,7 +66,8 @@ func (u *updating) loginFor(clusterARN string) authenticator.Login {
 		login.Profile = cmp.Or(login.Profile, old.Profile)
 	}
 	login.Env = u.variablesToKeep(old, login)
-	if profile := u.profile(); profile != "" {
+	// A variable's value stands alone in the file, where a flag's can be joined to its name. The flag is enough.
+	if profile := u.profile(); profile != "" && (login.Profile == "" || !authenticator.MayLoseItsQuotes(profile)) {
 		login.Env[string(identity.Profile)] = profile
 	}
 
@@ -156,6 +157,10 @@ func (u *updating) signerWarnings(clusterARN string, login authenticator.Login) 
 	case origin.Kind == awscreds.ExportedKeys, origin.Kind == awscreds.WebIdentity:
 		notes = append(notes, fmt.Sprintf("in this shell, kubectl signs with %s, and not with profile %q; "+
 			"to use the profile, unset those variables%s", origin, now.ActiveProfile(), orByFlag))
+	}
+	if profile := now.Get(identity.Profile); authenticator.MayLoseItsQuotes(profile) {
+		notes = append(notes, fmt.Sprintf("context %q: a Python tool may save the profile's name %q without its quotes, "+
+			"and kubectl then refuses the file; rename the profile%s", context, profile, orByFlag))
 	}
 	if replaced == nil {
 		return notes
