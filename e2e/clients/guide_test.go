@@ -129,7 +129,8 @@ func (s site) savedByPyYAML(t *testing.T) {
 	}
 
 	// A profile that is only in a variable cannot be kept safe, so that earns a warning.
-	w.Setenv("AWS_PROFILE=0o17")
+	w.WriteFile(".aws/credentials", "[1e9]\n"+s.aws.Developer.INI())
+	w.Setenv("AWS_PROFILE=1e9")
 	assert.Contains(t, w.Try(eksauth, "update-kubeconfig", "--name", "orchid", "--region", awstest.Region, "--alias", "variable").Stderr, "without its quotes")
 }
 

@@ -48,18 +48,18 @@ func parse(text string) []section {
 	var lastHidden hiddenHeading
 	lastSettingLine := 0
 	for l := range lines(strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n"), 1) {
-		switch current := &sections[len(sections)-1]; {
-		case l.kind == headingLine:
+		switch current := &sections[len(sections)-1]; l.kind {
+		case headingLine:
 			lastHidden = hiddenHeading{}
 			sections = append(sections, section{heading: l.content[1:strings.LastIndexByte(l.content, ']')], line: l.number, text: l.onward})
-		case l.kind == brokenHeading: // What follows must not pass for the settings of the profile above.
+		case brokenHeading: // What follows must not pass for the settings of the profile above.
 			sections = append(sections, section{heading: strings.Trim(l.content, "[] "), line: l.number, badLine: l.number})
-		case l.kind == badLine:
+		case badLine:
 			current.badLine = cmp.Or(current.badLine, l.number)
 			if name, _, _ := strings.Cut(l.content, "="); current.line == 0 && choosesSigner(strings.ToLower(strings.TrimSpace(name))) {
 				current.headless = true
 			}
-		case l.kind == comment || l.kind == continuation:
+		case comment, continuation:
 			if heading, found := headingIn(l.content); found {
 				lastHidden = hiddenHeading{heading, l.number, lastSettingLine > current.line}
 			}
