@@ -11,9 +11,11 @@ TOOL := $(CURDIR)/e2e/tools/install.sh
 FIND_NODE = node=$$(type -P node) || { echo "this needs Node.js and npm on PATH" >&2; exit 1; }
 lint typescript node-modules: FIND_NODE = node=$$($(TOOL) node)
 WITH_NODE = $(FIND_NODE); PATH=$$(dirname "$$node"):$(CURDIR)/node_modules/.bin:$$PATH &&
-GO_MODULES := . e2e examples/go
-# These hold one small program each, on top of thousands of packages. golangci-lint runs vet's checks on them.
-TOOL_MODULES := e2e/tools/pulumi e2e/tools/kubernetes
+GO_MODULES := . e2e examples/go e2e/tools/pulumi e2e/tools/kubernetes
+# `make lint` runs vet's checks. Running them with the tests too would analyse every dependency again for each kind of build.
+NO_VET := -vet=off
+# All the code that differs between operating systems is in these.
+PER_OS_PACKAGES := ./cmd/eksauth ./internal/...
 BIN := bin
 COMMANDS := ...
 FUZZ_TIME := 60s
@@ -52,26 +54,25 @@ bin/js/.compiled: sdk/nodejs/bin/package.json tsconfig.json $(wildcard examples/
 typescript: bin/js/.compiled ## Compile the TypeScript examples, and the rig's runner for them, into bin/js
 
 lint: sdk-nodejs ## Run the linters and the type checker
-	for module in $(GO_MODULES); do go -C $$module vet -tags realeks ./...; done
-	linter=$$($(TOOL) golangci-lint); for module in $(GO_MODULES) $(TOOL_MODULES); do \
+	linter=$$($(TOOL) golangci-lint); for module in $(GO_MODULES); do \
 		(cd $$module && go mod tidy -diff && "$$linter" run --build-tags realeks --allow-serial-runners ./...); done
-	for os in windows darwin; do GOOS=$$os go vet ./...; done
+	for os in windows darwin; do GOOS=$$os go vet $(PER_OS_PACKAGES); done
 	$(WITH_NODE) tsc --noEmit && eslint .
 	"$$($(TOOL) ruff)" check --no-cache e2e
 	"$$($(TOOL) actionlint)"
 
 test-unit: ## Run the tests that need no rig
-	go test ./...
+	go test $(NO_VET) ./...
 
 test-race: ## The same under the race detector, which needs a C compiler
-	CGO_ENABLED=1 go test -race ./...
+	CGO_ENABLED=1 go test $(NO_VET) -race ./...
 
 test-windows: ## The same as a Windows build under Wine; PACKAGES and RUN pick some of the tests
-	e2e/tools/wine.sh -count=1 $(if $(RUN),-run '$(RUN)') $(PACKAGES)
+	e2e/tools/wine.sh $(NO_VET) -count=1 $(if $(RUN),-run '$(RUN)') $(PACKAGES)
 
 test: test-unit build typescript ## Run every test, installing what it needs
 	$(TOOL) >/dev/null
-	go -C e2e test -count=1 -p 2 -parallel 3 -timeout 40m ./...
+	go -C e2e test $(NO_VET) -count=1 -p 2 -parallel 3 -timeout 40m ./...
 
 test-real-eks: ## Sign in to the real cluster CLUSTER in REGION, with your own AWS credentials
 	EKSAUTH_CLUSTER=$(CLUSTER) EKSAUTH_REGION=$(REGION) go -C e2e test -count=1 -v -tags realeks ./realeks
