@@ -188,7 +188,7 @@ func (w *world) examine() doctor.Report {
 		if runtime.GOOS == "windows" {
 			assert.NotRegexp(w.t, `\b(export|unset|chmod|sudo|Set-Item)\b|/dev/null`, check.Fix)
 			for _, command := range strings.Split(check.Fix, "\n")[1:] {
-				if strings.ContainsAny(command, "'$") {
+				if isSentence := strings.HasSuffix(command, ":"); !isSentence && strings.ContainsAny(command, "'$") {
 					assert.Regexp(w.t, "# in PowerShell$", command)
 				}
 			}

@@ -1,7 +1,9 @@
 package awstest
 
 import (
+	"bytes"
 	"context"
+	"io"
 	"net"
 	"net/http"
 	"sync"
@@ -12,7 +14,12 @@ import (
 // Call it inside a synctest bubble, whose clock a socket would hold up. The transport skips TLS.
 func InMemory(tb testing.TB, handler http.Handler) func(*http.Transport) {
 	listener := &pipeListener{conns: make(chan net.Conn), closed: make(chan struct{})}
-	server := serve(listener, handler)
+	server := serve(listener, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// A pipe has no buffer, so an answer that came before the whole request was read would break the client's write.
+		body, _ := io.ReadAll(r.Body)
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		handler.ServeHTTP(w, r)
+	}))
 	tb.Cleanup(func() { _ = server.Close() })
 	return func(transport *http.Transport) {
 		transport.Proxy, transport.DisableKeepAlives = nil, true
