@@ -17,7 +17,7 @@ func newAuditCommand() *cobra.Command {
 	var allow []string
 	cmd := &cobra.Command{
 		Use:   "audit [FILE|-]",
-		Short: "Say which Kubernetes objects a Pulumi preview would delete, or what endangers a stack's",
+		Short: "Say which Kubernetes objects a Pulumi preview would delete, or what puts a stack at risk",
 		Long: `Read a Pulumi preview or stack export, from FILE or standard input.
 
 Given a preview, list every Kubernetes object that the update deletes or makes

@@ -29,8 +29,10 @@ func newRepairCommand() *cobra.Command {
 
 It adds a missing region, replaces retired protocol versions, removes expired
 tokens, and mends slips that keep kubectl from loading the file. It runs no
-program, makes no call, never changes who signs, and leaves all other text as
-it is. With no FILE it takes the one that kubectl uses; - is standard input.`,
+program, makes no call, and leaves all other text as it is. Who signs stays the
+same, unless you give --authenticator and repair warns you.
+
+With no FILE it takes the one that kubectl uses; - is standard input.`,
 		Example: `  eksauth repair --check
   eksauth repair --write ~/.kube/config
   eksauth repair --authenticator eksauth old.yaml > new.yaml`,

@@ -31,8 +31,8 @@ It marks its entries and touches no others. The current context and what you
 added by hand stay as they are. If part of the search fails, it writes the rest
 and exits 1.
 
-Without any of the flags from --sso-session to --context-name, it repeats the
-last request for the kubeconfig.`,
+With no session, profile, region, filter or name template, it repeats the last
+request for the kubeconfig.`,
 		Example: `  eksauth sync --region eu-west-1 --region us-east-2 --exclude-role Billing --write-profiles
   eksauth sync --profile 'team-*' --context-name '{profile}/{name}'
   eksauth sync --prune`,
@@ -50,7 +50,7 @@ last request for the kubeconfig.`,
 	set.Var((*texts)(&s.ExcludeRoles), "exclude-role", "leave out the role of this `name`, in which * stands for any text; repeat for more")
 	set.StringVar((*string)(&s.Template), "context-name", "", "a `template` of {account}, {accountName}, {role}, {profile}, {region} and {name} "+
 		"(default: {name}.{region}.{account}, then .{role} or .{profile})")
-	set.BoolVar(&s.Prune, "prune", false, "remove the contexts from sync that you excluded, or whose cluster or role AWS says is gone")
+	set.BoolVar(&s.Prune, "prune", false, "remove contexts that sync wrote, if you now exclude them or AWS says that their cluster or role is gone")
 	set.BoolVar(&s.DryRun, "dry-run", false, "print what would change, and write nothing")
 	set.StringVar(&s.path, "kubeconfig", "", "the `file` to change (default: from KUBECONFIG, else ~/.kube/config)")
 	set.BoolVar(&s.WriteProfiles, "write-profiles", false, "add a profile named ROLE-ACCOUNT to the AWS config file for each account and role")

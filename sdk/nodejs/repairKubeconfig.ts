@@ -8,7 +8,7 @@ import * as enums from "./types/enums";
 import * as utilities from "./utilities";
 
 /**
- * Repairs the EKS user entries of a kubeconfig that another tool made. It runs no program and makes no network call. It never changes a cluster entry, or the identity that signs tokens. In a preview, its result is unknown if its input is unknown.
+ * Repairs the EKS user entries of a kubeconfig that another tool made. It runs no program and makes no network call. It never changes a cluster entry. It does not change the identity that signs tokens either, unless you ask for another `authenticator` and it warns you. In a preview, its result is unknown if its input is unknown.
  *
  * ## Example Usage
  *
@@ -63,7 +63,7 @@ export interface RepairKubeconfigResult {
     readonly warnings: string[];
 }
 /**
- * Repairs the EKS user entries of a kubeconfig that another tool made. It runs no program and makes no network call. It never changes a cluster entry, or the identity that signs tokens. In a preview, its result is unknown if its input is unknown.
+ * Repairs the EKS user entries of a kubeconfig that another tool made. It runs no program and makes no network call. It never changes a cluster entry. It does not change the identity that signs tokens either, unless you ask for another `authenticator` and it warns you. In a preview, its result is unknown if its input is unknown.
  *
  * ## Example Usage
  *
