@@ -82,7 +82,7 @@ users: [{name: c, user: %s}]
 	for _, p := range []tokenProgram{authenticator, viaPulumi, awsCLI} {
 		enter(p.name+" with keys", user, p.every(), running(p.words))
 	}
-	b.race(200, entrants...)
+	b.race(450, entrants...)
 
 	for _, e := range entrants[1:] {
 		what := strings.TrimPrefix(e.name, "kubectl get namespaces, ") + ", over a static token"
