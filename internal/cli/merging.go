@@ -22,19 +22,15 @@ func openKubeconfigs(cmd *cobra.Command, explicit string) (kubeconfig.List, erro
 	for _, warning := range warnings {
 		cmd.PrintErrln("warning:", problem.Text(warning))
 	}
-	// A file that cannot be edited ends the command before any call or prompt. It is read again under its lock first,
-	// since kubectl writes in place and may have been half way through.
-	if len(list) == 1 && list[0].Err != nil {
-		if _, err := list.Edit(cmd.Context(), list[0].Path, func(*kubeconfig.Document) error { return nil }); err != nil {
-			return nil, cmp.Or(list[0].Err, err)
-		}
+	if err := cmp.Or(err, list.CheckEditable(cmd.Context())); err != nil {
+		return nil, err
 	}
 	// An edit holds a file's parsed text twice, the second time to check the result. By default Go lets the heap grow to
 	// double that, which for thousands of contexts is worth some time to avoid.
 	if slices.ContainsFunc(list, func(file kubeconfig.File) bool { return len(file.Data) > 4<<20 }) {
 		debug.SetGCPercent(50)
 	}
-	return list, err
+	return list, nil
 }
 
 func registerCommand(cmd *cobra.Command, to *string) {

@@ -2,6 +2,7 @@ package kubeconfig
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -38,6 +39,23 @@ func (l List) Edit(ctx context.Context, path string, edit func(*Document) error)
 		return data, err
 	})
 	return append(notes, saved...), err
+}
+
+// CheckEditable returns the fault of a list's only file, so that a command can stop before any call or prompt. It first
+// reads a faulty file again under its lock, since kubectl writes in place and may have been half way through.
+func (l List) CheckEditable(ctx context.Context) error {
+	if len(l) != 1 || l[0].Err == nil {
+		return nil
+	}
+	file := &l[0]
+	_, err := kubefile.Rewrite(ctx, file.Path, func(data []byte) ([]byte, error) {
+		if !bytes.Equal(data, file.Data) {
+			now := parseFile(file.Path, data)
+			file.Data, file.Document, file.Err = now.Data, now.Document, now.Err
+		}
+		return data, nil
+	})
+	return cmp.Or(file.Err, err)
 }
 
 // Preview returns what Edit would write, and its notes. It takes no lock and creates nothing.
