@@ -86,8 +86,12 @@ func (r *round) run(t *testing.T, count func(what string)) {
 		o := r.outcomeOf(i, before[old.id][0], after[old.id], update)
 		story := fmt.Sprintf("%s was %s and is %q, after: %s", old.id, old.form, r.after.apps[i].form, strings.Join(r.edits[i], "; "))
 		own := r.previewOf(t, i, preview)
-		o.check(t, world, own, story)
-		o.check(t, world, withoutExtraSteps(t, own), story+", without the extra steps")
+		// A preview does not say which provider a hidden component has. The only sign of its move is an idle provider, and
+		// a preview shows one only if it is explicit, and only with the extra steps. With no sign, --strict has to stop it.
+		next := r.after.apps[i]
+		movesUnseen := next.unknownValue && (next.form == helmChart || next.form == configGroup) && next.provider != old.provider
+		o.check(t, world, own, story, movesUnseen && next.provider == 0)
+		o.check(t, world, withoutExtraSteps(t, own), story+", without the extra steps", movesUnseen)
 		if o.gone {
 			assert.True(t, whole.names(o.was), "%s: the whole preview's audit must name it", story)
 		}
@@ -156,11 +160,11 @@ func (r *round) previewOf(t *testing.T, i int, preview string) string {
 	})
 }
 
-func (o outcome) check(t *testing.T, world *rig.World, preview, story string) {
+func (o outcome) check(t *testing.T, world *rig.World, preview, story string, hasNoSign bool) {
 	t.Helper()
 	result := runAudit(t, world, preview)
 	story += fmt.Sprint("; audit says ", result.ids())
-	if o.missing || o.lostToProvider {
+	if (o.missing || o.lostToProvider) && !hasNoSign {
 		assert.Equal(t, 1, result.exitCode, "a loss must fail: %s", story)
 	}
 	if o.gone {

@@ -15,7 +15,7 @@ type verdict struct {
 }
 
 func (p *preview) report() Report {
-	p.declared = p.indexDeclarations()
+	p.declared, p.idleProviders = p.indexDeclarations(), p.findIdleProviders()
 	var summary Summary
 	summary.Stack, summary.Project, _, _ = p.stack.parts()
 	summary.Complete = p.showsSames()

@@ -137,16 +137,24 @@ func TestEachLossOfAnObject(t *testing.T) {
 func TestAChartWithAnUnknownValueSharesItsProvidersFate(t *testing.T) {
 	here, newCA := using(entry(orchid, "orchid")), using(entry(orchid, "new"))
 	provider := providerState("k8s", "1", here)
-	for want, providerSteps := range map[string][]fields{
-		"warn hidden":            {kept(provider)},
-		"fail same-cluster":      {stepOf("replace", provider, providerState("k8s", "", newCA), "kubeconfig")},
-		"note other-cluster":     {stepOf("replace", provider, providerState("k8s", "", using(entry(lily, "lily"))), "kubeconfig")},
-		"fail namespace-changed": {providerUpdate(here, with(here, "namespace", "blue"))},
-		"fail cannot-tell":       {kept(provider), created(providerState("second", "", newCA))},
+	second := func(inputs fields) fields { return kept(providerState("second", "2", inputs)) }
+	onSecond := kept(with(live("core/v1:ConfigMap", "b", "default/b"), "provider", providers+"second::2"))
+	for name, c := range map[string]struct {
+		steps []fields
+		want  string
+	}{
+		"it stays":                        {[]fields{kept(provider)}, "warn hidden"},
+		"a new CA":                        {[]fields{stepOf("replace", provider, providerState("k8s", "", newCA), "kubeconfig")}, "fail same-cluster"},
+		"another cluster":                 {[]fields{stepOf("replace", provider, providerState("k8s", "", using(entry(lily, "lily"))), "kubeconfig")}, "note other-cluster"},
+		"a namespace":                     {[]fields{providerUpdate(here, with(here, "namespace", "blue"))}, "fail namespace-changed"},
+		"a new provider":                  {[]fields{kept(provider), created(providerState("second", "", newCA))}, "fail cannot-tell"},
+		"an idle provider":                {[]fields{kept(provider), second(newCA)}, "fail cannot-tell"},
+		"an idle one for another cluster": {[]fields{kept(provider), second(using(entry(lily, "lily")))}, "warn hidden"},
+		"a second provider in use":        {[]fields{kept(provider), second(newCA), onSecond}, "warn hidden"},
 	} {
-		preview := previewOf(append(providerSteps, deleted(with(live("core/v1:ConfigMap", "a", "default/a"), "parent", chart)))...)
+		preview := previewOf(append(c.steps, deleted(with(live("core/v1:ConfigMap", "a", "default/a"), "parent", chart)))...)
 		preview["diagnostics"] = []fields{{"urn": chart, "severity": "warning", "message": "warning: Input properties have unknown values. Preview is incomplete.\n"}}
-		assert.Equal(t, want, summary(run(t, preview)))
+		assert.Equal(t, c.want, summary(run(t, preview)), name)
 	}
 }
 

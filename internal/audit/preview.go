@@ -46,8 +46,9 @@ type preview struct {
 	byDefault     *provider
 	providerSteps map[reference]providerStep
 	// replacements holds the reasons and the old instance of each provider that is replaced.
-	replacements map[urn]replacement
-	newProviders []urn
+	replacements  map[urn]replacement
+	newProviders  []urn
+	idleProviders []reference
 	// inUse holds the instances that have workloads now, and inUseAfter those that visibly have some after the update.
 	inUse, inUseAfter map[reference]bool
 	changes           map[handover]*change

@@ -3,6 +3,8 @@ package audit
 import (
 	"slices"
 	"strings"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/render"
 )
 
 // An unknown value keeps two things out of a preview. A component such as a Chart does not declare its children, so
@@ -144,6 +146,8 @@ func (p *preview) judgeProviderOfHidden(old *workload, why hiding) Finding {
 		return doubtful("the unknown value belongs to another provider")
 	case p.mayMoveToNewProvider(old.provider):
 		return doubtful("the update creates a provider that no visible resource uses")
+	case p.mayMoveToIdleProvider(old.provider):
+		return doubtful("the stack has another provider that may be for this cluster, and that no visible resource uses")
 	case s.op == "update" && was == old.namespace && is != was && is != unknownValue:
 		return namespaceChange(before, after)
 	case s.op == "update" && was == old.namespace && is != was && mayLeave(old.namespace, after),
@@ -162,6 +166,25 @@ func (p *preview) mayMoveToNewProvider(from reference) bool {
 	return slices.ContainsFunc(p.newProviders, func(u urn) bool {
 		to := u.unseen() + unknownValue
 		return !p.inUseAfter[to] && p.change(handover{from, to}).replacesWorkloads()
+	})
+}
+
+// findIdleProviders returns those that an earlier update declared, and that have no workload before this one or visibly
+// after it. Only a preview with the unchanged resources can show that.
+func (p *preview) findIdleProviders() (idle []reference) {
+	for instance, s := range p.providerSteps {
+		if p.showsSames() && s.to != "" && !p.inUse[instance] && !p.inUseAfter[s.to] {
+			idle = append(idle, s.to)
+		}
+	}
+	return idle
+}
+
+// mayMoveToIdleProvider reports whether an idle provider would replace another's workloads, perhaps on their own cluster.
+func (p *preview) mayMoveToIdleProvider(from reference) bool {
+	return slices.ContainsFunc(p.idleProviders, func(to reference) bool {
+		c := p.change(handover{from, to})
+		return c.sameness != render.DifferentClusters && c.replacesWorkloads()
 	})
 }
 
