@@ -36,7 +36,7 @@ func (u *updateCommand) register(cmd *cobra.Command) {
 	set.StringVar(&u.LookupRoleARN, "assume-role-arn", "", "the `ARN` of a role to look the cluster up as")
 	set.StringVar(&u.Login.ExternalID, "external-id", "", "the external `id` that the role asks for")
 	set.StringVar(&u.Login.SessionName, "session-name", "", "the `name` of the role's session")
-	set.StringVar(&u.Alias, "alias", "", "the context's `name` (default: the user's)")
+	set.StringVar(&u.Alias, "alias", "", "the context's `name` (default: that of --user-alias, else the cluster's ARN)")
 	set.StringVar(&u.UserAlias, "user-alias", "", "the user's `name` (default: the cluster's ARN)")
 	set.StringVar(&u.Namespace, "namespace", "", "the context's default `namespace`")
 	set.StringVar(&u.ProxyURL, "proxy-url", "", "the `URL` of a proxy for the cluster")
