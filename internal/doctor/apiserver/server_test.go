@@ -208,4 +208,7 @@ func TestNoTokenTravelsOverPlainHTTP(t *testing.T) {
 	require.ErrorIs(t, err, apiserver.ErrUnauthorized)
 }
 
-func hang(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }
+func hang(_ http.ResponseWriter, r *http.Request) {
+	<-r.Context().Done()
+	panic(http.ErrAbortHandler) // Returning would send a 200, which a client that is closing can still read.
+}
