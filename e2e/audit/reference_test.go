@@ -18,7 +18,7 @@ import (
 // TestTheReferenceShowsEveryFinding makes one stack that earns each finding, and compares the page's samples.
 func TestTheReferenceShowsEveryFinding(t *testing.T) {
 	t.Parallel()
-	const shared, namespaced, rotated, gatewayed, moved, pinned, legacy = 0, 1, 2, 3, 4, 5, 6
+	const shared, namespaced, rotated, gatewayed, moved, pinned, legacy, vault = 0, 1, 2, 3, 4, 5, 6, 7
 	expired := "k8s-aws-v1." + base64.RawURLEncoding.EncodeToString([]byte("https://sts.eu-west-1.amazonaws.com/?X-Amz-Date=20200101T000000Z"))
 	current := program{
 		providers: []provider{
@@ -32,7 +32,7 @@ func TestTheReferenceShowsEveryFinding(t *testing.T) {
 			{id: "cache", form: helmRelease, provider: shared}, {id: "metrics", form: helmChart, provider: shared},
 			{id: "quotas", form: plain, provider: namespaced}, {id: "routes", form: plain, provider: rotated},
 			{id: "printers", form: plain, provider: gatewayed}, {id: "fixtures", form: plain, provider: moved},
-			{id: "limits", form: plain, provider: pinned},
+			{id: "limits", form: plain, provider: pinned}, {id: "policies", form: plain, provider: vault},
 			{id: "banner", provider: legacy, custom: configMapThenRelease},
 		},
 	}
