@@ -81,18 +81,16 @@ func TestRenamingAChart(t *testing.T) {
 	r := newReader(t, "rename-workload.md")
 	r.WriteFile("chart/Chart.yaml", "{apiVersion: v2, name: settings, version: 1.0.0}\n")
 	r.WriteFile("chart/templates/map.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: '{{ .Release.Name }}'}}\n")
-	provider, _, _ := strings.Cut(startingProgram(t), "new kubernetes.core")
-	chart := "new kubernetes.helm.v4.Chart(%q, {\n    chart: \"./chart\",%s\n}, { provider%s });\n"
-	uid := r.deploy(provider + fmt.Sprintf(chart, "greeting", "", ""))
+	r.givens, _, _ = strings.Cut(startingProgram(t), "const provider")
+	uid := r.deploy(r.guide.Section("Renaming a Chart").Blocks("ts")[0].Code)
 
 	// The control: with an alias in place of the prefix, the update would delete the object.
-	start := r.program
-	r.save(provider + fmt.Sprintf(chart, "welcome", ` name: "greeting",`, `, aliases: [{ name: "greeting" }]`))
+	r.save(strings.NewReplacer(`Chart("greeting", {`, `Chart("welcome", { name: "greeting",`,
+		"{ provider }", `{ provider, aliases: [{ name: "greeting" }] }`).Replace(r.program))
 	aliased := r.Try("/bin/sh", "-c", audit.PreviewCommand+" | eksauth audit")
 	assert.Equal(t, 1, aliased.ExitCode, aliased)
 	assert.Contains(t, aliased.Stdout, `set resourcePrefix`)
 
-	r.save(start)
 	r.follow("Renaming a Chart")
 	assert.Equal(t, uid, r.uid())
 }
