@@ -11,6 +11,7 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/eksapi"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/system/memo"
 )
 
 // awsAccess is how one provider reaches AWS. It lives for one preview or update.
@@ -18,8 +19,8 @@ type awsAccess struct {
 	mu       sync.Mutex
 	settings values[providerConfig]
 
-	clusters    memo[queryKey, eksapi.Info]
-	authorities memo[queryKey, []eksapi.CertificateAuthority]
+	clusters    memo.Memo[queryKey, eksapi.Info]
+	authorities memo.Memo[queryKey, []eksapi.CertificateAuthority]
 }
 
 // clusterQuery says which cluster to ask EKS about, and who asks.
@@ -43,8 +44,8 @@ func (a *awsAccess) configure(config values[providerConfig]) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.settings = config
-	a.clusters.reset()
-	a.authorities.reset()
+	a.clusters.Reset()
+	a.authorities.Reset()
 }
 
 func (a *awsAccess) config() values[providerConfig] {
@@ -100,12 +101,12 @@ func (a *awsAccess) describe(ctx context.Context, query clusterQuery) (eksapi.In
 // describeOnce is describe, with one call for each query in a preview or update. Use it only for what lasts that long,
 // such as the endpoint and the CA. A cluster's status and version can change within one update.
 func (a *awsAccess) describeOnce(ctx context.Context, query clusterQuery) (eksapi.Info, error) {
-	return a.clusters.do(ctx, query.key(), func() (eksapi.Info, error) { return a.describe(ctx, query) })
+	return a.clusters.Do(ctx, query.key(), func() (eksapi.Info, error) { return a.describe(ctx, query) })
 }
 
 // forgetFailures makes describeOnce ask again about each cluster for which it got no endpoint.
 func (a *awsAccess) forgetFailures() {
-	a.clusters.forget(func(info eksapi.Info, err error) bool { return err != nil || info.Reachable() != nil })
+	a.clusters.Forget(func(info eksapi.Info, err error) bool { return err != nil || info.Reachable() != nil })
 }
 
 // authoritiesTimeout is short because the answer only adds dates to a warning.
@@ -113,7 +114,7 @@ const authoritiesTimeout = 10 * time.Second
 
 // certificateAuthorities lists a cluster's CAs, or returns nil if EKS will not say.
 func (a *awsAccess) certificateAuthorities(ctx context.Context, query clusterQuery) []eksapi.CertificateAuthority {
-	listed, _ := a.authorities.do(ctx, query.key(), func() ([]eksapi.CertificateAuthority, error) {
+	listed, _ := a.authorities.Do(ctx, query.key(), func() ([]eksapi.CertificateAuthority, error) {
 		ctx, stop := context.WithTimeout(ctx, authoritiesTimeout)
 		defer stop()
 		client, err := a.eksClient(ctx, query)

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/system/memo"
 )
 
 // kubeconfigResource is eksauth:index:Kubeconfig. It exists only in the stack's state.
@@ -28,7 +29,7 @@ type kubeconfigResource struct {
 	// firstChecks maps a checkKey to the storedKubeconfig that Check was given. See storedForCheck.
 	firstChecks sync.Map
 	// signIns has the result of each exec block that checkSignIn ran, by the block's JSON.
-	signIns memo[string, struct{}]
+	signIns memo.Memo[string, struct{}]
 	// missingPrograms has each program that was warned of.
 	missingPrograms sync.Map
 }

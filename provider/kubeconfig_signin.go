@@ -33,7 +33,7 @@ func (r *kubeconfigResource) signIn(ctx context.Context, config kubeconfig.Confi
 	if err != nil {
 		return err
 	}
-	_, err = r.signIns.do(ctx, string(block), func() (struct{}, error) { return struct{}{}, signin.Check(ctx, config) })
+	_, err = r.signIns.Do(ctx, string(block), func() (struct{}, error) { return struct{}{}, signin.Check(ctx, config) })
 	return err
 }
 
