@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/aws/arn"
 	awsmiddleware "github.com/aws/aws-sdk-go-v2/aws/middleware"
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
@@ -135,7 +134,7 @@ func (s *settings) afterDenial(ctx context.Context, caller aws.Credentials, r ro
 	cfg, _ := s.configAs(caller) // The denied call was made with it.
 	if who, err := Caller(ctx, cfg); err == nil {
 		name = fmt.Sprintf("%s (%s)", who, caller.Source)
-		if isSessionOf(who, r.RoleARN) {
+		if awsname.IsSessionOf(who, r.RoleARN) {
 			r.ForwardSessionName = false // The session keeps its name either way.
 			if len(r.RoleOptions()) == 0 && r.mfaSerial == "" {
 				return caller, nil
@@ -144,11 +143,6 @@ func (s *settings) afterDenial(ctx context.Context, caller aws.Credentials, r ro
 		}
 	}
 	return aws.Credentials{}, awscall.Explain(problem.WithCause(denial, problem.RoleDenied), fmt.Sprintf("%s may not assume %s", name, r.RoleARN), hint)
-}
-
-func isSessionOf(caller arn.ARN, roleARN string) bool {
-	wanted, err := awsname.ParseRole(roleARN)
-	return err == nil && caller.Partition == wanted.Partition && caller.AccountID == wanted.Account && awsname.SessionRole(caller) == wanted.Name
 }
 
 func (s *settings) configAs(caller aws.Credentials) (aws.Config, error) {

@@ -59,6 +59,7 @@ func TestACallerThatIsAlreadyTheRole(t *testing.T) {
 	job := w.AddSession(withPath, "job", time.Hour)
 	w.env(job.Env()...)
 	assert.Equal(t, job.ARN, w.signer(role(withPath)))
+	assert.Equal(t, job.ARN, w.signer(role(awstest.RoleARN("Runner"))), "an account has one role of a name, in any path and case")
 	assert.Empty(t, cached(t), "the caller's own keys are not cached")
 
 	withOption := role(withPath)

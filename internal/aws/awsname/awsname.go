@@ -98,6 +98,13 @@ func SessionRole(caller arn.ARN) string {
 	return name
 }
 
+// IsSessionOf reports whether an STS caller is a session of the role that has this ARN. A session's ARN drops the role's
+// path, so the two match by account and name. IAM keeps that name unique, whatever its path and letter case.
+func IsSessionOf(caller arn.ARN, roleARN string) bool {
+	role, err := ParseRole(roleARN)
+	return err == nil && role.Partition == caller.Partition && role.Account == caller.AccountID && strings.EqualFold(role.Name, SessionRole(caller))
+}
+
 // isAccount reports whether the partition and account of an ARN are well formed.
 func isAccount(partition, account string) bool {
 	return strings.HasPrefix(partition, "aws") && ascii.IsWord(partition, 3, 32, "-") && IsAccountID(account)

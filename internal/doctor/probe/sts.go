@@ -28,14 +28,9 @@ type Principal struct{ arn.ARN }
 // Role returns the name of the role that the principal is a session of, or "".
 func (p Principal) Role() string { return awsname.SessionRole(p.ARN) }
 
-// is reports whether an access entry's principal is this one. A session's ARN drops its role's
-// path, so roles match by account and name, which IAM keeps unique whatever the path and case.
+// is reports whether an access entry's principal is this one.
 func (p Principal) is(entry string) bool {
-	role, err := awsname.ParseRole(entry)
-	if err != nil {
-		return entry == p.String()
-	}
-	return role.Partition == p.Partition && role.Account == p.AccountID && strings.EqualFold(role.Name, p.Role())
+	return entry == p.String() || awsname.IsSessionOf(p.ARN, entry)
 }
 
 // STSRefusal is STS's answer to a token that it does not accept.
