@@ -275,6 +275,12 @@ func TestAPluginsSecretsAreHidden(t *testing.T) {
 	assert.Regexp(t, `^fail .*\[hidden\].*boom`, line(firstFault(w.examine())))
 }
 
+func TestWhatAPluginPrintsCannotSteerTheTerminal(t *testing.T) {
+	w := newWorld(t)
+	w.script(fails("\033[2J\u202eboom"))
+	assert.Contains(t, firstFault(w.examine()).Detail, `\x1b[2J\u202eboom`)
+}
+
 func TestAServerThatSwitchesProtocolsCannotHoldACheck(t *testing.T) {
 	switches := http.HandlerFunc(func(out http.ResponseWriter, _ *http.Request) {
 		conn, _, err := http.NewResponseController(out).Hijack()

@@ -31,7 +31,7 @@ func (p *Probe) Access() (Access, error) {
 		}
 		who, err := p.Principal()
 		if err != nil {
-			return Access{}, fmt.Errorf("who signs is not Known: %w", err)
+			return Access{}, fmt.Errorf("who signs is not known: %w", err)
 		}
 		ctx, cancel := p.requestContext()
 		defer cancel()

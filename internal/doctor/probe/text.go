@@ -3,30 +3,21 @@ package probe
 import (
 	"slices"
 	"strings"
-	"unicode"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/ascii"
 )
 
 // ShowLine makes any text one line that is fit to print.
 func (p *Probe) ShowLine(text string) string {
 	const mostCharacters = 1500
-	return shorten(oneLine(printable(p.Redact.Text(text))), mostCharacters)
+	return shorten(ascii.Printable(oneLine(p.Redact.Text(text))), mostCharacters)
 }
 
 // ShowFix makes a fix fit to print. Only its first line is redacted here: the words of the commands below were
 // before they were quoted, and a second pass could take a quote away.
 func (p *Probe) ShowFix(fix string) string {
 	sentence, _, _ := strings.Cut(fix, "\n")
-	return printable(p.Redact.Text(sentence) + fix[len(sentence):])
-}
-
-// printable drops the control characters that could rewrite a terminal's screen.
-func printable(text string) string {
-	return strings.Map(func(c rune) rune {
-		if unicode.IsControl(c) && c != '\n' && c != '\t' {
-			return ' '
-		}
-		return c
-	}, text)
+	return ascii.PrintableLines(p.Redact.Text(sentence) + fix[len(sentence):])
 }
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
