@@ -6,12 +6,14 @@ import (
 	"crypto/x509"
 	"encoding/json"
 	"fmt"
+	mathrand "math/rand/v2"
 	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"time"
 
 	authentication "k8s.io/api/authentication/v1"
@@ -127,14 +129,20 @@ func (c *Cluster) get(path string, into any) int {
 	return response.StatusCode
 }
 
-func freePorts(tb TB, count int) []string {
+// freePorts picks ports below those that the system hands out by itself. A daemon takes a moment to start, and one of
+// Pulumi's many plugins could otherwise be given its port in that time.
+func freePorts(tb TB, count int) (ports []string) {
 	tb.Helper()
-	ports := make([]string, count)
-	for i := range ports {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		must(tb, err)
-		defer listener.Close()
-		_, ports[i], _ = net.SplitHostPort(listener.Addr().String())
+	const lowest, highest, mostTries = 12000, 32767, 100
+	for tries := 1; len(ports) < count; tries++ {
+		port := strconv.Itoa(lowest + mathrand.N(highest-lowest))
+		listener, err := net.Listen("tcp", "127.0.0.1:"+port)
+		if err == nil {
+			defer listener.Close()
+			ports = append(ports, port)
+		} else if tries >= mostTries {
+			must(tb, err)
+		}
 	}
 	return ports
 }
