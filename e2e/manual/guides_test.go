@@ -69,6 +69,19 @@ func TestMovingToANewCluster(t *testing.T) {
 	assert.Contains(t, r.Run("pulumi", "stack", "export"), `"protect": true`)
 }
 
+func TestMovingToAClusterOfTheSameName(t *testing.T) {
+	r := newReader(t, "new-cluster.md")
+	uid := r.deploy(startingProgram(t))
+	successor := rig.StartCluster(t, r.AWS, "orchid")
+	r.follow("1.")
+	assert.Equal(t, uid, r.uid(), "nothing has moved before the audit")
+
+	r.save(patched(t, r.program, strings.Replace(r.guide.Section("2.").Blocks("diff")[0].Code, "lily", "orchid", 1)))
+	r.follow("3.", "4.", "5.")
+	assert.Empty(t, r.uid())
+	assert.NotEmpty(t, successor.UID(t, "greeting"))
+}
+
 func TestRenamingAWorkload(t *testing.T) {
 	r := newReader(t, "rename-workload.md")
 	uid := r.deploy(startingProgram(t))

@@ -47,7 +47,7 @@ func (c *change) safeOrder(deleteFirst bool) []string {
 func stepsOfAMove() []string {
 	return []string{
 		"back up any data that the objects hold; to keep the old copies, first set retainOnDelete on them in an update of its own",
-		"if the provider is protected, first set protect: false in an update of its own",
+		"if the provider is protected, set protect: false for this one update",
 		"set waitUntilReady on the Kubeconfig, run the update, and set protect: true again: see " + newClusterGuide,
 	}
 }
