@@ -5,7 +5,7 @@ import * as pulumi from "@pulumi/pulumi";
 import * as utilities from "./utilities";
 
 /**
- * The eksauth provider. You can change its configuration or its version without replacing any resource.
+ * The eksauth provider. Changing its configuration or its version replaces no resource, unless a look-up finds another cluster in a new region.
  */
 export class Provider extends pulumi.ProviderResource {
     /** @internal */

@@ -11,7 +11,7 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/sdk/go/eksauth/internal"
 )
 
-// The eksauth provider. You can change its configuration or its version without replacing any resource.
+// The eksauth provider. Changing its configuration or its version replaces no resource, unless a look-up finds another cluster in a new region.
 type Provider struct {
 	pulumi.ProviderResourceState
 }
