@@ -11,7 +11,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -78,9 +77,18 @@ func must(tb TB, err error) {
 
 // Root returns the path of something in the checkout.
 func Root(elements ...string) string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(append([]string{filepath.Dir(file), "..", ".."}, elements...)...)
+	return filepath.Join(append([]string{checkout}, elements...)...)
 }
+
+// checkout is the folder that holds e2e. Tests and benchmarks start inside it, so it is found before any of them moves.
+var checkout = func() string {
+	for folder, _ := os.Getwd(); folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
+		if _, err := os.Stat(filepath.Join(folder, "e2e", "go.mod")); err == nil {
+			return folder
+		}
+	}
+	return ""
+}()
 
 // Tool returns the path of one of our two binaries, freshly built, or of a tool that
 // e2e/tools/install.sh knows.
