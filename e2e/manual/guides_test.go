@@ -77,7 +77,11 @@ func TestMovingToAClusterOfTheSameName(t *testing.T) {
 	assert.Equal(t, uid, r.uid(), "nothing has moved before the audit")
 
 	r.save(patched(t, r.program, strings.Replace(r.guide.Section("2.").Blocks("diff")[0].Code, "lily", "orchid", 1)))
-	r.follow("3.", "4.", "5.")
+	// Between clusters of one name, only EKS's own hosts are proof, and the rig's clusters are on loopback.
+	audited := r.Try("/bin/sh", "-c", audit.PreviewCommand+" | eksauth audit")
+	assert.Equal(t, 1, audited.ExitCode, audited)
+	assert.Contains(t, audited.Stdout, "--allow cannot-tell:greeting")
+	r.follow("4.", "5.")
 	assert.Empty(t, r.uid())
 	assert.NotEmpty(t, successor.UID(t, "greeting"))
 }
