@@ -1,9 +1,9 @@
 SHELL := bash
 .SHELLFLAGS := -eu -o pipefail -c
 
-# The shipped binaries are static, and hold no paths. Building everything that way lets all builds share one cache.
+# The shipped binaries are static. Building everything that way lets all builds share one cache.
 export CGO_ENABLED := 0
-export GOFLAGS := $(sort -trimpath $(shell go env GOFLAGS))
+export GOFLAGS := $(shell e2e/tools/goflags.sh)
 
 MODULE := github.com/pulumieksauth/pulumi-eksauth
 # TOOL prints the path of a test tool, and installs it first if it is missing.

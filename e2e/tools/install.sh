@@ -48,7 +48,7 @@ built() {
 	if [ ! -x "$target/$program" ]; then
 		echo "building $program, which can take several minutes" >&2
 		mkdir -p "$target"
-		CGO_ENABLED=0 go -C "$here/$folder" build -trimpath -ldflags "$ldflags" -o "$target/partial.$$" "$package" >&2
+		CGO_ENABLED=0 GOFLAGS=$("$here/goflags.sh") go -C "$here/$folder" build -ldflags "$ldflags" -o "$target/partial.$$" "$package" >&2
 		if [ "$program" = pulumi-resource-kubernetes ]; then
 			install -m 644 "$(go -C "$here/$folder" list -m -f '{{.Dir}}' "$module")/cmd/$program/schema.json" "$target"
 		fi
