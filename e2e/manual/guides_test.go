@@ -10,7 +10,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pulumieksauth/pulumi-eksauth/e2e/rig"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/audit"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awstest"
 )
 
@@ -78,7 +77,7 @@ func TestMovingToAClusterOfTheSameName(t *testing.T) {
 
 	r.save(patched(t, r.program, strings.Replace(r.guide.Section("2.").Blocks("diff")[0].Code, "lily", "orchid", 1)))
 	// Between clusters of one name, only EKS's own hosts are proof, and the rig's clusters are on loopback.
-	audited := r.Try("/bin/sh", "-c", audit.PreviewCommand+" | eksauth audit")
+	audited := r.audit()
 	assert.Equal(t, 1, audited.ExitCode, audited)
 	assert.Contains(t, audited.Stdout, "--allow cannot-tell:greeting")
 	r.follow("4.", "5.")
@@ -104,7 +103,7 @@ func TestRenamingAChart(t *testing.T) {
 	// The control: with an alias in place of the prefix, the update would delete the object.
 	r.save(strings.NewReplacer(`Chart("greeting", {`, `Chart("welcome", { name: "greeting",`,
 		"{ provider }", `{ provider, aliases: [{ name: "greeting" }] }`).Replace(r.program))
-	aliased := r.Try("/bin/sh", "-c", audit.PreviewCommand+" | eksauth audit")
+	aliased := r.audit()
 	assert.Equal(t, 1, aliased.ExitCode, aliased)
 	assert.Contains(t, aliased.Stdout, `set resourcePrefix`)
 
@@ -142,7 +141,7 @@ func TestMovingOverFromPulumiEKS(t *testing.T) {
 	// The control: without step 1, audit stops step 2.
 	start, swap := r.program, steps.Section("2.").Blocks("diff")[0].Code
 	r.save(patched(t, start, strings.Replace(swap, "     namespace: \"apps\",\n", "", 1)))
-	skipped := r.Try("/bin/sh", "-c", audit.PreviewCommand+" | eksauth audit")
+	skipped := r.audit()
 	assert.Equal(t, 1, skipped.ExitCode)
 	assert.Contains(t, skipped.Stdout, "namespace-changed")
 

@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pulumieksauth/pulumi-eksauth/e2e/rig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/audit"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awstest"
 )
 
@@ -49,6 +50,11 @@ func (r *reader) deploy(program string) string {
 	uid := r.uid()
 	require.NotEmpty(r.t, uid)
 	return uid
+}
+
+// audit previews the program as it now stands, and audits that preview.
+func (r *reader) audit() rig.Output {
+	return r.Try("/bin/sh", "-c", audit.PreviewCommand+" | eksauth audit")
 }
 
 // uid returns that of the ConfigMap, in whichever namespace it is, or "".
