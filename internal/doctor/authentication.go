@@ -106,6 +106,9 @@ func unknownSigner(p *probe.Probe) Check {
 	undecided := found(Fail, "either the cluster does not know %s, or the token is signed for another cluster's name", who).
 		because("the cluster refuses the token, and its access entries could not be read")
 	switch listed, lookUpErr := p.Listing(); {
+	case err != nil && !listed.Elsewhere && p.Source.FromResource:
+		undecided.Detail += fmt.Sprintf("; the access entries could not be read: %v", err)
+		return undecided.fix(fix.AdmitSigner(p))
 	case errors.Is(lookUpErr, eksapi.ErrNotFound):
 		return found(Fail, "with these credentials %v", lookUpErr).because("the cluster refuses the token, and EKS does not show the cluster").
 			fix("check the cluster name in the exec block (case matters), and that " + who + " is the identity you mean and has an access entry. " +

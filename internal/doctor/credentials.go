@@ -32,8 +32,7 @@ func checkCredentials(p *probe.Probe) Check {
 		return withOverride(p, found(OK, "%s signs, with credentials from %s", who, p.CredentialSource()))
 	// A wrong clock and a wrong cluster name have checks of their own. And the cluster has the last word.
 	case refused && !refusal.AboutTime() && (p.Program.NameInToken() != "" || !refusal.AboutSignature()) && !p.Accepted():
-		return withOverride(p, found(Fail, "%v: the credentials from %s are %s", refusal, p.CredentialSource(), describeRefusedKeys(refusal)).
-			because("STS refuses the credentials").fix(fix.RenewCredentials(p)))
+		return refusedKeys(p, refusal)
 	default:
 		return withOverride(p, found(OK, "a token was signed with credentials from %s; whose they are is not known: %v", p.CredentialSource(), err))
 	}
@@ -69,6 +68,26 @@ func noCredentials(p *probe.Probe, failure *apiserver.PluginError) Check {
 		return check.because(wrongClock)
 	}
 	return check
+}
+
+// ExplainSTS says why STS did not accept the token, given the error of Probe.AskSTS. It asks no API server.
+func ExplainSTS(p *probe.Probe, err error) Check {
+	refusal, refused := errors.AsType[*probe.STSRefusal](err)
+	check := found(Fail, "STS could not be asked about the token: %v", err).fix(fix.ReachAWS)
+	switch _, signed := p.Claims(); {
+	case !signed:
+		check = found(Fail, "%s gave no EKS token, so STS cannot judge it", p.Block.Command).fix("check the Kubeconfig's command and wrapper")
+	case refused && refusal.AboutTime():
+		check = found(Fail, "%v, because %s", refusal, wrongClock).fix(fix.SetClock())
+	case refused:
+		check = refusedKeys(p, refusal)
+	}
+	return check.redacted(p)
+}
+
+func refusedKeys(p *probe.Probe, refusal *probe.STSRefusal) Check {
+	return withOverride(p, found(Fail, "%v: the credentials from %s are %s", refusal, p.CredentialSource(), describeRefusedKeys(refusal)).
+		because("STS refuses the credentials").fix(fix.RenewCredentials(p)))
 }
 
 func describeRefusedKeys(r *probe.STSRefusal) string {

@@ -90,8 +90,14 @@ func run(ctx context.Context, p *probe.Probe, steps []step) Report {
 		if check.Status == Fail {
 			failed[step.id] = step.id
 		}
-		check.ID, check.Detail, check.Fix, check.cause = step.id, p.ShowLine(check.Detail), p.ShowFix(check.Fix), p.ShowLine(check.cause)
-		report.Checks = append(report.Checks, check)
+		check.ID = step.id
+		report.Checks = append(report.Checks, check.redacted(p))
 	}
 	return report
+}
+
+// redacted makes a check fit to print.
+func (c Check) redacted(p *probe.Probe) Check {
+	c.Detail, c.Fix, c.cause = p.ShowLine(c.Detail), p.ShowFix(c.Fix), p.ShowLine(c.cause)
+	return c
 }

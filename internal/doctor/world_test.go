@@ -53,6 +53,8 @@ type world struct {
 	// refuse makes the API server answer 401 to every token, and lag sets its clock back.
 	refuse atomic.Bool
 	lag    atomic.Int64
+	// mayIn is the one namespace in which the signer has permissions, or nil if it has them in all.
+	mayIn atomic.Pointer[string]
 	// secrets must appear in no report.
 	secrets []string
 }
@@ -97,6 +99,15 @@ func (w *world) serve(out http.ResponseWriter, r *http.Request) {
 	verdict, err := w.aws.Transport().RoundTrip(verify)
 	if err != nil || verdict.Body.Close() != nil || verdict.StatusCode != http.StatusOK {
 		out.WriteHeader(http.StatusUnauthorized)
+		return
+	}
+	if strings.HasSuffix(r.URL.Path, "/selfsubjectaccessreviews") {
+		var review struct {
+			Spec struct{ ResourceAttributes struct{ Namespace string } }
+		}
+		only := w.mayIn.Load()
+		allowed := json.NewDecoder(r.Body).Decode(&review) == nil && (only == nil || *only == review.Spec.ResourceAttributes.Namespace)
+		_, _ = fmt.Fprintf(out, `{"kind": "SelfSubjectAccessReview", "status": {"allowed": %t}}`, allowed)
 		return
 	}
 	_, _ = io.WriteString(out, `{"kind": "SelfSubjectReview", "status": {"userInfo": {"username": "ann", "groups": ["ops"]}}}`)

@@ -109,7 +109,14 @@ func (s *Server) review(ctx context.Context, as Credential, header http.Header) 
 	if answer.Kind == "Status" {
 		return User{}, fmt.Errorf("the API server answered %d: %s", got.status, answer.Message)
 	}
-	return User{}, fmt.Errorf("the server answered %d %s, and not as a Kubernetes API server does", got.status, http.StatusText(got.status))
+	return User{}, notKubernetes(got)
+}
+
+// ErrNotKubernetes marks an answer from something else, such as a gateway with no cluster behind it.
+var ErrNotKubernetes = errors.New("not as a Kubernetes API server does")
+
+func notKubernetes(got reply) error {
+	return fmt.Errorf("the server answered %d %s, and %w", got.status, http.StatusText(got.status), ErrNotKubernetes)
 }
 
 func known(user User) (User, error) {

@@ -47,13 +47,20 @@ func AssociatePolicy(listed probe.Listing, principalARN string) string {
 	return "associate a policy " + withPulumi + "\n" + association(listed, strconv.Quote(principalARN))
 }
 
+// AdmitSigner answers a cluster that refuses a Kubeconfig resource, when EKS will not say why.
+func AdmitSigner(p *probe.Probe) string {
+	who := "the signer"
+	if principal, known := p.KnownPrincipal(); known {
+		who = principal.Pathless()
+	}
+	return "give " + who + " an aws.eks.AccessEntry in this cluster, or set the Kubeconfig's profile or roleArn to an identity that has one. " +
+		"If it has one already, check the Kubeconfig's clusterName, in which case matters"
+}
+
 // LookAsAnother answers an identity that cannot read the cluster's access entries.
 func LookAsAnother(p *probe.Probe) string {
 	const allow = "allow eks:DescribeCluster, eks:ListAccessEntries, eks:DescribeAccessEntry and eks:ListAssociatedAccessPolicies"
-	switch {
-	case p.Source.FromResource:
-		return allow + " in the cluster's account, or run `eksauth doctor --lookup-profile PROFILE` on this kubeconfig"
-	case p.Options.LookupProfile != "":
+	if p.Options.LookupProfile != "" {
 		return fmt.Sprintf("%s for the profile %q, or name another profile of the cluster's account", allow, p.Options.LookupProfile)
 	}
 	return allow + ", or read EKS as a profile of the cluster's account that may:\n" + doctorCommand(p, p.Context.Name, "PROFILE")

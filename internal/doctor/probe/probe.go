@@ -24,9 +24,11 @@ type Options struct {
 	Piped []byte
 	// LookupProfile, if set, is the AWS profile that reads from EKS in place of the exec block's identity.
 	LookupProfile string
-	// Timeout bounds each request to a server, and is 5 seconds if zero. A program gets half as long again.
+	// Timeout bounds each request to a server, and is 5 seconds if zero.
 	Timeout time.Duration
-	Network apiserver.Network
+	// ProgramTime bounds each run of a program, and is half as long again as Timeout if zero.
+	ProgramTime time.Duration
+	Network     apiserver.Network
 }
 
 // Probe observes one context. It is not safe for concurrent use.
@@ -91,7 +93,7 @@ func ForResource(ctx context.Context, options Options, config kubeconfig.Config)
 func (o Options) RequestTimeout() time.Duration { return cmp.Or(o.Timeout, 5*time.Second) }
 
 // ProgramTimeout is longer than a server's, since a program must start and may ask servers itself.
-func (o Options) ProgramTimeout() time.Duration { return o.RequestTimeout() * 3 / 2 }
+func (o Options) ProgramTimeout() time.Duration { return cmp.Or(o.ProgramTime, o.RequestTimeout()*3/2) }
 
 // requestContext bounds one request to a server.
 func (p *Probe) requestContext() (context.Context, context.CancelFunc) {

@@ -58,45 +58,46 @@ func IsPublicSTS(claims bearer.Claims) bool {
 	}, strings.TrimPrefix(rest, claims.Region+"."))
 }
 
-// Principal asks STS whose token this is, by making the request that the token stands for, as the
+// Principal is who signs, as STS says when it is first asked.
+func (p *Probe) Principal() (Principal, error) { return askAWS(p, &p.seen.principal, p.AskSTS) }
+
+// AskSTS asks whose token this is, by making the request that the token stands for, as the
 // cluster does. That holds for any token program, whatever wrapper or script surrounds it.
-func (p *Probe) Principal() (Principal, error) {
-	return askAWS(p, &p.seen.principal, func() (Principal, error) {
-		request, err := p.tokenRequest()
+func (p *Probe) AskSTS() (Principal, error) {
+	request, err := p.tokenRequest()
+	if err != nil {
+		return Principal{}, err
+	}
+	ctx, cancel := p.requestContext()
+	defer cancel()
+	claims, _ := p.Claims()
+	config, err := awscreds.LoadConfig(ctx, p.awsOptions(claims.Region))
+	if err != nil {
+		return Principal{}, err
+	}
+	options := sts.NewFromConfig(config).Options()
+	if options.BaseEndpoint == nil && !IsPublicSTS(claims) {
+		return Principal{}, fmt.Errorf("the token names %s, which is not an STS host", claims.Host)
+	}
+	if options.BaseEndpoint != nil {
+		// The request keeps its Host header, which is signed.
+		endpoint, err := url.Parse(*options.BaseEndpoint)
 		if err != nil {
-			return Principal{}, err
+			return Principal{}, errors.New("the configured STS endpoint is not a URL")
 		}
-		ctx, cancel := p.requestContext()
-		defer cancel()
-		claims, _ := p.Claims()
-		config, err := awscreds.LoadConfig(ctx, p.awsOptions(claims.Region))
-		if err != nil {
-			return Principal{}, err
-		}
-		options := sts.NewFromConfig(config).Options()
-		if options.BaseEndpoint == nil && !IsPublicSTS(claims) {
-			return Principal{}, fmt.Errorf("the token names %s, which is not an STS host", claims.Host)
-		}
-		if options.BaseEndpoint != nil {
-			// The request keeps its Host header, which is signed.
-			endpoint, err := url.Parse(*options.BaseEndpoint)
-			if err != nil {
-				return Principal{}, errors.New("the configured STS endpoint is not a URL")
-			}
-			request.URL.Scheme, request.URL.Host = endpoint.Scheme, endpoint.Host
-		}
-		response, err := options.HTTPClient.Do(request.WithContext(ctx))
-		if failed, ok := errors.AsType[*url.Error](err); ok {
-			err = failed.Err // The URL is the token.
-		}
-		if err != nil {
-			return Principal{}, awscall.Explain(err, "asking STS", "")
-		}
-		defer response.Body.Close()
-		who, err := readCaller(response)
-		p.Redact.AddPublic(who.String())
-		return who, err
-	})
+		request.URL.Scheme, request.URL.Host = endpoint.Scheme, endpoint.Host
+	}
+	response, err := options.HTTPClient.Do(request.WithContext(ctx))
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		err = failed.Err // The URL is the token.
+	}
+	if err != nil {
+		return Principal{}, awscall.Explain(err, "asking STS", "")
+	}
+	defer response.Body.Close()
+	who, err := readCaller(response)
+	p.Redact.AddPublic(who.String())
+	return who, err
 }
 
 func (p *Probe) tokenRequest() (*http.Request, error) {
@@ -139,7 +140,7 @@ func readCaller(response *http.Response) (Principal, error) {
 		return Principal{}, &answer.Error
 	}
 	err = fmt.Errorf("STS answered %s", cmp.Or(answer.Error.Code, response.Status))
-	if answer.Error.Code == "" || response.StatusCode >= http.StatusInternalServerError {
+	if answer.Error.Code == "" || strings.HasPrefix(answer.Error.Code, "Throttling") || response.StatusCode >= http.StatusInternalServerError {
 		err = problem.WithCause(err, problem.AWSUnavailable)
 	}
 	return Principal{}, err

@@ -4,6 +4,7 @@ package signin
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -28,6 +29,33 @@ func Check(ctx context.Context, config kubeconfig.Config) error {
 		return nil
 	}
 	return explainNoToken(ctx, p)
+}
+
+// Verify runs the exec block of the config's current context, with no terminal, and has STS judge its token, since
+// signing one asks nobody. It passes only if STS accepts the token. Otherwise the error says why, and its hint what to
+// do. The cluster entry may be empty, as no API server is asked. If ctx ends first, the error wraps ctx's.
+func Verify(ctx context.Context, config kubeconfig.Config) error {
+	const tries = 3 // STS may be busy.
+	p := probe.ForResource(ctx, patient, config)
+	if err := p.Open(); err != nil {
+		return problem.New(p.ShowLine(err.Error()), "check the Kubeconfig's inputs")
+	}
+	if _, err := p.Credential(); err != nil {
+		return explainNoToken(ctx, p)
+	}
+	_, err := p.AskSTS()
+	for try := 1; try < tries && problem.CauseOf(err) == problem.AWSUnavailable && !errors.Is(err, context.DeadlineExceeded); try++ {
+		sleep(ctx, firstPause<<try)
+		_, err = p.AskSTS()
+	}
+	switch {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil:
+		return fmt.Errorf("stopped signing in: %w", ctx.Err())
+	}
+	check := doctor.ExplainSTS(p, err)
+	return problem.New("the kubeconfig cannot sign in: "+check.Detail, check.Fix)
 }
 
 // explainNoToken says why the exec block gave no token, and does not run it again.
