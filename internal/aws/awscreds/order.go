@@ -2,7 +2,6 @@ package awscreds
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awsprofile"
@@ -129,14 +128,10 @@ func (s *settings) warnIfTheCLIDiffers() {
 	if s.Rules == identity.CLIRules {
 		return
 	}
-	asSDK, asCLI := *s, *s
-	asSDK.Warn = func(string) {} // Its warnings have been given.
-	asCLI.Rules, asCLI.signer.Rules, asCLI.Warn = identity.CLIRules, identity.CLIRules, func(string) {}
-	ours, ourErr := asSDK.baseSource()
-	theirs, theirErr := asCLI.baseSource()
-	if errors.Join(ourErr, theirErr) != nil || ours.inIAM() == theirs.inIAM() || theirs.isLastResort && s.metadataOff() {
+	ours, theirs := s.originBy(identity.SDKRules), s.originBy(identity.CLIRules)
+	if !ours.DiffersFrom(theirs) {
 		return
 	}
 	s.Warnf("signing with %s, where the AWS CLI would use %s; remove the one that you do not mean, "+
-		"or use `eksauth eks get-token`, which takes the same flags and signs as the AWS CLI does", ours.Origin, theirs.Origin)
+		"or use `eksauth eks get-token`, which takes the same flags and signs as the AWS CLI does", ours, theirs)
 }

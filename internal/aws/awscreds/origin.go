@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 )
 
 // Kind is a kind of place that credentials start from, before any role is assumed.
@@ -54,8 +56,39 @@ func (o Origin) assuming(r role) Origin {
 	return o
 }
 
-// inIAM keeps what makes an origin another user or role in IAM. It drops what a session is called, and who named it.
+// SourceOf returns where a signer would get its credentials on this machine, before the roles that it names itself. It
+// makes no call and runs no program. It returns the zero Origin if the signer has no credentials here, or if a wrapper
+// may give it any.
+func SourceOf(signer identity.Signer) Origin {
+	id := identity.Identity{Profile: signer.Profile, SSOSession: signer.SSOSession, SSOAccount: signer.SSOAccount, SSORole: signer.SSORole}
+	s, err := loadSettings(Options{Identity: id, Rules: signer.Rules, Env: signer.Env()})
+	if err != nil || signer.Wrapper != "" {
+		return Origin{}
+	}
+	return s.originBy(signer.Rules)
+}
+
+// originBy returns the origin that a set of rules picks from these settings, or the zero value if it finds none.
+func (s settings) originBy(rules identity.Rules) Origin {
+	s.Rules, s.signer.Rules, s.Warn = rules, rules, func(string) {} // Signing gives the same warnings.
+	src, err := s.baseSource()
+	if err != nil || src.isLastResort && s.metadataOff() {
+		return Origin{}
+	}
+	return src.Origin
+}
+
+// DiffersFrom reports whether both origins have credentials, and these come from different sources. One key is one
+// source wherever it is kept, and what a session is called does not count.
+func (o Origin) DiffersFrom(other Origin) bool {
+	return o.Kind != 0 && other.Kind != 0 && o.inIAM() != other.inIAM()
+}
+
+// inIAM keeps what makes an origin another user or role in IAM.
 func (o Origin) inIAM() Origin {
+	if o.Kind == ExportedKeys || o.Kind == StoredKeys {
+		o.Kind, o.where = StoredKeys, ""
+	}
 	o.Profile, o.sessions = "", ""
 	return o
 }
