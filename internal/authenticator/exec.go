@@ -92,6 +92,7 @@ func (l Login) apiVersion() string {
 // Args returns the arguments of the authenticator's program.
 func (l Login) Args(target Target) []string {
 	inv := Invocation{Login: l, Target: Target{ClusterName: target.SignedName(), Region: target.Region}}
+	inv.Identity = l.Flattened()
 	if target.OutpostClusterID != "" && l.Authenticator.Expresses("outpostClusterId") {
 		inv.ClusterName, inv.OutpostClusterID = "", target.OutpostClusterID
 	}

@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awsname"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/option"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
@@ -73,16 +74,28 @@ func (l Login) Faults() problem.Fields {
 
 func (l Login) unexpressed() problem.Fields {
 	var faults problem.Fields
-	for _, input := range slices.Concat(option.Given(l.Identity), option.Given(l.Conveniences)) {
+	require := func(path, input string) {
 		if l.Authenticator.Expresses(input) {
-			continue
+			return
 		}
 		able := slices.DeleteFunc(Authenticators(), func(a Authenticator) bool { return !a.Expresses(input) })
-		fix := "set authenticator to " + quotedList(able)
-		if input == "profile" {
+		cause, fix := "cannot be passed to "+l.Authenticator.Program()+", which has no flag for it", "set authenticator to "+quotedList(able)
+		switch path {
+		case "profile":
 			fix = "put AWS_PROFILE in env (keys in the environment then win over it), or " + fix
+		case "assumeRoles":
+			cause = "has several roles, and " + l.Authenticator.Program() + " can assume only one"
 		}
-		faults.Add(input, "cannot be passed to "+l.Authenticator.Program()+", which has no flag for it", fix, "authenticator")
+		faults.Add(path, cause, fix, "authenticator")
+	}
+	for _, input := range slices.Concat(option.Given(l.Identity), option.Given(l.Conveniences)) {
+		if input != "assumeRoles" || len(l.AssumeRoles) > 1 {
+			require(input, input)
+			continue
+		}
+		for _, field := range option.Given(l.AssumeRoles[0]) {
+			require(identity.RolePath(0, field), identity.FlatName(field))
+		}
 	}
 	return faults
 }

@@ -79,6 +79,7 @@ func ourFlags() []Flag {
 		{Spellings: "--session-tag", Option: "sessionTags", Help: "a `KEY=VALUE` tag for the role's session; repeat for more"},
 		{Spellings: "--source-identity", Option: "sourceIdentity", Help: "the source `identity` of the role's session"},
 		{Spellings: "--duration", Option: "durationSeconds", Help: "how long the role's session lasts, in `seconds` or as 90m (default 1h)"},
+		{Spellings: "--assume-role", Option: "assumeRoles", Help: "one `role` of a chain, in place of --role-arn: an ARN, or JSON with its options; repeat for each, in order"},
 		{Spellings: "--token-only", Effect: ChangesOutput, Switch: true, Help: "print the bare token"},
 		{Spellings: "--no-cache", Effect: NotPortable, Switch: true, Help: "neither read nor write the cache of sessions"},
 		{Spellings: "--cache", Option: "cache", Switch: true, Help: "also cache the credentials of a credential_process, if they have an expiry"},

@@ -1,22 +1,23 @@
 package authenticator
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"math/big"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/ascii"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/option"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/system/shell"
 )
 
 // An option's type says how its value is spelled: text as it is, a number as a duration, a map as one KEY=VALUE for
-// each use of the flag, and a boolean as a switch.
+// each use of the flag, a list of roles as one role for each use, and a boolean as a switch.
 
 // Set stores a flag's value. As in the programs themselves, the last of a repeated flag wins. Its errors complete the
 // phrase "the flag …", and quote no value.
@@ -30,7 +31,7 @@ func (inv *Invocation) Set(flag Flag, value string) (err error) {
 	case *bool:
 		*field, err = parseSwitch(value)
 	case *int:
-		*field, err = parseSeconds(value)
+		*field, err = identity.ParseSeconds(value)
 	case *map[string]string:
 		key, text, ok := strings.Cut(value, "=")
 		if !ok {
@@ -43,6 +44,10 @@ func (inv *Invocation) Set(flag Flag, value string) (err error) {
 			*field = map[string]string{}
 		}
 		(*field)[key] = text
+	case *[]identity.AssumeRole:
+		var role identity.AssumeRole
+		role, err = parseRole(value)
+		*field = append(*field, role)
 	default:
 		panic(fmt.Sprintf("no spelling for %T", field))
 	}
@@ -72,6 +77,10 @@ func (inv *Invocation) words(flag Flag) (words []string) {
 		for _, key := range slices.Sorted(maps.Keys(value)) {
 			words = append(words, shell.FlagWords(flag.Name(), key+"="+value[key])...)
 		}
+	case []identity.AssumeRole:
+		for _, role := range value {
+			words = append(words, shell.FlagWords(flag.Name(), spellRole(role))...)
+		}
 	default:
 		panic(fmt.Sprintf("no spelling for %T", value))
 	}
@@ -99,13 +108,23 @@ func parseSwitch(text string) (bool, error) {
 	return on, nil
 }
 
-func parseSeconds(text string) (int, error) {
-	if _, err := strconv.Atoi(text); err == nil {
-		text += "s"
+// parseRole reads one role of a chain, which is an ARN or JSON.
+func parseRole(text string) (role identity.AssumeRole, err error) {
+	if !strings.HasPrefix(strings.TrimSpace(text), "{") {
+		return identity.AssumeRole{RoleARN: text}, nil
 	}
-	duration, err := time.ParseDuration(text)
-	if err != nil || duration <= 0 || duration%time.Second != 0 {
-		return 0, problem.New("is not a whole, positive number of seconds", "write it as 3600, 3600s or 1h")
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.DisallowUnknownFields()
+	if !json.Valid([]byte(text)) || decoder.Decode(&role) != nil {
+		return role, problem.New("is not the JSON of a role", "give an object whose fields are among "+strings.Join(option.Names(role), ", "))
 	}
-	return int(duration / time.Second), nil
+	return role, nil
+}
+
+func spellRole(role identity.AssumeRole) string {
+	if slices.Equal(option.Given(role), []string{"roleArn"}) {
+		return role.RoleARN
+	}
+	text, _ := json.Marshal(role) // A role holds only text.
+	return string(text)
 }

@@ -117,5 +117,8 @@ func flagError(faults problem.Fields) error {
 	if row, ok := authenticator.EKSAuth.FlagFor(fault.Path); ok {
 		flag = cmp.Or(flag, row.Name())
 	}
+	if field, inChain := strings.CutPrefix(fault.Path, "assumeRoles["); inChain {
+		flag = "--assume-role[" + field
+	}
 	return problem.New(cmp.Or(flag, "--"+fault.Path)+" "+fault.Cause, strings.ReplaceAll(fault.Fix, "set authenticator", "set --authenticator"))
 }

@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"iter"
 	"reflect"
+	"strings"
 )
 
 // Field returns the named field of the struct that pointer points to, or the zero Value.
@@ -28,10 +29,10 @@ func Names(options any) (names []string) {
 	return names
 }
 
-// Given lists those of a struct's options that are neither zero nor an empty map, in order.
+// Given lists those of a struct's options that are neither zero nor empty, in order.
 func Given(options any) (names []string) {
 	for name, value := range fields(reflect.ValueOf(options)) {
-		if !value.IsZero() && (value.Kind() != reflect.Map || value.Len() > 0) {
+		if kind := value.Kind(); !value.IsZero() && (kind != reflect.Map && kind != reflect.Slice || value.Len() > 0) {
 			names = append(names, name)
 		}
 	}
@@ -45,7 +46,7 @@ func fields(options reflect.Value) iter.Seq2[string, reflect.Value] {
 
 func visit(options reflect.Value, yield func(string, reflect.Value) bool) (goOn bool) {
 	for field, value := range options.Fields() {
-		name := cmp.Or(field.Tag.Get("json"), field.Tag.Get("option"))
+		name, _, _ := strings.Cut(cmp.Or(field.Tag.Get("json"), field.Tag.Get("option")), ",")
 		if field.Anonymous && !visit(value, yield) || !field.Anonymous && name != "" && !yield(name, value) {
 			return false
 		}

@@ -91,6 +91,7 @@ func TestAnyChangeOfIdentityMisses(t *testing.T) {
 		"DurationSeconds": {RoleARN: deployer, DurationSeconds: 1000},
 
 		"ForwardSessionName": {RoleARN: deployer, ForwardSessionName: true},
+		"AssumeRoles":        {AssumeRoles: []identity.AssumeRole{{RoleARN: deployer, Policy: "{}"}}},
 	}
 	for field := range reflect.TypeFor[identity.Identity]().Fields() {
 		if strings.HasPrefix(field.Name, "SSO") {

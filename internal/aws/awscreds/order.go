@@ -83,11 +83,14 @@ func (s *settings) counts(section awsprofile.Settings, name string) bool {
 
 // source returns the source of the credentials that sign.
 func (s *settings) source() (*source, error) {
-	base, err := s.baseSource()
-	if err != nil || s.RoleARN == "" {
-		return base, err
+	src, err := s.baseSource()
+	if err != nil {
+		return nil, err
 	}
-	return s.assume(base, role{Identity: s.Identity, fallbackSessionName: s.FallbackSessionName}), nil
+	for _, r := range s.roles() {
+		src = s.assume(src, r)
+	}
+	return src, nil
 }
 
 func (s *settings) baseSource() (*source, error) {

@@ -28,6 +28,28 @@ type role struct {
 	identity.Identity
 	mfaSerial           string
 	fallbackSessionName string
+	// Only a role of AssumeRoles has these.
+	policy                        string
+	policyARNs, transitiveTagKeys []string
+}
+
+// roles lists the roles that the options ask for, in the order in which they are assumed.
+func (o Options) roles() (chain []role) {
+	for _, r := range o.AssumeRoles {
+		chain = append(chain, role{
+			Identity: r.Flat(), fallbackSessionName: o.FallbackSessionName,
+			policy: r.Policy, policyARNs: r.PolicyARNs, transitiveTagKeys: r.TransitiveTagKeys,
+		})
+	}
+	if o.RoleARN != "" {
+		chain = append(chain, role{Identity: o.Identity, fallbackSessionName: o.FallbackSessionName})
+	}
+	return chain
+}
+
+// hasChainOptions reports whether the role has one of the options that only a role of AssumeRoles can have.
+func (r role) hasChainOptions() bool {
+	return r.policy != "" || len(r.policyARNs) > 0 || len(r.transitiveTagKeys) > 0
 }
 
 // input is the request for the role. With no duration in it, STS gives an hour.
@@ -36,6 +58,10 @@ func (r role) input() *sts.AssumeRoleInput {
 		RoleArn: &r.RoleARN, RoleSessionName: new(cmp.Or(r.SessionName, r.fallbackSessionName, identity.DefaultSessionName)),
 		ExternalId: optional(r.ExternalID), SourceIdentity: optional(r.SourceIdentity), SerialNumber: optional(r.mfaSerial),
 		DurationSeconds: optional(int32(min(r.DurationSeconds, math.MaxInt32))),
+		Policy:          optional(r.policy), TransitiveTagKeys: r.transitiveTagKeys,
+	}
+	for _, policy := range r.policyARNs {
+		in.PolicyArns = append(in.PolicyArns, types.PolicyDescriptorType{Arn: &policy})
 	}
 	for _, key := range slices.Sorted(maps.Keys(r.SessionTags)) {
 		in.Tags = append(in.Tags, types.Tag{Key: &key, Value: new(r.SessionTags[key])})
@@ -59,6 +85,9 @@ func (s *settings) roleKey(r role, proof ...string) cacheKey {
 	}
 	for _, key := range slices.Sorted(maps.Keys(r.SessionTags)) {
 		parts = append(parts, key, r.SessionTags[key])
+	}
+	if r.hasChainOptions() { // A role with none keeps the key under which its sessions are already stored.
+		parts = append(parts, digest(r.policy, digest(r.policyARNs...), digest(r.transitiveTagKeys...)))
 	}
 	return s.cacheKey("sts", append(parts, proof...)...)
 }
@@ -136,7 +165,7 @@ func (s *settings) afterDenial(ctx context.Context, caller aws.Credentials, r ro
 		name = fmt.Sprintf("%s (%s)", who, caller.Source)
 		if awsname.IsSessionOf(who, r.RoleARN) {
 			r.ForwardSessionName = false // The session keeps its name either way.
-			if len(r.RoleOptions()) == 0 && r.mfaSerial == "" {
+			if len(r.RoleOptions()) == 0 && r.mfaSerial == "" && !r.hasChainOptions() {
 				return caller, nil
 			}
 			hint = "the caller already is that role; drop the other role options to sign as it is, or let the role trust itself"

@@ -37,6 +37,8 @@ type Identity struct {
 	SessionTags     map[string]string `json:"sessionTags"`
 	SourceIdentity  string            `json:"sourceIdentity"`
 	DurationSeconds int               `json:"durationSeconds"`
+	// AssumeRoles are assumed in turn, in place of RoleARN and its options.
+	AssumeRoles []AssumeRole `json:"assumeRoles"`
 	// ForwardSessionName names the role's session after the caller's own.
 	ForwardSessionName bool `option:"forwardSessionName"`
 	// These three name a role that an IAM Identity Center login may use, in place of Profile.
@@ -45,9 +47,9 @@ type Identity struct {
 	SSORole    string `option:"ssoRole"`
 }
 
-// RoleOptions names the options that are set and shape a role's session.
+// RoleOptions names the options that are set and shape the session of RoleARN.
 func (id Identity) RoleOptions() []string {
-	id.Profile, id.RoleARN, id.SSOSession, id.SSOAccount, id.SSORole = "", "", "", "", ""
+	id.Profile, id.RoleARN, id.SSOSession, id.SSOAccount, id.SSORole, id.AssumeRoles = "", "", "", "", "", nil
 	return option.Given(id)
 }
 
@@ -57,13 +59,23 @@ func (id Identity) Faults() problem.Fields {
 	if id.Profile != "" {
 		faults.AddError("profile", awsname.CheckProfile(id.Profile))
 	}
+	for _, name := range id.RoleOptions() {
+		switch {
+		case id.RoleARN != "":
+		case len(id.AssumeRoles) > 0:
+			faults.Add(name, "does not apply to a list of roles", "give it to one of the roles in the list, or remove it")
+		default:
+			faults.Add(name, "only applies when a role is assumed", "give a role ARN too, or remove it", "roleArn")
+		}
+	}
+	return slices.Concat(faults, id.roleFaults(), id.chainFaults(), id.ssoFaults())
+}
+
+// roleFaults checks the values of RoleARN and its options.
+func (id Identity) roleFaults() (faults problem.Fields) {
 	if id.RoleARN != "" {
 		_, err := awsname.ParseRole(id.RoleARN)
 		faults.AddError("roleArn", err)
-	} else {
-		for _, name := range id.RoleOptions() {
-			faults.Add(name, "only applies when a role is assumed", "give a role ARN too, or remove it", "roleArn")
-		}
 	}
 	if id.ExternalID != "" && !ascii.IsWord(id.ExternalID, 2, 1224, awsname.Punctuation+":/") {
 		faults.Add("externalId", "is not a valid external id", "use 2 to 1,224 letters, digits and _+=,.@:/-")
@@ -82,7 +94,7 @@ func (id Identity) Faults() problem.Fields {
 	if id.ForwardSessionName && id.SessionName != "" {
 		faults.Add("forwardSessionName", "and a session name cannot be used together", "remove one of the two")
 	}
-	return append(faults, id.ssoFaults()...)
+	return faults
 }
 
 func (id Identity) ssoFaults() (faults problem.Fields) {

@@ -18,7 +18,7 @@ import (
 // keys, so print it only by its String method.
 type Signer struct {
 	Rules Rules
-	// These come from flags. ActiveProfile also looks at the variables.
+	// These come from flags. ActiveProfile also looks at the variables. RoleARN is the last role of a chain.
 	Profile, SSOSession, SSOAccount, SSORole, RoleARN string
 	// Wrapper is the program that runs the token program, or the script that is run in place of one.
 	Wrapper string
@@ -29,9 +29,11 @@ type Signer struct {
 
 // NewSigner returns the signer that flags and variables describe. env may hold any variables.
 func NewSigner(id Identity, rules Rules, env map[string]string) Signer {
-	s := Signer{Rules: rules, Profile: id.Profile, SSOSession: id.SSOSession, SSOAccount: id.SSOAccount, SSORole: id.SSORole, RoleARN: id.RoleARN}
-	if id.RoleARN != "" {
-		s.roleOptions = fmt.Sprintf("%q %q %q %q %d %t", id.ExternalID, id.SessionName, id.SessionTags, id.SourceIdentity, id.DurationSeconds, id.ForwardSessionName)
+	id = id.Flattened()
+	s := Signer{Rules: rules, Profile: id.Profile, SSOSession: id.SSOSession, SSOAccount: id.SSOAccount, SSORole: id.SSORole, RoleARN: id.LastRole()}
+	if s.RoleARN != "" {
+		s.roleOptions = fmt.Sprintf("%q %q %q %q %d %t %q",
+			id.ExternalID, id.SessionName, id.SessionTags, id.SourceIdentity, id.DurationSeconds, id.ForwardSessionName, id.AssumeRoles)
 	}
 	return s.withEnv(env)
 }
@@ -112,6 +114,14 @@ func (s Signer) Get(name Variable) string {
 
 // ActiveProfile returns the profile that is asked for, by flag or by variable, or "" if none is.
 func (s Signer) ActiveProfile() string { return cmp.Or(s.Profile, s.Get(s.ProfileVariable())) }
+
+// AskedProfile is ActiveProfile, but "" where the signer's own keys or an SSO role sign in place of any profile.
+func (s Signer) AskedProfile() string {
+	if s.KeysWin() || s.SSOSession != "" {
+		return ""
+	}
+	return s.ActiveProfile()
+}
 
 // ProfileVariable returns the variable that names the active profile, or "" if a flag does, or nothing.
 func (s Signer) ProfileVariable() Variable {

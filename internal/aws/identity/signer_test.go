@@ -24,6 +24,7 @@ func TestEveryOptionTellsSignersApart(t *testing.T) {
 		value := reflect.ValueOf(&changed).Elem().FieldByIndex(field.Index)
 		value.Set(reflect.ValueOf(map[reflect.Kind]any{
 			reflect.String: "other", reflect.Int: 900, reflect.Bool: true, reflect.Map: map[string]string{"a": "b"},
+			reflect.Slice: []AssumeRole{{RoleARN: "hub"}},
 		}[value.Kind()]))
 		assert.NotEqual(t, NewSigner(base, CLIRules, nil), NewSigner(changed, CLIRules, nil), field.Name)
 	}
