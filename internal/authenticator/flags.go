@@ -81,7 +81,7 @@ func ourFlags() []Flag {
 		{Spellings: "--duration", Option: "durationSeconds", Help: "how long the role's session lasts, in `seconds` or as 90m (default 1h)"},
 		{Spellings: "--assume-role", Option: "assumeRoles", Help: "one `role` of a chain, in place of --role-arn: an ARN, or JSON with its options; repeat for each, in order"},
 		{Spellings: "--token-only", Effect: ChangesOutput, Switch: true, Help: "print the bare token"},
-		{Spellings: "--no-cache", Effect: NotPortable, Switch: true, Help: "neither read nor write the cache of sessions"},
+		{Spellings: "--no-cache", Option: "noCache", Switch: true, Help: "neither read nor write the cache of sessions"},
 		{Spellings: "--cache", Option: "cache", Switch: true, Help: "also cache the credentials of a credential_process, if they have an expiry"},
 		{Spellings: "--auto-login", Option: "autoLogin", Switch: true, Help: "when the SSO login has ended, open the browser and wait for a new one"},
 		{Spellings: "--output", Option: "output", Help: "the output `format`, which can only be json"},

@@ -30,10 +30,12 @@ func (t Target) SignedName() string {
 	return cmp.Or(t.OutpostClusterID, t.Name())
 }
 
-// Conveniences are options that save a person time, and have no say in who signs.
+// Conveniences are options for a person's own machine, which have no say in who signs.
 type Conveniences struct {
 	// Cache keeps the credentials that a credential_process gives until they expire.
 	Cache bool `option:"cache"`
+	// NoCache keeps the cache of sessions from being read or written.
+	NoCache bool `option:"noCache"`
 	// AutoLogin opens the browser when the SSO login has ended.
 	AutoLogin bool `option:"autoLogin"`
 }

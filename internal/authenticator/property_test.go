@@ -15,18 +15,23 @@ import (
 )
 
 // setOption gives an option a value by its type, so that a new option needs no edit here.
-func setOption(identity *identity.Identity, name string, random *rand.Rand) {
+func setOption(id *identity.Identity, name string, random *rand.Rand) {
 	text := func() string {
 		texts := []string{"plain", "-x", "--region", "a=b", "two words", "--", "token", "eks", "aws", "$(x)'\"", "é", "012345678901", "1e3", "y"}
 		return texts[random.IntN(len(texts))]
 	}
-	switch field := option.Field(identity, name); field.Kind() {
+	switch field := option.Field(id, name); field.Kind() {
 	case reflect.String:
 		field.SetString(text())
 	case reflect.Bool:
 		field.SetBool(true)
 	case reflect.Int:
 		field.SetInt(900 + random.Int64N(40000))
+	case reflect.Slice:
+		id.AssumeRoles = []identity.AssumeRole{{RoleARN: deployerARN}, {
+			RoleARN: text(), ExternalID: text(), SessionName: text(), SourceIdentity: text(), Tags: map[string]string{text(): text()},
+			Duration: text(), Policy: text(), PolicyARNs: []string{text()}, TransitiveTagKeys: []string{text()},
+		}}
 	default:
 		field.Set(reflect.ValueOf(map[string]string{"team": text(), "-k": ""}))
 	}
@@ -63,6 +68,7 @@ func TestEveryBlockThatWeWriteReadsBack(t *testing.T) {
 			}
 		}
 		login.Cache = login.Authenticator.Expresses("cache") && random.IntN(2) == 0
+		login.NoCache = login.Authenticator.Expresses("noCache") && random.IntN(2) == 0
 		login.AutoLogin = login.Authenticator.Expresses("autoLogin") && random.IntN(2) == 0
 		target := Target{ClusterName: []string{"orchid", "token", "aws"}[random.IntN(3)], Region: "eu-west-1"}
 		if random.IntN(4) == 0 {

@@ -38,11 +38,11 @@ func readTokenFlags(cmd *cobra.Command, rows []authenticator.Flag, rules identit
 		return "", opts, problem.New("--output can only be json", "for the bare token, use --token-only")
 	}
 	opts = awscreds.Options{Identity: inv.Identity, Rules: rules, CacheProcess: inv.Cache, AutoLogin: inv.AutoLogin}
-	opts.NoCache = isOn(cmd, "no-cache") || cmd.Flags().Changed("cache") && !inv.Cache
+	opts.NoCache = inv.NoCache || cmd.Flags().Changed("cache") && !inv.Cache
 	if clusterID, opts.Region, err = clusterToSign(inv.Target); err != nil {
 		return "", opts, err
 	}
-	if opts.RoleARN == "" && inv.OutpostClusterID != "" {
+	if opts.LastRole() == "" && inv.OutpostClusterID != "" {
 		ignoreAsAuthenticatorDoes(cmd, &opts)
 	}
 	return clusterID, opts, flagError(opts.Faults())

@@ -20,13 +20,15 @@ func (s Selection) IsEKS() bool {
 // entry, and failing that by an ARN that the exec block signs for or that the context or the user is named by.
 // A --region in the exec block does not count: that says where tokens are signed, and not where the cluster is.
 func (s Selection) Region() string {
-	var signedFor string
-	if exec := s.User.Value.Exec; exec != nil {
-		parsed, _ := authenticator.ParseExec(*exec)
-		signedFor = parsed.ClusterName
-	}
+	signedFor := authenticator.ReadBlock(s.User.Value.Exec).ClusterName
 	return cmp.Or(render.ClusterRegion(s.Cluster.Name, s.Cluster.Value),
 		awsname.ClusterRegion(signedFor), awsname.ClusterRegion(s.Context.Name), awsname.ClusterRegion(s.User.Name))
+}
+
+// LikelyRegion is Region, or failing that the region that the exec block signs for. It serves to ask EKS about the
+// cluster, or to suggest a command, but it proves nothing.
+func (s Selection) LikelyRegion() string {
+	return cmp.Or(s.Region(), authenticator.ReadBlock(s.User.Value.Exec).SigningRegion())
 }
 
 // SignsForEKS reports whether the user has an EKS token, or an exec block that seems to get one.

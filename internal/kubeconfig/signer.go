@@ -1,10 +1,6 @@
 package kubeconfig
 
 import (
-	"errors"
-	"slices"
-	"strings"
-
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/yamledit"
@@ -16,20 +12,10 @@ func ExecOf(user *yamledit.Node) (exec *authenticator.Exec) {
 	return exec
 }
 
-// SignerOf returns who an exec block signs as. For a block that cannot be parsed, such as a script, that is its whole
-// command line. No block at all gives the default credentials by the AWS CLI's rules, which is what a new entry gets.
+// BlockOf reads the exec block in a user entry's body, which may be nil.
+func BlockOf(user *yamledit.Node) authenticator.Block { return authenticator.ReadBlock(ExecOf(user)) }
+
+// SignerOf returns who an exec block signs as.
 func SignerOf(exec *authenticator.Exec) identity.Signer {
-	if exec == nil {
-		return identity.Signer{Rules: identity.CLIRules}
-	}
-	parsed, err := authenticator.ParseExec(*exec)
-	if err == nil {
-		return parsed.Signer()
-	}
-	words, rules := append([]string{exec.Command}, exec.Args...), identity.CLIRules
-	// Under a shell, or with a flag that we do not know, the verb still tells whose rules apply.
-	if !errors.Is(err, authenticator.ErrNotEKS) && slices.Contains(strings.Fields(strings.Join(words, " ")), "token") {
-		rules = identity.SDKRules
-	}
-	return identity.NewSigner(identity.Identity{}, rules, exec.Variables()).Through(words)
+	return authenticator.ReadBlock(exec).Signer()
 }

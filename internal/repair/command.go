@@ -167,14 +167,16 @@ func (r *userRepair) move(inv authenticator.Invocation, to authenticator.Authent
 
 func checkMove(inv authenticator.Invocation, to authenticator.Authenticator) error {
 	for _, flag := range inv.Flags {
-		if flag.Effect == authenticator.NotPortable || slices.Contains(option.Names(inv.Identity), flag.Option) && !to.Expresses(flag.Option) {
+		needed := flag.Option == "noCache" || slices.Contains(option.Names(inv.Identity), flag.Option)
+		if flag.Effect == authenticator.NotPortable || needed && !to.Expresses(flag.Option) {
 			return fmt.Errorf("that program has nothing like %s", flag.Written)
 		}
 	}
 	// A value that one program passes over, or reads in its own way, might sign otherwise in the next.
 	var doubtful []string
 	for _, fault := range inv.Identity.Faults() {
-		doubtful = append(doubtful, fault.Path)
+		name, _, _ := strings.Cut(fault.Path, "[")
+		doubtful = append(doubtful, name)
 	}
 	if inv.ClusterName != "" && (inv.OutpostClusterID != "" || !awsname.IsClusterName(inv.ClusterName)) {
 		doubtful = append(doubtful, "clusterName")
