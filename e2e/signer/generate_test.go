@@ -3,7 +3,6 @@ package signer_test
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -20,13 +19,8 @@ type generator struct {
 	clean bool
 	// kinds are the sources of credentials that a profile can have.
 	kinds []func(owner string) settings
-	// tidying maps each section as it was written to the same one with no ragged line or misspelt heading.
-	tidying map[string]string
-	// tidyFiles holds the two AWS files, made of those tidy sections.
-	tidyFiles map[string]string
-	// profileName gives each owner its profile, and sources lists the owners that its settings draw on.
+	// profileName gives each owner its profile.
 	profileName map[string]string
-	sources     map[string][]string
 }
 
 // settings is a section's names and values, in pairs.
@@ -48,10 +42,7 @@ func (g *generator) pickQuirk(choices ...string) string {
 }
 
 func newGenerator(m *machine, seed uint64, clean bool) *generator {
-	g := &generator{
-		Rand: rand.New(rand.NewPCG(seed, 9)), m: m, clean: clean, setup: setup{files: map[string]string{}},
-		sources: map[string][]string{}, tidying: map[string]string{}, tidyFiles: map[string]string{},
-	}
+	g := &generator{Rand: rand.New(rand.NewPCG(seed, 9)), m: m, clean: clean, setup: setup{files: map[string]string{}}}
 	g.kinds = []func(string) settings{g.role, g.role, g.webIdentity, g.sso, g.process, g.console, g.configKeys, g.leftovers}
 	return g
 }
@@ -63,12 +54,10 @@ func generateTeam(m *machine, seed uint64) setup {
 	usual := []func(string) settings{g.sso, g.sso, g.sso, g.role, g.role, g.process, g.configKeys}
 	first, second := usual[g.IntN(len(usual))], usual[g.IntN(len(usual))]
 	g.kinds = []func(string) settings{first, first, second}
-	s, _ := g.generate()
-	return s
+	return g.generate()
 }
 
-// generate returns a setup, and the owners whose identities its user has named.
-func (g *generator) generate() (setup, []string) {
+func (g *generator) generate() setup {
 	g.profileName = map[string]string{
 		"default": "default", "p": g.pickQuirk("p", "my team", "team#1", "Admin-111122223333/ops", "équipe"),
 		"base": g.pickQuirk("base", "base;old", "sso.base"), "hop": "hop", "other": g.pickQuirk("other", "other#1", "P"),
@@ -91,21 +80,12 @@ func (g *generator) generate() (setup, []string) {
 	}
 	if g.quirk(4) {
 		credentials = append(credentials, g.section("DEFAULT", g.keys("default-inherited")))
-		g.sources[exported] = append(g.sources[exported], "default")
 	}
 	g.save(".aws/config", "AWS_CONFIG_FILE", config)
 	g.save(".aws/credentials", "AWS_SHARED_CREDENTIALS_FILE", credentials)
-	chosen := g.chooseProfile()
+	g.chooseProfile()
 	g.surroundings()
-
-	named := append([]string{chosen}, g.sources[exported]...)
-	if !slices.Contains(g.flags, "--profile") {
-		named = append(named, exported)
-	}
-	for i := 0; i < len(named); i++ {
-		named = append(named, slices.DeleteFunc(slices.Clone(g.sources[named[i]]), func(o string) bool { return slices.Contains(named, o) })...)
-	}
-	return g.setup, named
+	return g.setup
 }
 
 // profile mixes sources as people and their tools leave them: a new one beside an old one, in either file.
@@ -163,12 +143,10 @@ func (g *generator) role(owner string) settings {
 	if g.chance(85) {
 		source := g.pick("base", "base", "base", "hop", "hop", "default", owner)
 		lines = append(lines, "source_profile", g.profileName[source])
-		g.sources[owner] = append(g.sources[owner], source)
 	}
 	if len(lines) == 2 && g.chance(80) || g.chance(2) {
 		source := g.pick("Environment", "EcsContainer", "Ec2InstanceMetadata")
 		lines = append(lines, "credential_source", source)
-		g.sources[owner] = append(g.sources[owner], cmp.Or(map[string]string{"Environment": exported}[source], ambient))
 	}
 	for _, option := range []settings{
 		{"role_session_name", "dana"}, {"external_id", "ext:1/a=b"}, {"duration_seconds", g.pickQuirk("1800", "1h")},
@@ -256,26 +234,26 @@ func (g *generator) heading(owner string) string {
 func (g *generator) section(heading string, lines settings) string {
 	indent, separator := g.pickQuirk("", "  ", "\t", ""), g.pickQuirk(" = ", "=", ": ", "   = ")
 	text := "[" + heading + "]" + g.pickQuirk("", "", " # note", " ; note") + "\n"
-	tidy := "[" + heading + "]\n"
-	if name, misspelt := strings.CutPrefix(heading, " profile "); misspelt {
-		tidy = "[profile " + name + "]\n"
-	}
 	for pair := range slices.Chunk(lines, 2) {
-		name := pair[0]
-		tidy += name + " = " + pair[1] + "\n"
+		name, value := pair[0], pair[1]
+		if g.quirk(1) { // The Go SDK would leave these out of the value.
+			value = g.pick(`"`+value+`"`, value+" # note", value+" ; note")
+		}
 		if g.quirk(4) {
 			name = strings.ToUpper(name)
 		}
 		if g.quirk(1) {
 			text += " " // A ragged line, which continues the one above.
 		}
-		text += indent + name + separator + pair[1] + g.pickQuirk("\n", "\n", " \n", "\n\n", "\n# aws_access_key_id = old\n", "\n   ; role_arn = old\n")
+		text += indent + name + separator + value + g.pickQuirk("\n", "\n", " \n", "\n\n", "\n# aws_access_key_id = old\n", "\n   ; role_arn = old\n")
 	}
-	g.tidying[text] = tidy
 	return text
 }
 
 func (g *generator) save(path, variable string, sections []string) {
+	if g.quirk(6) {
+		sections = append(sections, g.oddSection(sections))
+	}
 	g.Shuffle(len(sections), func(i, j int) { sections[i], sections[j] = sections[j], sections[i] })
 	text := strings.Join(sections, g.pick("", "\n"))
 	if g.quirk(10) {
@@ -289,22 +267,21 @@ func (g *generator) save(path, variable string, sections []string) {
 		g.env = append(g.env, variable+"="+g.pick("~/", "$HOME/", "${HOME}/", "")+path)
 	}
 	g.files[path] = text
-	for _, section := range sections {
-		g.tidyFiles[path] += g.tidying[section]
-	}
 }
 
-// tidy returns the generated setup as a careful person would have typed it.
-func (g *generator) tidy() setup {
-	files := maps.Clone(g.files)
-	maps.Copy(files, g.tidyFiles)
-	return setup{files: files, env: g.env, flags: g.flags}
+// oddSection returns a section that nobody uses. The AWS CLI refuses the whole file for most of them, but not for all.
+func (g *generator) oddSection(others []string) string {
+	return g.pick(append([]string{
+		"[unused]\nregion = a\nREGION = a\n", "[unused]\nnot a setting\n", "[unused\nregion = a\n", "unused]\n", "[]\n", "[unused]\n= a\n",
+		"[unused]\ns3 =\n   not a setting\n", "[unused]\n\ufeff[joined]\n", "[DEFAULT]\noutput = a\n[DEFAULT]\noutput = a\n", "// note\n",
+		"[DEFAULT]\nnote = a\n[DEFAULT]\nremark = a\n", "[unused]\nnote = a\n   not a setting\n", "[unused]\n[odd = a\n", "[profile 'unused]\n", "[]]\n",
+	}, others...)...)
 }
 
-// chooseProfile returns the owner of the profile in use.
-func (g *generator) chooseProfile() string {
+// chooseProfile names the profile p, or leaves the default one in use.
+func (g *generator) chooseProfile() {
 	if g.chance(20) {
-		return "default"
+		return
 	}
 	ways := []func(name string){
 		func(name string) { g.flags = append(g.flags, "--profile", name) },
@@ -319,7 +296,6 @@ func (g *generator) chooseProfile() string {
 	if way < 2 && g.chance(20) {
 		ways[way+1](g.profileName["other"])
 	}
-	return "p"
 }
 
 // surroundings adds what a shell, a pod or an instance has.
@@ -356,7 +332,6 @@ func (g *generator) surroundings() {
 	}
 	if g.quirk(15) {
 		g.flags = append(g.flags, "--role-arn", awstest.RoleARN("hop-role"))
-		g.sources[exported] = append(g.sources[exported], "hop")
 	}
 	if !slices.Contains(g.flags, "--profile") && g.quirk(10) { // as from an empty Terraform variable
 		g.flags = append(g.flags, "--profile=")

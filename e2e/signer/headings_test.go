@@ -17,12 +17,17 @@ import (
 
 var headingLine = regexp.MustCompile(`(?m)^[ \t]*\[.*\n`)
 
+// faultyLine is how we refuse a file.
+const faultyLine = `\.aws/(config|credentials): line \d+ .*\nhint: `
+
+func refusesAFile(awsCLI outcome) bool {
+	return strings.Contains(awsCLI.stderr, "Unable to parse config file")
+}
+
 // slip is a setup after one slip with a heading.
 type slip struct {
 	kind string
 	setup
-	// withoutSection is the setup with that heading's section removed whole.
-	withoutSection setup
 }
 
 // slips returns each slip that can be made with each heading of a setup.
@@ -33,18 +38,12 @@ func slips(s setup, random *rand.Rand) (all []slip) {
 		}
 		text := s.files[name]
 		headings := headingLine.FindAllStringIndex(text, -1)
-		for i, at := range headings {
-			replacing := func(end int, replacement string) setup {
-				files := maps.Clone(s.files)
-				files[name] = text[:at[0]] + replacement + text[end:]
-				return setup{files: files, env: s.env, flags: s.flags}
-			}
-			end, heading := len(text), text[at[0]:at[1]]
-			if i+1 < len(headings) {
-				end = headings[i+1][0]
-			}
+		for _, at := range headings {
+			heading := text[at[0]:at[1]]
 			add := func(kind, replacement string) {
-				all = append(all, slip{kind, replacing(at[1], replacement), replacing(end, "")})
+				files := maps.Clone(s.files)
+				files[name] = text[:at[0]] + replacement + text[at[1]:]
+				all = append(all, slip{kind, setup{files: files, env: s.env, flags: s.flags}})
 			}
 			add("commented out", []string{"#", "# ", ";"}[random.IntN(3)]+heading)
 			add("lost", "")
@@ -56,10 +55,8 @@ func slips(s setup, random *rand.Rand) (all []slip) {
 	return all
 }
 
-// Where the AWS CLI signs after a slip, we sign as it does. Where it refuses, it still says who may sign: the identity
-// that it gave before the slip. A heading that is lost or overwritten leaves no trace of its name, so for those the
-// identity that it gives without that section is right too. No setting may ever serve a profile that it was not under.
-func TestASlipWithAHeadingNeverGivesAnotherIdentity(t *testing.T) {
+// The settings under a lost heading join the section above, so that one profile can sign as another.
+func TestAfterASlipWithAHeadingWeSignOnlyAsTheAWSCLIDoes(t *testing.T) {
 	const workers, each, slipsEach = 2, 50, 5
 	for worker := range uint64(workers) {
 		t.Run(fmt.Sprint("from seed ", worker*each), func(t *testing.T) {
@@ -83,20 +80,17 @@ func TestASlipWithAHeadingNeverGivesAnotherIdentity(t *testing.T) {
 					}
 					theirs := ask(slip.setup)
 					why := fmt.Sprintf("seed %d, a heading is %s\n%s\naws: %s\neksauth: %+v\nbefore: %+v", seed, slip.kind, slip.setup, theirs.stderr, ours, before)
-					switch {
-					case theirs.Signer != "":
+					require.True(t, ours.sameAs(theirs), "the AWS CLI gave %+v: %s", theirs, why)
+					if theirs.Signer != "" {
 						counts["both signed"]++
-						require.True(t, ours.sameAs(theirs), "the AWS CLI gave %+v: %s", theirs, why)
-					case ours.Signer == "":
-						counts["both refused: "+slip.kind]++
-					default:
-						counts["only we signed"]++
-						require.True(t, ours.sameAs(before) || slip.kind != "commented out" && ours.sameAs(ask(slip.withoutSection)), why)
+					} else if refusesAFile(theirs) {
+						counts["both refused the file: "+slip.kind]++
+						require.Regexp(t, faultyLine, ours.stderr, why)
 					}
 				}
 			}
 			t.Log(counts)
-			assert.Len(t, counts, 5, "each result must occur")
+			assert.Len(t, counts, 4, "each result must occur")
 		})
 	}
 }

@@ -25,9 +25,9 @@ func (o outcome) identities() []string {
 	return slices.Compact(slices.Sorted(slices.Values(identityName.FindAllString(fmt.Sprint(o.Signer, o.Steps), -1))))
 }
 
-// sameAs reports whether the same identity signed, by the same steps.
+// sameAs reports whether the same identity signed, by the same steps, or nobody signed for either.
 func (o outcome) sameAs(other outcome) bool {
-	return o.Signer == other.Signer && slices.Equal(o.Steps, other.Steps)
+	return o.Signer == other.Signer && (o.Signer == "" || slices.Equal(o.Steps, other.Steps))
 }
 
 func TestGetTokenSignsAsTheAWSCLIDoes(t *testing.T) {
@@ -37,42 +37,28 @@ func TestGetTokenSignsAsTheAWSCLIDoes(t *testing.T) {
 			t.Parallel()
 			m := newMachine(t, "aws")
 			awsCLI := m.startAWSCLI()
-			signed, onlyOurs, warned, sources := 0, 0, 0, map[string]bool{}
+			signed, refused, warned, sources := 0, 0, 0, map[string]bool{}
 			for seed := worker * each; seed < (worker+1)*each; seed++ {
-				g := newGenerator(m, seed, false)
-				s, named := g.generate()
+				s := newGenerator(m, seed, false).generate()
 				theirs, ours := m.try(s, awsCLI(getToken(s)...)), m.try(s, m.program("eksauth", getToken(s)...))
 				why := fmt.Sprintf("seed %d\n%s\naws: %s\neksauth: %s", seed, s, theirs.stderr, ours.stderr)
 				if seed%each < 4 {
 					whole := m.try(s, m.program("aws", getToken(s)...))
 					require.Equal(t, []any{whole.Signer, whole.Steps}, []any{theirs.Signer, theirs.Steps}, "the shortcut differs from the whole AWS CLI: %s", why)
 				}
+				require.True(t, ours.sameAs(theirs), "we gave %+v, and the AWS CLI %+v: %s", ours, theirs, why)
 				if theirs.Signer == "" {
-					for _, identity := range ours.identities() {
-						owner, _, _ := strings.Cut(identity, "-")
-						require.True(t, ours.Signer == "" || slices.Contains(named, owner), "signed with %s, which was not named: %s", identity, why)
-					}
-					if ours.Signer != "" {
-						onlyOurs++
-						tidied := m.try(g.tidy(), awsCLI(getToken(s)...))
-						assert.True(t, ours.sameAs(tidied), "we gave %+v, and the AWS CLI gives %+v for the tidied files: %s", ours, tidied, why)
+					if refusesAFile(theirs) {
+						refused++
+						require.Regexp(t, faultyLine, ours.stderr, why)
 					}
 					continue
 				}
-				require.Equal(t, []any{theirs.Signer, theirs.Steps}, []any{ours.Signer, ours.Steps}, why)
 				signed++
 				for _, identity := range ours.identities() {
 					_, source, _ := strings.Cut(identity, "-")
 					sources[source] = true
 				}
-
-				broken := setup{files: maps.Clone(s.files), env: s.env, flags: s.flags}
-				for name := range broken.files {
-					if strings.Contains(name, ".aws/") {
-						broken.files[name] += "\n[profile unused]\nrole_arn = a\nrole_arn = b\nnot a setting\n"
-					}
-				}
-				require.Equal(t, ours.Signer, m.try(broken, m.program("eksauth", getToken(s)...)).Signer, "a fault elsewhere matters: %s", why)
 
 				token := m.try(s, m.program("eksauth", append([]string{"token", "--cluster-name", "orchid", "--region", awstest.Region}, s.flags...)...))
 				if warns := strings.Contains(token.stderr, "where the AWS CLI would use"); token.Signer != "" {
@@ -82,8 +68,8 @@ func TestGetTokenSignsAsTheAWSCLIDoes(t *testing.T) {
 					}
 				}
 			}
-			t.Logf("the AWS CLI signed in %d of %d setups, and only we in %d; token would sign as someone else, and warned, in %d", signed, each, onlyOurs, warned)
-			assert.Positive(t, onlyOurs)
+			t.Logf("the AWS CLI signed in %d of %d setups, and refused a file in %d; token would sign as someone else, and warned, in %d", signed, each, refused, warned)
+			assert.Positive(t, refused)
 			assert.Greater(t, signed, each/2)
 			assert.Positive(t, warned)
 			assert.Subset(t, slices.Collect(maps.Keys(sources)),
@@ -100,7 +86,7 @@ func TestTokenSignsAsTheAuthenticatorDoesOnCleanFiles(t *testing.T) {
 	const setups = 200
 	signed := 0
 	for seed := range uint64(setups) {
-		s, _ := newGenerator(m, seed, true).generate()
+		s := newGenerator(m, seed, true).generate()
 		if theirs := m.try(s, m.program("aws-iam-authenticator", args...)); theirs.Signer != "" {
 			signed++
 			ours := m.try(s, m.program("eksauth", args...))

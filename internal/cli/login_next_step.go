@@ -27,7 +27,7 @@ func stepAfterLogin(portal sso.Portal, opts awscreds.Options) string {
 	}
 	files, _ := awscreds.ReadFiles(opts) // A fault in them only means that no region is known.
 	settings, _ := files.Profile(profile)
-	if region := cmp.Or(os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION"), settings.Word("region")); region != "" {
+	if region := cmp.Or(os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION"), settings.Text("region")); region != "" {
 		return fmt.Sprintf("next: add your clusters with `%s`", sync.Flag("--region", region))
 	}
 	return fmt.Sprintf("next: add your clusters with `%s`, where REGION is their region", sync.Flag("--region", "REGION"))

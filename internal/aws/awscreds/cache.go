@@ -29,7 +29,7 @@ type cacheKey string
 // an emulator is never used for AWS. The order of the parts belongs to the cache's format.
 func (s *settings) cacheKey(service string, parts ...string) cacheKey {
 	e := s.endpoints(service)
-	return cacheKey(digest(append([]string{service, e[1], e[0], e[3], e[2], s.profile.Word("region")}, parts...)...))
+	return cacheKey(digest(append([]string{service, e[1], e[0], e[3], e[2], s.profile.Text("region")}, parts...)...))
 }
 
 // digest hashes each part with its length, so that no two lists give the same input.

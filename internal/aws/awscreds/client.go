@@ -30,9 +30,6 @@ func (s *settings) newClientConfig(via route) (aws.Config, error) {
 	if err != nil || attempts < 0 {
 		return aws.Config{}, problem.New("AWS_MAX_ATTEMPTS, or the profile's max_attempts, is not a count", "correct or remove it")
 	}
-	if _, err := s.files.Services(s.profile.Word("services")); err != nil {
-		return aws.Config{}, err
-	}
 	if err := s.profile.CheckUTF8("ca_bundle"); err != nil && s.getenv("AWS_CA_BUNDLE") == "" {
 		return aws.Config{}, err
 	}
@@ -122,10 +119,10 @@ func (s *settings) endpoints(service string) []string {
 	if s.isOn("AWS_IGNORE_CONFIGURED_ENDPOINT_URLS", "ignore_configured_endpoint_urls") {
 		return make([]string, 4)
 	}
-	services, _ := s.files.Services(s.profile.Word("services")) // Its fault stops any call.
+	services := s.files.Services(s.profile.Text("services"))
 	return []string{
 		s.getenv("AWS_ENDPOINT_URL_" + strings.ToUpper(service)), s.getenv("AWS_ENDPOINT_URL"),
-		services.Nested(service, "endpoint_url"), s.profile.Word("endpoint_url"),
+		services.Nested(service, "endpoint_url"), s.profile.Text("endpoint_url"),
 	}
 }
 

@@ -20,7 +20,7 @@ func findConsoleLogin(s *settings, at place) (*source, error) {
 	if !s.counts(at.Settings, "login_session") {
 		return nil, nil
 	}
-	path, err := logincreds.StandardCachedTokenFilepath(at.Word("login_session"),
+	path, err := logincreds.StandardCachedTokenFilepath(at.Text("login_session"),
 		s.expandPath(cmp.Or(s.signer.Get(identity.ConsoleLoginFolder), "~/.aws/login/cache")))
 	if err = cmp.Or(at.CheckFilled("login_session"), err); err != nil {
 		return nil, err
@@ -28,10 +28,10 @@ func findConsoleLogin(s *settings, at place) (*source, error) {
 	config := func(context.Context) (aws.Config, error) {
 		cfg, err := s.clientConfig()
 		// A session is renewed in the region that it was made in, which need not be the cluster's.
-		cfg.Region = cmp.Or(at.Word("region"), cfg.Region)
+		cfg.Region = cmp.Or(at.Text("region"), cfg.Region)
 		return cfg, err
 	}
-	return &source{Origin: at.origin(ConsoleLogin, at.Word("login_session")), fetch: func(ctx context.Context) (aws.Credentials, error) {
+	return &source{Origin: at.origin(ConsoleLogin, at.Text("login_session")), fetch: func(ctx context.Context) (aws.Credentials, error) {
 		creds, err := consolelogin.Credentials(ctx, path, config)
 		if errors.Is(err, consolelogin.ErrEnded) {
 			err = problem.WithHint(err, "run `%s`", shell.Command("aws", "login").Flag("--profile", at.Name))

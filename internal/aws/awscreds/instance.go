@@ -76,7 +76,7 @@ func InstanceRegion(ctx context.Context, opts Options) string {
 }
 
 func (s *settings) metadataEndpoint() string {
-	return cmp.Or(s.signer.Get(identity.MetadataEndpoint), s.profile.Word("ec2_metadata_service_endpoint"))
+	return cmp.Or(s.signer.Get(identity.MetadataEndpoint), s.profile.Text("ec2_metadata_service_endpoint"))
 }
 
 func (s *settings) metadataOff() bool {

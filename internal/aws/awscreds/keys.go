@@ -60,8 +60,8 @@ func findConfigFileKeys(s *settings, at place) (*source, error) {
 // keysIn returns the keys of one section. As in the environment, the AWS CLI does not notice a secret key alone.
 func (s *settings) keysIn(section awsprofile.Settings, origin Origin) (*source, error) {
 	keys := aws.Credentials{
-		AccessKeyID: section.Word(accessKeySetting), SecretAccessKey: section.Word(secretKeySetting),
-		SessionToken: s.Rules.SessionToken(section.Word("aws_session_token"), section.Word("aws_security_token")),
+		AccessKeyID: section.Text(accessKeySetting), SecretAccessKey: section.Text(secretKeySetting),
+		SessionToken: s.Rules.SessionToken(section.Text("aws_session_token"), section.Text("aws_security_token")),
 	}
 	if !s.counts(section, accessKeySetting) && (s.Rules == identity.CLIRules || keys.SecretAccessKey == "") {
 		return nil, nil
@@ -104,11 +104,11 @@ func findBotoKeys(s *settings, _ place) (*source, error) {
 		paths = []string{path}
 	}
 	for _, path := range paths {
-		file, readErr := awsprofile.ReadFile(s.expandPath(path))
-		section, sectionErr := file.Section("Credentials")
-		if err := cmp.Or(readErr, sectionErr); err != nil {
+		file, err := awsprofile.ReadFile(s.expandPath(path))
+		if err != nil {
 			return nil, err
 		}
+		section := file.Section("Credentials")
 		delete(section, "aws_session_token") // The AWS CLI takes none from here.
 		delete(section, "aws_security_token")
 		if src, err := s.keysIn(section, Origin{Kind: StoredKeys, where: file.Path}); src != nil || err != nil {

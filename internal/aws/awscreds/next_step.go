@@ -68,7 +68,7 @@ func (s *settings) likeliestSession() (name string, loggedIn bool) {
 func (s *settings) usesSession(session string) func(profile string) bool {
 	return func(name string) bool {
 		profile, _ := s.files.Profile(name) // One with a fault has no settings.
-		return profile.Has("sso_role_name") && profile.Reference("sso_session", s.files.HasSSOSession) == session
+		return profile.Has("sso_role_name") && profile.Text("sso_session") == session
 	}
 }
 

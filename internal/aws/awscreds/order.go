@@ -62,9 +62,6 @@ func (at place) origin(kind Kind, facts ...string) Origin {
 }
 
 func (s *settings) find(at place) (*source, error) {
-	if at.Doubt != nil && !at.belowRole && (!s.heedsEnvironment(at) || !s.signer.KeysWin()) {
-		s.Warnf("profile %q may sign as someone else: %s", at.Name, problem.Text(at.Doubt))
-	}
 	for _, find := range order(s.Rules) {
 		if src, err := find(s, at); src != nil || err != nil {
 			return src, err
@@ -111,15 +108,15 @@ func stopBeforeTheMachine(s *settings, at place) (*source, error) {
 		accessKeySetting, secretKeySetting, "credential_process", "credential_source", "login_session",
 		"source_profile", "sso_region", "sso_session", "sso_start_url", "web_identity_token_file",
 	}
-	doubt := cmp.Or(s.files.Overlooked(at.Name), at.CheckFilled(append(sourceSettings, "role_arn")...))
+	doubt := at.CheckFilled(append(sourceSettings, "role_arn")...)
 	if len(at.via) > 0 || at.Has(sourceSettings...) {
 		doubt = cmp.Or(doubt, problem.New(fmt.Sprintf("profile %q has no credentials", at.Name),
 			"give it both keys, a role_arn with its source, sso_account_id with sso_role_name, or a credential_process"))
 	}
-	if err := s.files.BrokenOutline(); err != nil || doubt == nil {
-		return nil, err
+	if doubt == nil {
+		return nil, nil
 	}
-	if s.Rules == identity.SDKRules || len(at.via) > 0 || at.Misspelt {
+	if s.Rules == identity.SDKRules || len(at.via) > 0 {
 		return nil, doubt
 	}
 	s.Warnf("going on to this machine's credentials, as the AWS CLI does: %s", problem.Text(doubt))

@@ -28,17 +28,17 @@ func findRoleAsCLI(s *settings, at place) (*source, error) {
 
 // findRoleAsSDK assumes a profile's role with the source that the profile names, or else with whatever else it has.
 func findRoleAsSDK(s *settings, at place) (*source, error) {
-	hasKeys := at.Word(accessKeySetting) != ""
+	hasKeys := at.Text(accessKeySetting) != ""
 	switch {
-	case at.Word("role_arn") == "" || at.belowRole:
+	case at.Text("role_arn") == "" || at.belowRole:
 		return nil, nil
 	case len(at.via) > 0 && hasKeys: // A source profile's keys end the chain, though its role is still assumed.
-	case at.Word("source_profile") != "" && at.Word("credential_source")+at.Text("web_identity_token_file") != "",
-		at.Word("credential_source") != "" && at.Text("web_identity_token_file") != "":
+	case at.Text("source_profile") != "" && at.Text("credential_source")+at.Text("web_identity_token_file") != "",
+		at.Text("credential_source") != "" && at.Text("web_identity_token_file") != "":
 		return nil, needsOneSource(at)
-	case at.Word("source_profile") != "":
+	case at.Text("source_profile") != "":
 		return s.assumeProfileRole(at, s.sourceProfile)
-	case at.Word("credential_source") != "" && !hasKeys:
+	case at.Text("credential_source") != "" && !hasKeys:
 		return s.assumeProfileRole(at, s.credentialSource)
 	case at.Text("web_identity_token_file") != "" && !hasKeys:
 		return nil, nil
@@ -65,16 +65,16 @@ func (s *settings) assumeProfileRole(at place, findBase func(place) (*source, er
 }
 
 func profileRole(at place) (role, error) {
-	seconds, _ := strconv.Atoi(at.Word("duration_seconds")) // The AWS CLI too passes over one that is not a number.
-	return role{mfaSerial: at.Word("mfa_serial"), Identity: identity.Identity{
-		Profile: at.Name, RoleARN: at.Word("role_arn"), ExternalID: at.Word("external_id"),
-		SessionName: at.Word("role_session_name"), DurationSeconds: seconds,
+	seconds, _ := strconv.Atoi(at.Text("duration_seconds")) // The AWS CLI too passes over one that is not a number.
+	return role{mfaSerial: at.Text("mfa_serial"), Identity: identity.Identity{
+		Profile: at.Name, RoleARN: at.Text("role_arn"), ExternalID: at.Text("external_id"),
+		SessionName: at.Text("role_session_name"), DurationSeconds: seconds,
 	}}, at.Check("role_arn", "external_id", "role_session_name", "mfa_serial")
 }
 
 // sourceProfile looks in the profile that source_profile names. A profile may name itself, for its own keys.
 func (s *settings) sourceProfile(at place) (*source, error) {
-	profile, err := s.files.Profile(at.Reference("source_profile", s.files.HasProfile))
+	profile, err := s.files.Profile(at.Text("source_profile"))
 	if err != nil {
 		return nil, cmp.Or(at.CheckFilled("source_profile"), err)
 	}
@@ -88,7 +88,7 @@ func (s *settings) sourceProfile(at place) (*source, error) {
 }
 
 func (s *settings) credentialSource(at place) (*source, error) {
-	switch at.Word("credential_source") {
+	switch at.Text("credential_source") {
 	case "Environment":
 		return s.environmentKeys()
 	case "EcsContainer":
@@ -96,6 +96,6 @@ func (s *settings) credentialSource(at place) (*source, error) {
 	case "Ec2InstanceMetadata":
 		return s.instance(fmt.Sprintf("the EC2 metadata service that profile %q names", at.Name)), nil
 	}
-	return nil, problem.New(fmt.Sprintf("profile %q has the unknown credential_source %q", at.Name, at.Word("credential_source")),
+	return nil, problem.New(fmt.Sprintf("profile %q has the unknown credential_source %q", at.Name, at.Text("credential_source")),
 		"use Environment, EcsContainer or Ec2InstanceMetadata")
 }

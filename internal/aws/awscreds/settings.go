@@ -23,7 +23,7 @@ type settings struct {
 	Options
 	signer identity.Signer
 	files  awsprofile.Files
-	// profile is the active profile. It has only a name if it is not needed and is missing or faulty.
+	// profile is the active profile. It has only a name if it is not needed and is missing.
 	profile awsprofile.Profile
 	region  string
 	// clientConfig is the SDK's configuration, with no credentials. Only a call needs it, and it can cost
@@ -47,33 +47,33 @@ func loadSettings(opts Options) (*settings, error) {
 	s.clientConfig = sync.OnceValues(func() (aws.Config, error) { return s.newClientConfig(s.route()) })
 	err := s.loadProfile()
 	s.region = cmp.Or(opts.Region, s.getenv("AWS_REGION"), s.setting("AWS_DEFAULT_REGION", "region"))
-	if err != nil && s.needsProfile() {
+	if err != nil {
 		return nil, s.settingsFault(err)
-	}
-	if err != nil && !errors.Is(err, awsprofile.ErrNoProfile) {
-		s.Warnf("going on without AWS profile %q: %s", s.profile.Name, problem.Text(err))
 	}
 	return s, nil
 }
 
 func (s *settings) loadProfile() (err error) {
 	s.profile.Name = cmp.Or(s.signer.ActiveProfile(), awsprofile.Default)
-	if s.files, err = s.readFiles(); err != nil {
+	if s.files, err = s.readFiles(); err != nil && s.Keys != nil && s.Profile == "" {
+		s.Warnf("going on without the AWS files, since the keys were given: %s", problem.Text(err))
+		return nil
+	} else if err != nil {
 		return err
 	}
-	if skipped := s.files.Skipped(); skipped != nil && s.Rules == identity.SDKRules {
+	if skipped := s.files.Skipped(); skipped != nil && s.Rules == identity.SDKRules && s.needsProfile() {
 		return skipped
 	} else if skipped != nil {
 		s.Warnf("going on without a file, as the AWS CLI does: %s", problem.Text(skipped))
 	}
 	s.profile, err = s.files.Profile(s.profile.Name)
-	if errors.Is(err, awsprofile.ErrNoProfile) && s.signer.ActiveProfile() == "" {
+	if !s.needsProfile() || errors.Is(err, awsprofile.ErrNoProfile) && s.signer.ActiveProfile() == "" {
 		return nil
 	}
 	return err
 }
 
-// needsProfile reports whether the profile has a say in who signs. If it has none, a fault in it stops nothing.
+// needsProfile reports whether the active profile has a say in who signs. If it has none, it need not exist.
 func (s *settings) needsProfile() bool {
 	switch {
 	case s.Profile != "":
@@ -86,7 +86,7 @@ func (s *settings) needsProfile() bool {
 
 // setting returns what a variable says, or else the profile.
 func (s *settings) setting(variable, name string) string {
-	return cmp.Or(s.getenv(variable), s.profile.Word(name))
+	return cmp.Or(s.getenv(variable), s.profile.Text(name))
 }
 
 func (s *settings) isOn(variable, name string) bool {

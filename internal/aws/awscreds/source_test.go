@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -115,7 +116,6 @@ func TestABrokenSourceNeverYieldsAnotherIdentity(t *testing.T) {
 		`no AWS profile "gone"`:                            func(w *world) { w.config("[default]\nrole_arn = " + ci + "\nsource_profile = gone") },
 		`"default" has no credentials`:                     func(w *world) { w.config("[default]\nsso_session = corp") },
 		`"base" has no credentials`:                        func(w *world) { w.config("[default]\nrole_arn = " + ci + "\nsource_profile = base\n[profile base]") },
-		"is not read as profile":                           func(w *world) { w.config("[profile default]\n" + w.alice.INI() + "[default]\nregion = us-east-1") },
 		"partial credentials":                              func(w *world) { w.config("[default]\naws_access_key_id = AKIA") },
 		"line 3 gives aws_secret_access_key no value":      func(w *world) { w.config("[default]\naws_access_key_id = AKIA\naws_secret_access_key =") },
 		"a line end":                                       func(w *world) { w.env(w.alice.Env()[0], w.alice.Env()[1]+"\r") },
@@ -145,17 +145,18 @@ func TestABrokenSourceNeverYieldsAnotherIdentity(t *testing.T) {
 	}
 }
 
-func TestABrokenFileIsOnlyWarnedOfWhenExportedKeysSign(t *testing.T) {
+func TestABrokenFileStopsAllButKeysThatWereGiven(t *testing.T) {
 	w := newWorld(t)
 	w.config("[default\n")
 	w.env(w.alice.Env()...)
+	assert.Contains(t, w.failure(role(deployer)), "line 1 is not a whole heading")
+
 	var stderr strings.Builder
 	opts := role(deployer)
-	opts.Stderr = &stderr
+	opts.Stderr, opts.Keys = &stderr, &aws.Credentials{AccessKeyID: w.bob.AccessKeyID, SecretAccessKey: w.bob.SecretAccessKey}
 	w.signer(opts)
-	assert.Equal(t, w.alice.ARN, w.Calls("AssumeRole")[0].Caller)
+	assert.Equal(t, w.bob.ARN, w.Calls("AssumeRole")[0].Caller)
 	assert.Contains(t, stderr.String(), "line 1 is not a whole heading")
-	assert.Contains(t, w.failure(profile("default")), "line 1 is not a whole heading")
 }
 
 func TestNoCredentialsListsWhereItLooked(t *testing.T) {
@@ -278,16 +279,6 @@ func TestTheContainersTokenNeverGoesToAProxy(t *testing.T) {
 	w.env(append(w.alice.Env(), "AWS_ENDPOINT_URL="+unreachable)...)
 	w.failure(role(deployer))
 	assert.Positive(t, proxied.Load(), "a call to STS does go there")
-}
-
-func TestSettingsUnderACommentedOutHeadingAreWarnedOfOnce(t *testing.T) {
-	w := newWorld(t)
-	w.config("[default]\n" + w.alice.INI() + "# [profile admin]\nrole_arn = " + deployer + "\nsource_profile = base\n[profile base]\n" + w.bob.INI())
-	for _, rules := range []identity.Rules{identity.SDKRules, identity.CLIRules} {
-		var stderr strings.Builder
-		w.signer(awscreds.Options{Rules: rules, Stderr: &stderr})
-		assert.Equal(t, 1, strings.Count(stderr.String(), "line 4 is a heading that is commented out"), stderr.String())
-	}
 }
 
 func TestProfileCABundleIsWhatANewShellWouldLack(t *testing.T) {

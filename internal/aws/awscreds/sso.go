@@ -29,7 +29,7 @@ func findSSO(s *settings, at place) (*source, error) {
 	if err := requireSSOSettings(settings, origin.where, "sso_account_id", "sso_role_name"); err != nil {
 		return nil, err
 	}
-	return s.ssoRole(portal, origin, settings.Word("sso_account_id"), settings.Word("sso_role_name")), nil
+	return s.ssoRole(portal, origin, settings.Text("sso_account_id"), settings.Text("sso_role_name")), nil
 }
 
 // ssoRole returns the source that trades a login for a role. The login's token is part of the cache key, so a session

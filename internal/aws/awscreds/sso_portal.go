@@ -28,8 +28,8 @@ func SSOPortal(opts Options) (sso.Portal, error) {
 	profile := s.profile
 	for seen := map[string]bool{}; !seen[profile.Name]; {
 		seen[profile.Name] = true
-		if profile.Has("role_arn") && profile.Has("source_profile") && profile.Word("source_profile") != profile.Name {
-			if profile, err = s.files.Profile(profile.Reference("source_profile", s.files.HasProfile)); err != nil {
+		if profile.Has("role_arn") && profile.Has("source_profile") && profile.Text("source_profile") != profile.Name {
+			if profile, err = s.files.Profile(profile.Text("source_profile")); err != nil {
 				return sso.Portal{}, err
 			}
 		} else if profile.Has("sso_session", "sso_start_url") {
@@ -73,7 +73,7 @@ func (s *settings) onlyPortal(profile awsprofile.Profile) (sso.Portal, error) {
 // profilePortal reads a profile's portal from its sso-session or, in the older form, from the profile itself.
 func (s *settings) profilePortal(p awsprofile.Profile) (portal sso.Portal, err error) {
 	if p.Has("sso_session") {
-		portal, err = s.sessionPortal(p.Reference("sso_session", s.files.HasSSOSession), p.Settings)
+		portal, err = s.sessionPortal(p.Text("sso_session"), p.Settings)
 	} else {
 		portal, err = s.portal("", p.Settings, fmt.Sprintf("profile %q", p.Name))
 	}
@@ -95,7 +95,7 @@ func (s *settings) sessionPortal(name string, ofProfile awsprofile.Settings) (ss
 		return sso.Portal{}, err
 	}
 	for _, shared := range []string{"sso_start_url", "sso_region", "sso_session", "sso_account_id", "sso_role_name"} {
-		if ofProfile.Has(shared) && session.Has(shared) && ofProfile.Word(shared) != session.Word(shared) {
+		if ofProfile.Has(shared) && session.Has(shared) && ofProfile.Text(shared) != session.Text(shared) {
 			return sso.Portal{}, fmt.Errorf("%w on %s (%s and %s)", errSSOConflict, shared, ofProfile.Place(shared), session.Place(shared))
 		}
 	}
@@ -104,8 +104,8 @@ func (s *settings) sessionPortal(name string, ofProfile awsprofile.Settings) (ss
 
 func (s *settings) portal(session string, settings awsprofile.Settings, where string) (sso.Portal, error) {
 	portal := s.newPortal(session)
-	portal.StartURL, portal.Region = settings.Word("sso_start_url"), settings.Word("sso_region")
-	portal.Scopes = strings.Fields(strings.ReplaceAll(settings.Word("sso_registration_scopes"), ",", " "))
+	portal.StartURL, portal.Region = settings.Text("sso_start_url"), settings.Text("sso_region")
+	portal.Scopes = strings.Fields(strings.ReplaceAll(settings.Text("sso_registration_scopes"), ",", " "))
 	return portal, requireSSOSettings(settings, where, "sso_start_url", "sso_region")
 }
 

@@ -20,20 +20,20 @@ import (
 func findWebIdentityAsCLI(s *settings, at place) (*source, error) {
 	var fault error
 	var profile string // It stays empty if the profile gives none of the three.
-	setting := func(variable identity.Variable, name string, read func(string) string) string {
+	setting := func(variable identity.Variable, name string) string {
 		if value, set := s.signer.Lookup(variable); set && s.heedsEnvironment(at) {
 			return value
 		}
 		if fault = cmp.Or(fault, at.Check(name)); at.Has(name) {
 			profile = at.Name
 		}
-		return read(name)
+		return at.Text(name)
 	}
-	tokenFile := setting(identity.WebIdentityTokenFile, "web_identity_token_file", at.Text)
+	tokenFile := setting(identity.WebIdentityTokenFile, "web_identity_token_file")
 	if tokenFile == "" {
 		return nil, nil
 	}
-	roleARN, session := setting(identity.WebIdentityRole, "role_arn", at.Word), setting(identity.WebIdentitySession, "role_session_name", at.Word)
+	roleARN, session := setting(identity.WebIdentityRole, "role_arn"), setting(identity.WebIdentitySession, "role_session_name")
 	src, err := s.webIdentity(tokenFile, role{Identity: identity.Identity{Profile: profile, RoleARN: roleARN, SessionName: session}})
 	return src, cmp.Or(fault, err)
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -14,7 +15,7 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
-// What the AWS CLI makes of a file is asked of it in e2e/signer. These tests are for files that it refuses or misreads.
+// What the AWS CLI makes of a file is asked of it in e2e/signer. These tests are for encodings, and for the wording of faults.
 
 const (
 	cleanConfig = `[profile "équipe ops"]
@@ -26,8 +27,8 @@ credential_process = "/opt/key tools/print" --for "a #1"
 	cleanCredentials = `[default]
 aws_access_key_id = AKIAEXAMPLE
 # aws_secret_access_key = hunter2-old
-aws_secret_access_key = "hunter2/+="
-aws_session_token: hunter2== ; from May
+aws_secret_access_key = hunter2/+=
+aws_session_token: hunter2==
 `
 )
 
@@ -50,30 +51,26 @@ func TestFilesReadAlikeHoweverTheyWereSaved(t *testing.T) {
 	for name, vary := range map[string]func(string) string{
 		"clean":                 func(s string) string { return s },
 		"byte order mark":       func(s string) string { return "\ufeff" + s },
-		"joined files":          strings.NewReplacer("[", "\ufeff[").Replace,
-		"written twice":         func(s string) string { return s + s },
 		"CRLF":                  strings.NewReplacer("\n", "\r\n").Replace,
 		"CR":                    strings.NewReplacer("\n", "\r").Replace,
 		"no final newline":      strings.TrimSpace,
 		"UTF-16":                asUTF16(unicode.LittleEndian, unicode.UseBOM),
 		"UTF-16, big-endian":    asUTF16(unicode.BigEndian, unicode.UseBOM),
-		"no-break spaces":       strings.NewReplacer(" = ", "\u00a0=\u00a0", `profile "équipe ops"`, "profile\u00a0équipe\u00a0ops").Replace,
+		"no-break spaces":       strings.NewReplacer(" = ", "\u00a0=\u00a0").Replace,
 		"indented":              func(s string) string { return "  " + strings.ReplaceAll(s, "\n", "\n  ") },
-		"a name with no quotes": strings.NewReplacer(`"équipe ops"`, "équipe ops").Replace,
 		"a comment in Latin-1":  func(s string) string { return "# caf\xe9\n" + s },
 		"a comment on headings": strings.NewReplacer("]", "] # old").Replace,
-		"faults elsewhere":      func(s string) string { return "stray\n" + s + "[profile a\nx = 1\n[b]\nx = 1\nx = 2\njunk\n" },
 	} {
 		t.Run(name, func(t *testing.T) {
 			files, err := save(t, vary(cleanConfig), vary(cleanCredentials))
 			require.NoError(t, err)
 			ops, err := files.Profile("équipe ops")
 			require.NoError(t, err)
-			assert.Equal(t, []string{"eu-west-1", "arn:aws:iam::111122223333:role/deployer"}, []string{ops.Word("region"), ops.Word("role_arn")})
+			assert.Equal(t, []string{"eu-west-1", "arn:aws:iam::111122223333:role/deployer"}, []string{ops.Text("region"), ops.Text("role_arn")})
 			keys, err := files.Profile(Default)
 			require.NoError(t, err)
 			assert.Equal(t, []string{"AKIAEXAMPLE", "hunter2/+=", "hunter2=="},
-				[]string{keys.Word("aws_access_key_id"), keys.Word("aws_secret_access_key"), keys.Word("aws_session_token")})
+				[]string{keys.Text("aws_access_key_id"), keys.Text("aws_secret_access_key"), keys.Text("aws_session_token")})
 			tool, err := files.Profile("tool")
 			require.NoError(t, err)
 			assert.Equal(t, `"/opt/key tools/print" --for "a #1"`, tool.Text("credential_process"))
@@ -83,36 +80,29 @@ func TestFilesReadAlikeHoweverTheyWereSaved(t *testing.T) {
 
 func TestAFaultNamesItsLineAndQuotesNothing(t *testing.T) {
 	for text, want := range map[string]string{
-		"[a]\nx = 1\n[default\nx = hunter2":                   "line 3 is not a whole heading",
-		"[a]\ndefault]\nx = hunter2":                          "line 2 is not a whole heading",
-		"x = hunter2\n[default]":                              "line 1 comes before any heading",
-		"[default]\r\n\r\nhunter2\r\n":                        "line 3 is not a setting",
-		"[DEFAULT]\nhunter2\n[default]":                       "line 2 is not a setting",
-		"[default]\nx = a\n[default]\nx = hunter2":            "lines 2 and 4 give one setting two values",
-		"[default]\nx = “hunter2”":                            "line 2 has typographic quotes",
-		"[default]\nx = hunter2\xe9":                          "line 2 is not UTF-8",
-		"[default]\nx = a\n  y = hunter2":                     "line 2 gives x a value that runs on",
-		"[default]\naws_a = hunter2\n[default]\nrole_arn = r": "line 3 repeats the heading of line 1",
-		"[default]\nx = 1\nrole_arn = hunter2\nx = 1":         "line 4 repeats the setting of line 2",
-		"[default]\n# [admin]\nrole_arn = hunter2\n[b]\njunk": "line 2 is a heading that is commented out",
-		"[default]\ny =\n  [admin]\nrole_arn = hunter2":       "line 3 is a heading that is commented out or indented",
-		"[a]\nx = 1\n;[default]\nx = 1\naws_a = hunter2":      "line 3 is a heading that is commented out",
-		"aws_a = hunter2\n[a]":                                "line 1 comes before any heading",
-		"[default]\nx =":                                      "line 2 gives x no value",
-		"[default]\n[ default ]\nx = hunter2":                 `line 2 starts a section that is not read as profile "default"`,
+		"[a]\nx = 1\n[default\nx = hunter2":                    "line 3 is not a whole heading",
+		"[a]\ndefault]\nx = hunter2":                           "line 2 is not a whole heading",
+		"[a]\n\ufeff[default]\nx = hunter2":                    "line 2 is not a whole heading",
+		"x = hunter2\n[default]":                               "line 1 comes before any heading",
+		"[default]\r\n\r\nhunter2\r\n":                         "line 3 is not a setting",
+		"[default]\nx = 1\n[other]\nhunter2":                   "line 4 is not a setting",
+		"[default]\nx = a\n[default]\ny = hunter2":             "line 3 repeats the heading of line 1",
+		"[default]\nx = 1\nrole_arn = hunter2\nX = 1":          "line 4 repeats the setting of line 2",
+		"[DEFAULT]\nx = 1\n[a]\nx = 2\n[DEFAULT]\nx = hunter2": "line 6 repeats the setting of line 2",
+		"[default]\ny =\n  [admin]\nrole_arn = hunter2":        "line 3 is indented under line 2, but is not a setting",
+		"[default]\nx = “hunter2”":                             "line 2 has quotes around its value",
+		"[default]\nx = 'hunter2'":                             "line 2 has quotes around its value",
+		"[default]\nx = hunter2 # from May":                    "line 2 gives x more than one word",
+		"[default]\nx = hunter2\xe9":                           "line 2 is not UTF-8",
+		"[default]\nx = a\n  y = hunter2":                      "line 2 gives x a value that runs on",
+		"[default]\nx =":                                       "line 2 gives x no value",
 
 		asUTF16(unicode.LittleEndian, unicode.IgnoreBOM)("[default]\nx = hunter2"): "is not UTF-8 text, or UTF-16 with a byte order mark",
 		strings.Repeat("#", MaxFileBytes+1):                                        "over the limit of 16 MiB",
 	} {
 		files, err := save(t, "", text)
 		if err == nil {
-			var p Profile
-			p, err = files.Profile(Default)
-			for _, next := range []error{p.CheckFilled("x"), files.BrokenOutline(), files.Overlooked(Default)} {
-				if err == nil {
-					err = next
-				}
-			}
+			err = files.Credentials.Section(Default).CheckFilled("x")
 		}
 		require.ErrorContains(t, err, want)
 		assert.Contains(t, err.Error(), "credentials")
@@ -140,35 +130,23 @@ func TestAFileInTheANSICodePageNamesTheLine(t *testing.T) {
 	require.ErrorIs(t, err, ErrNoProfile)
 }
 
-func TestACommentedOutHeadingThatTheAWSCLITakesIsADoubt(t *testing.T) {
-	for text, inDoubt := range map[string]bool{
-		"[default]\nregion = a\n#[admin]\nrole_arn = r":     true,
-		"[default]\n#[old name]\nrole_arn = r":              false,
-		"[default]\nregion = a\n#[admin]\n#role_arn = r":    false,
-		"[default]\nregion = a\n#[admin]\noutput = json":    false,
-		"[default]\nregion = a\n# [1] is why\nrole_arn = r": false,
-	} {
-		files, err := save(t, text, "")
-		require.NoError(t, err)
-		p, err := files.Profile(Default)
-		require.NoError(t, err)
-		assert.Equal(t, inDoubt, p.Doubt != nil, text)
-	}
-}
-
-// Whatever comes after a profile, under a heading of its own, changes nothing in it.
+// Whatever comes after a profile, under a heading of its own, changes nothing in it, unless the file is refused.
 func FuzzProfiles(f *testing.F) {
 	for _, seed := range []string{cleanConfig, cleanCredentials, "[a\n b\n=c\n\r[]\n x:\n  y", "[profile 'a\\\n[sso-session \"\"]"} {
 		f.Add(seed)
 	}
 	const name = "k7q2x9"
 	f.Fuzz(func(t *testing.T, rest string) {
-		files := Files{Config: newFile("config", "[profile "+name+"]\nregion = here\n[next]\n"+rest)}
+		config, err := parse("config", "[profile "+name+"]\nregion = here\n[next]\n"+rest)
+		if err != nil {
+			require.Regexp(t, `^config: line \d+ `, err.Error())
+			return
+		}
+		files := Files{Config: config}
 		for _, other := range files.ProfileNames() {
 			if p, err := files.Profile(other); err == nil {
-				_, _ = p.Check("region"), p.Word("region")+p.Nested("sts", "endpoint_url")
+				_, _ = p.Check("region"), p.Text("region")+p.Nested("sts", "endpoint_url")
 			}
-			_ = files.Overlooked(other)
 		}
 		if strings.Contains(rest, inherited) || strings.Contains(strings.NewReplacer(`"`, "", `'`, "", `\`, "").Replace(rest), name) {
 			return
@@ -188,5 +166,5 @@ func TestProfilesShareOneReadingOfAFile(t *testing.T) {
 	require.NoError(t, err)
 	again, err := ReadFile(first.Config.Path)
 	require.NoError(t, err)
-	assert.Same(t, &first.Config.sections[1], &again.sections[1])
+	assert.Equal(t, reflect.ValueOf(first.Config.byHeading).Pointer(), reflect.ValueOf(again.byHeading).Pointer())
 }

@@ -35,41 +35,22 @@ func (n sectionName) isSpeltPlainlyIn(heading string) bool {
 	return len(heading) == len(n.kind)+1+len(n.name) && heading[len(n.kind)] == ' '
 }
 
-// lastHeading returns the heading that counts for a name, or "". Of two spellings, the later replaces the earlier whole.
-func (f File) lastHeading(kind, name string) string {
-	last := f.byOddName[sectionName{kind, name}]
-	if plain := f.byHeading[kind+" "+name]; plain != nil && name != "" && !needsQuotes(name) && (last == nil || plain.line > last.line) {
-		last = plain
+// named returns the section that counts for a name, or the zero one. Of two spellings, the later replaces the earlier whole.
+func (f File) named(kind, name string) section {
+	odd, plain := f.byOddName[sectionName{kind, name}], f.byHeading[kind+" "+name]
+	if name != "" && !needsQuotes(name) && plain.line > odd.line {
+		return plain
 	}
-	if last == nil {
-		return ""
-	}
-	return last.heading
+	return odd
 }
 
 func (f File) names(kind string) (names []string) {
-	for _, s := range f.headed() {
-		if named, ok := nameIn(s.heading); ok && named.kind == kind {
+	for heading := range f.byHeading {
+		if named, ok := nameIn(heading); ok && named.kind == kind {
 			names = append(names, named.name)
 		}
 	}
 	return names
-}
-
-// lookalike returns the first section whose heading a person would read as the given one, other than the one in use.
-func (f File) lookalike(heading, inUse string) section {
-	for _, s := range f.headed() {
-		if s.heading != inUse && resembles(s.heading, heading) {
-			return s
-		}
-	}
-	return section{}
-}
-
-// resembles ignores spacing, and a comment after the heading that has a "]" of its own.
-func resembles(heading, wanted string) bool {
-	heading, _, _ = strings.Cut(heading, "]")
-	return strings.Join(strings.Fields(heading), " ") == wanted
 }
 
 // heading spells the heading for a name.

@@ -40,7 +40,7 @@ var readings struct {
 	byPath map[string]reading
 }
 
-// ReadFile reads the file at path. It fails only if the content is not text, or is too long.
+// ReadFile reads the file at path. It fails if the AWS CLI would refuse the file, or if it is too long.
 func ReadFile(path string) (File, error) {
 	now := time.Now()
 	info, err := os.Stat(path)
@@ -68,7 +68,10 @@ func ReadFile(path string) (File, error) {
 		if err != nil || bytes.IndexByte(text, 0) >= 0 {
 			return File{Path: path}, problem.New(path+" is not UTF-8 text, or UTF-16 with a byte order mark", "save it as UTF-8")
 		}
-		last = reading{file: newFile(path, string(text)), data: data}
+		if last.file, err = parse(path, string(text)); err != nil {
+			return File{Path: path}, err
+		}
+		last.data = data
 	}
 	last.info, last.wasOld = info, now.Sub(info.ModTime()) > coarsestFileTime
 	if readings.byPath == nil {

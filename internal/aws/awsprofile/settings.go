@@ -11,6 +11,14 @@ import (
 // Settings is one section's settings, by their names in lower case.
 type Settings map[string]setting
 
+type setting struct {
+	name, value string
+	// more holds the lines that continue the value.
+	more []string
+	path string
+	line int
+}
+
 // With returns the settings with others laid over them.
 func (s Settings) With(over Settings) Settings {
 	joined := make(Settings, len(s)+len(over))
@@ -24,35 +32,14 @@ func (s Settings) Has(names ...string) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return s[name].line != 0 })
 }
 
-// Text returns a value whole, as the AWS CLI reads it: nothing ends it early. It is for commands, paths and names.
+// Text returns a value whole, as the AWS CLI reads it: it keeps its quotes, and a comment sign does not end it.
 func (s Settings) Text(name string) string {
 	return strings.Join(append([]string{s[name].value}, s[name].more...), "\n")
-}
-
-// Word returns a value that can hold no space or quote, such as a key, an ARN or a region. AWS would refuse one with
-// a comment after it or quotes around it, so these are left out, as the Go SDK leaves them out.
-func (s Settings) Word(name string) string {
-	word := s[name].value
-	if end := strings.IndexFunc(word, isSpace); end >= 0 && strings.IndexAny(strings.TrimLeftFunc(word[end:], isSpace), "#;") == 0 {
-		word = word[:end]
-	}
-	if last := len(word) - 1; last > 0 && word[0] == word[last] && (word[0] == '"' || word[0] == '\'') {
-		return word[1:last]
-	}
-	return word
 }
 
 // Place says where a setting is, for a message.
 func (s Settings) Place(name string) string {
 	return fmt.Sprintf("%s: line %d", s[name].path, s[name].line)
-}
-
-// Reference returns the name of another section: the whole value if that exists, and else its Word.
-func (s Settings) Reference(name string, exists func(string) bool) string {
-	if whole := s.Text(name); exists(whole) {
-		return whole
-	}
-	return s.Word(name)
 }
 
 // Nested returns a value from the block that is indented under a setting.
@@ -65,14 +52,20 @@ func (s Settings) Nested(name, inner string) (value string) {
 	return value
 }
 
-// Check fails if one of the settings, where it is there, is not one line of plain text.
+// freeText lists the settings that can work with quotes or spaces in their value. AWS refuses any other such value.
+var freeText = []string{"credential_process", "source_profile", "sso_session", "sso_start_url", "web_identity_token_file"}
+
+// Check fails if one of the settings, where it is there, has a value that cannot be the one that was meant.
 func (s Settings) Check(names ...string) error {
 	for _, name := range names {
 		switch one := s[name]; {
 		case len(one.more) > 0:
 			return atLine(one.path, one.line, "gives "+name+" a value that runs on into the next line", "indent the two lines alike")
-		case strings.IndexAny(one.value, "“‘") == 0:
-			return atLine(one.path, one.line, "has typographic quotes around its value", "remove them")
+		case slices.Contains(freeText, name):
+		case strings.IndexAny(one.value, `"'“‘`) == 0:
+			return atLine(one.path, one.line, "has quotes around its value, which count as part of the value", "remove them")
+		case strings.ContainsFunc(one.value, isSpace):
+			return atLine(one.path, one.line, "gives "+name+" more than one word", "a comment after a value counts as part of it, so put it on a line of its own")
 		}
 	}
 	return s.CheckUTF8(names...)
@@ -99,7 +92,7 @@ func notUTF8(path string, line int) error {
 // CheckFilled is Check, and also fails on an empty value, such as a template filled from an unset variable leaves.
 func (s Settings) CheckFilled(names ...string) error {
 	for _, name := range names {
-		if one := s[name]; s.Has(name) && s.Word(name) == "" && len(one.more) == 0 {
+		if one := s[name]; s.Has(name) && s.Text(name) == "" {
 			return atLine(one.path, one.line, "gives "+name+" no value", "give it one, or remove the line")
 		}
 	}

@@ -30,8 +30,8 @@ type Result struct {
 
 // Plan returns what Add would do, and writes nothing.
 func Plan(files awsprofile.Files, sections ...Section) (Result, error) {
-	// A file that cannot be read, or whose headings are broken, may hold any of the sections.
-	if err := cmp.Or(files.Skipped(), files.BrokenOutline()); err != nil {
+	// A file that cannot be read may hold any of the sections.
+	if err := files.Skipped(); err != nil {
 		return Result{}, err
 	}
 	type key struct{ kind, name string }

@@ -74,7 +74,6 @@ func TestANameThatIsTakenIsLeftAlone(t *testing.T) {
 		{config: strings.Replace(viewText, "= View", "= Admin", 1), why: "its sso_role_name is not View"},
 		{config: "[profile 'View-012345678901']\nrole_arn = x\n", why: "its sso_session is not work"},
 		{credentials: "[View-012345678901]\naws_access_key_id = A\n", why: "its sso_session is not work"},
-		{config: viewText + "oops\n", why: "line 6 is not a setting"},
 	} {
 		files := filesWith(t, test.config, test.credentials)
 		result, err := configfile.Add(t.Context(), files, view, admin)
@@ -108,7 +107,8 @@ func TestAFileThatCannotTakeSectionsIsUntouched(t *testing.T) {
 		"[profile View-012345678901\n":              "line 1",
 		"#" + strings.Repeat(" ", 16<<20-10) + "\n": "16 MiB",
 	} {
-		files := filesWith(t, old, "")
+		files := filesWith(t, "[default]\n", "")
+		require.NoError(t, os.WriteFile(files.Config.Path, []byte(old), 0o600))
 		_, err := configfile.Add(t.Context(), files, view)
 		assert.ErrorContains(t, err, why)
 		assert.True(t, old == content(t, files))

@@ -108,7 +108,7 @@ func (s Section) compare(files awsprofile.Files) error {
 		return fmt.Errorf("%s is there already, with a fault: %w", s, err)
 	}
 	for _, one := range s.identity {
-		if found.Word(one.name) != one.value {
+		if found.Text(one.name) != one.value {
 			return problem.New(fmt.Sprintf("%s is there already, and its %s is not %s", s, one.name, one.value),
 				"it was left as it is; to have it written, rename or remove the one that is there")
 		}

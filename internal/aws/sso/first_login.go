@@ -95,8 +95,8 @@ func (p Portal) section() configfile.Section {
 func (p Portal) sessionIn(files awsprofile.Files) string {
 	for _, name := range files.SSOSessionNames() {
 		settings, _ := files.SSOSession(name) // One with a fault is of no use.
-		region := settings.Word("sso_region")
-		if SamePortal(settings.Word("sso_start_url"), p.StartURL) && cmp.Or(p.Session, name) == name && region != "" && cmp.Or(p.Region, region) == region {
+		region := settings.Text("sso_region")
+		if SamePortal(settings.Text("sso_start_url"), p.StartURL) && cmp.Or(p.Session, name) == name && region != "" && cmp.Or(p.Region, region) == region {
 			return name
 		}
 	}

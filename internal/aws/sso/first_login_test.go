@@ -61,7 +61,6 @@ func TestFindSession(t *testing.T) {
 		"that only looks like ours": {given: portal{"", "https://notawsapps.com/start", "us-east-1"}, fault: "is not an AWS access portal"},
 		"in a loop":                 {given: portal{"", "https://loop.example.com", "us-east-1"}, fault: "too many times"},
 		"to plain HTTP":             {given: portal{"", "https://plain.example.com", "us-east-1"}, fault: "does not start with https://"},
-		"a broken heading":          {config: "[sso-session example\n", given: example, fault: "line 1"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			inBubble(t, func(t *testing.T, w *world) {
