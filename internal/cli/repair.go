@@ -126,7 +126,7 @@ func (r *repairCommand) repair(cmd *cobra.Command, path string) (result repair.R
 		return result.Data, err
 	}
 	if r.write && len(kubefile.Existing([]string{path})) > 0 {
-		notes, err := kubefile.Rewrite(cmd.Context(), path, mend)
+		notes, err := kubeconfig.Rewrite(cmd.Context(), path, mend)
 		printWarnings(cmd, notes)
 		return result, err
 	}

@@ -34,7 +34,7 @@ func Has(section Section, name string) func(*Document) bool {
 // The notes are warnings for the user: what is odd in that file, which of the files kubectl cannot load, and which has a
 // current context that the edit took away.
 func (l List) Edit(ctx context.Context, path string, edit func(*Document) error) (notes []string, err error) {
-	saved, err := kubefile.Rewrite(ctx, path, func(old []byte) (data []byte, err error) {
+	saved, err := Rewrite(ctx, path, func(old []byte) (data []byte, err error) {
 		data, notes, err = l.edited(path, old, edit)
 		return data, err
 	})
