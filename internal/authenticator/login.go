@@ -52,10 +52,6 @@ type Login struct {
 	InteractiveMode string            `json:"interactiveMode"`
 	// Rules chooses between the two spellings of our own program. The peers have rules of their own: see SigningRules.
 	Rules identity.Rules
-	// ForFile is set for a block in a kubeconfig file, which other tools may load and save again. A value that they
-	// could turn into a number is then joined to its flag, as in --sso-account=012345678901. A Kubeconfig resource
-	// leaves it unset, because what that renders is frozen.
-	ForFile bool
 }
 
 // SigningRules returns the rules by which the exec block's program picks its credentials.

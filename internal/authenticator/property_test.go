@@ -59,7 +59,6 @@ func TestEveryBlockThatWeWriteReadsBack(t *testing.T) {
 		login := Login{
 			Authenticator: Authenticators()[random.IntN(len(Authenticators()))],
 			Rules:         identity.Rules(random.IntN(2)),
-			ForFile:       random.IntN(2) == 0,
 			Wrapper:       [][]string{nil, {"aws-vault", "exec", "aws", "--"}, {"sudo"}, {"env", "A=b"}}[random.IntN(4)],
 		}
 		for _, name := range option.Names(login.Identity) {
@@ -99,10 +98,8 @@ func TestAConvenienceThatTheProgramLacksIsRefused(t *testing.T) {
 	assert.Equal(t, `set authenticator to "eksauth" or "pulumi"`, faults[0].Fix)
 }
 
-func TestOnlyABlockForAFileJoinsAValueToItsFlag(t *testing.T) {
+func TestAValueThatMayLoseItsQuotesIsJoinedToItsFlag(t *testing.T) {
 	target := Target{ClusterName: "1e3", Region: "eu-west-1"}
 	login := Login{Authenticator: EKSAuth, Identity: identity.Identity{Profile: "012345678901", ExternalID: "111122223333"}}
-	assert.Equal(t, []string{"token", "--cluster-name", "1e3", "--region", "eu-west-1", "--profile", "012345678901", "--external-id", "111122223333"}, login.Args(target))
-	login.ForFile = true
 	assert.Equal(t, []string{"token", "--cluster-name=1e3", "--region", "eu-west-1", "--profile=012345678901", "--external-id", "111122223333"}, login.Args(target))
 }

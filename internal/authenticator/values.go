@@ -61,7 +61,7 @@ func (inv *Invocation) words(flag Flag) (words []string) {
 	}
 	switch value := option.Field(inv, flag.Option).Interface().(type) {
 	case string:
-		if inv.ForFile && MayLoseItsQuotes(value) {
+		if MayLoseItsQuotes(value) { // Joined to its flag, as in --sso-account=012345678901, it stays text.
 			return []string{flag.Name() + "=" + value}
 		}
 		return shell.FlagWords(flag.Name(), value)

@@ -136,7 +136,7 @@ func (r *userRepair) move(inv authenticator.Invocation, to authenticator.Authent
 	target.Region = region
 	login := authenticator.Login{
 		Identity: inv.Identity, Conveniences: inv.Conveniences, Wrapper: inv.Wrapper, Rules: inv.SigningRules(),
-		Authenticator: to, Command: kubeconfig.CommandFor(to, r.options.Command), ForFile: true,
+		Authenticator: to, Command: kubeconfig.CommandFor(to, r.options.Command),
 	}
 	moved := login.Exec(target)
 	r.change("moved from %s to %s", authenticator.ProgramName(inv.Command), login.Command)

@@ -56,7 +56,7 @@ func (u *updating) replacedBlock(clusterARN string) *authenticator.Exec {
 func (u *updating) loginFor(clusterARN string) authenticator.Login {
 	replaced := u.replacedBlock(clusterARN)
 	old, login := kubeconfig.SignerOf(replaced), u.Login
-	login.Rules, login.ForFile = old.Rules, true
+	login.Rules = old.Rules
 
 	// The AWS CLI records the profile in env, where keys that are set in a shell win over it. A profile that was given
 	// as a flag, now or before, wins over such keys, so it is written as a flag too.

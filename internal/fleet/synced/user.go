@@ -46,7 +46,7 @@ func (o ExecOptions) commandForNewUsers(doc *kubeconfig.Document) string {
 // userBody returns the user entry to merge.
 func (s *syncing) userBody(want Context, startURL string) *yamledit.Node {
 	login := authenticator.Login{
-		Identity: want.identity(), Authenticator: authenticator.EKSAuth, Rules: identity.CLIRules, Command: s.usualCommand, ForFile: true,
+		Identity: want.identity(), Authenticator: authenticator.EKSAuth, Rules: identity.CLIRules, Command: s.usualCommand,
 	}
 	var env []authenticator.EnvVar
 	if old := kubeconfig.ExecOf(want.body(s.doc, kubeconfig.Users)); old != nil {
