@@ -37,8 +37,7 @@ func readTokenFlags(cmd *cobra.Command, rows []authenticator.Flag, rules identit
 	if cmp.Or(inv.Output, "json") != "json" {
 		return "", opts, problem.New("--output can only be json", "for the bare token, use --token-only")
 	}
-	opts = awscreds.Options{Identity: inv.Identity, Rules: rules, CacheProcess: inv.Cache, AutoLogin: inv.AutoLogin}
-	opts.NoCache = inv.NoCache || cmd.Flags().Changed("cache") && !inv.Cache
+	opts = awscreds.Options{Identity: inv.Identity, Rules: rules, CacheProcess: inv.Cache, NoCache: inv.NoCache, AutoLogin: inv.AutoLogin}
 	if clusterID, opts.Region, err = clusterToSign(inv.Target); err != nil {
 		return "", opts, err
 	}
