@@ -1,7 +1,6 @@
 package repair
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -91,21 +90,22 @@ func (r *userRepair) renameHeptio(command string) string {
 // region came from, and is "" if the block has the flag already.
 func (r *userRepair) findRegion(inv authenticator.Invocation) (region, source string) {
 	_, hasFlag := inv.Flag("region")
-	if own := cmp.Or(inv.Region, inv.EnvRegion()); (hasFlag || own != "") && (awsname.CheckRegion(own) != nil || hasFlag && inv.Region == "") {
+	own := inv.SigningRegion()
+	if (hasFlag || own != "") && (awsname.CheckRegion(own) != nil || hasFlag && inv.Region == "") {
 		r.warn("the region in its exec block is not an AWS region; correct it by hand (no shell expands variables there)")
 		return "", ""
 	}
-	switch {
+	switch alone := regionOfUser(r.name, r.user); {
 	case hasFlag:
-		return inv.Region, ""
-	case inv.EnvRegion() != "":
-		return inv.EnvRegion(), "its env"
-	case awsname.ClusterRegion(inv.ClusterName) != "":
-		return awsname.ClusterRegion(inv.ClusterName), "the cluster's ARN"
+		return own, ""
+	case own != "" && own == inv.EnvRegion():
+		return own, "its env"
+	case own != "":
+		return own, "the cluster's ARN"
 	case len(r.regions) == 1:
 		return r.regions[0], "its cluster"
-	case len(r.regions) == 0 && awsname.ClusterRegion(r.name) != "":
-		return awsname.ClusterRegion(r.name), "the ARN that it is named by"
+	case len(r.regions) == 0 && alone != "":
+		return alone, "an ARN in its entry"
 	case r.options.Region != "":
 		return r.options.Region, "the region option"
 	case len(r.regions) > 1:

@@ -21,7 +21,8 @@ func regionsByUser(own kubeconfig.File, others kubeconfig.List) map[string][]str
 			if doc != own.Document && doc.Entry(kubeconfig.Users, user) != nil {
 				continue
 			}
-			var context kubeconfig.Selection // The user's own clues come last, in findRegion.
+			var context kubeconfig.Selection
+			context.User, _ = ownFirst.User(user)
 			context.Context.Name = kubeconfig.NameOf(entry)
 			context.Cluster, _ = ownFirst.Cluster(kubeconfig.PairedKey(entry.Get("context"), kubeconfig.Clusters).Name)
 			if region := context.Region(); region != "" && len(regions[user]) < 2 && !slices.Contains(regions[user], region) {
@@ -30,4 +31,9 @@ func regionsByUser(own kubeconfig.File, others kubeconfig.List) map[string][]str
 		}
 	}
 	return regions
+}
+
+// regionOfUser returns the region that a user tells with no context, or "".
+func regionOfUser(name string, user kubeconfig.User) string {
+	return kubeconfig.Selection{User: kubeconfig.Entry[kubeconfig.User]{Name: name, Value: user}}.Region()
 }
