@@ -75,7 +75,8 @@ func (s *survey) signInAll(ctx context.Context) (wanted []*member) {
 	for _, m := range s.members {
 		accounts, roles = append(accounts, m.account), append(roles, m.role)
 		switch {
-		case errors.Is(m.err, awscreds.ErrNoCredentials) && m.Profile != "" && !slices.Contains(s.Profiles, m.Profile):
+		// A profile whose source_profile is missing has the same cause, but gets no config.
+		case problem.CauseOf(m.err) == problem.NoCredentials && m.config.Credentials != nil && m.Profile != "" && !slices.Contains(s.Profiles, m.Profile):
 			s.skipped = append(s.skipped, m.String()+": it has no credentials") // A * also matches a profile that only holds settings.
 		case errors.Is(m.err, awscreds.ErrNoRegion):
 			s.failures.add(m.String(), problem.WithHint(m.err, regionHint))

@@ -68,7 +68,7 @@ func TestTheHintForNoCredentialsNamesTheNextStep(t *testing.T) {
 	const writeProfiles = "`eksauth sync --write-profiles --sso-session corp --region eu-west-1`"
 	hint := func() string {
 		_, err := awscreds.Retrieve(t.Context(), awscreds.Options{})
-		require.ErrorIs(t, err, awscreds.ErrNoCredentials)
+		require.Equal(t, problem.NoCredentials, problem.CauseOf(err))
 		return problem.Hint(err)
 	}
 	assert.Contains(t, hint(), "`eksauth login https://")

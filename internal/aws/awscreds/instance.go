@@ -3,7 +3,6 @@ package awscreds
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -21,9 +20,6 @@ const (
 	// outageExtension is the least by which the AWS CLI extends an instance's expired credentials.
 	outageExtension = 12 * time.Minute
 )
-
-// ErrNoCredentials is the cause when no source is configured and the instance has no role, or this is no instance.
-var ErrNoCredentials = errors.New("no AWS credentials found")
 
 // findInstance is the last place to look, so its failure lists the others.
 func findInstance(s *settings, at place) (*source, error) {
@@ -48,7 +44,7 @@ func (s *settings) instance(searched string) *source {
 			if s.metadataOff() {
 				why = "AWS_EC2_METADATA_DISABLED turns off"
 			}
-			return creds, cmp.Or(ctx.Err(), s.noCredentials(fmt.Errorf("%w in %s, which %s", ErrNoCredentials, searched, why)))
+			return creds, cmp.Or(ctx.Err(), s.noCredentials(fmt.Errorf("no AWS credentials found in %s, which %s", searched, why)))
 		}
 		if creds.Expired() {
 			// While AWS cannot renew an instance's credentials, it goes on accepting the old ones.
