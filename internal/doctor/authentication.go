@@ -74,7 +74,7 @@ func tokenFault(p *probe.Probe) (Check, bool) {
 	case p.Program.NameInToken() != "" && expected != "" && p.Program.NameInToken() != expected:
 		return found(Fail, "the token is signed for the cluster name %q, but this server is %q", p.Program.NameInToken(), expected).
 			because("the token is signed for another cluster name").fix(fix.SignForName(p, expected)), true
-	case !probe.IsPublicSTS(claims):
+	case !p.NamesPublicSTS():
 		return found(Fail, "the token is signed for %s, and a cluster accepts only AWS's public STS hosts", claims.Host).
 			fix(fix.OrSwitchToEksauth(p, "keep AWS_ENDPOINT_URL, AWS_ENDPOINT_URL_STS and endpoint_url from the token program")), true
 	case time.Now().After(claims.Expires()):

@@ -9,7 +9,6 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
@@ -18,6 +17,7 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscall"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awsname"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token/bearer"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
@@ -49,13 +49,10 @@ func (r *STSRefusal) AboutSignature() bool {
 	return r.Code == "SignatureDoesNotMatch" && !r.AboutTime()
 }
 
-// IsPublicSTS reports whether a cluster would send a token to this host.
-func IsPublicSTS(claims bearer.Claims) bool {
-	service, rest, _ := strings.Cut(claims.Host, ".")
-	return (service == "sts" || service == "sts-fips") && slices.Contains([]string{
-		"amazonaws.com", "api.aws", "amazonaws.com.cn", "api.amazonwebservices.com.cn", "amazonaws.eu", "api.amazonwebservices.eu",
-		"c2s.ic.gov", "sc2s.sgov.gov", "cloud.adc-p.uk", "csp.hci.ic.gov",
-	}, strings.TrimPrefix(rest, claims.Region+"."))
+// NamesPublicSTS reports whether a cluster would send the token to the host that it names.
+func (p *Probe) NamesPublicSTS() bool {
+	claims, _ := p.Claims()
+	return token.IsPublicHost(p.ctx, claims.Host, claims.Region)
 }
 
 // Principal is who signs, as STS says when it is first asked.
@@ -76,7 +73,7 @@ func (p *Probe) AskSTS() (Principal, error) {
 		return Principal{}, err
 	}
 	options := sts.NewFromConfig(config).Options()
-	if options.BaseEndpoint == nil && !IsPublicSTS(claims) {
+	if options.BaseEndpoint == nil && !p.NamesPublicSTS() {
 		return Principal{}, fmt.Errorf("the token names %s, which is not an STS host", claims.Host)
 	}
 	if options.BaseEndpoint != nil {
