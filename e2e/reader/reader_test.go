@@ -4,6 +4,7 @@ package reader_test
 
 import (
 	"cmp"
+	"context"
 	"crypto/ed25519"
 	"crypto/x509"
 	"encoding/base64"
@@ -12,6 +13,7 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"net"
 	"os"
 	"path/filepath"
 	"strings"
@@ -86,6 +88,9 @@ func use(config *api.Config) error {
 func TestDoctorFailsConfigExactlyWhenClientGoDoes(t *testing.T) {
 	d, seen := newDesk(t), map[string]int{}
 	awstest.New(t).Isolate(t)
+	t.Setenv("PATH", t.TempDir())
+	var offline doctor.Options
+	offline.Network.Dial = func(context.Context, string, string) (net.Conn, error) { return nil, errors.New("offline") }
 	for seed := range uint64(files + files/3) {
 		texts := [][]byte{d.author(seed).file()}
 		if seed >= files {
@@ -96,7 +101,9 @@ func TestDoctorFailsConfigExactlyWhenClientGoDoes(t *testing.T) {
 			paths = append(paths, d.save(fmt.Sprint("config", i), text))
 		}
 		t.Setenv("KUBECONFIG", strings.Join(paths, string(filepath.ListSeparator)))
-		check := doctor.CheckConfig(doctor.Options{})
+		report, err := doctor.Run(t.Context(), offline)
+		require.NoError(t, err)
+		check := report.Checks[0]
 
 		config, err := (&clientcmd.ClientConfigLoadingRules{Precedence: paths}).Load()
 		outcome := "not loaded"

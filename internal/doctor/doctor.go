@@ -60,12 +60,6 @@ func Run(ctx context.Context, options Options) (Report, error) {
 	return run(ctx, probe.New(ctx, options, probe.Load(options), probe.NewMachine(ctx, options)), allSteps()), ctx.Err()
 }
 
-// CheckConfig makes the config check alone, which runs no program and dials nothing.
-func CheckConfig(options Options) Check {
-	ctx := context.Background()
-	return run(ctx, probe.New(ctx, options, probe.Load(options), nil), []step{configStep()}).Checks[0]
-}
-
 // CheckToken makes the checks that lead from a user entry to its token. The probe must be open.
 func CheckToken(ctx context.Context, p *probe.Probe) Report { return run(ctx, p, tokenSteps()) }
 
