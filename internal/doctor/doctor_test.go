@@ -23,6 +23,7 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awstest"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/system/shell"
 )
 
@@ -118,7 +119,7 @@ func TestTheFirstFaultIsTheCause(t *testing.T) {
 			pasted(shell.Command("eksauth", "login", "--sso-session", "my team").WithEnv("AWS_CONFIG_FILE=/team")), func(w *world) {
 			w.user.Exec.Command, w.user.Exec.Env = "eksauth", []authenticator.EnvVar{{Name: "AWS_CONFIG_FILE", Value: "/team"}}
 			w.user.Exec.Args = append(w.user.Exec.Args, "--sso-session", "my team", "--sso-account", "111122223333", "--sso-role", "Ops")
-			w.program("eksauth", fails("eksauth: there is no SSO login to \"my team\"\nhint: run eksauth login"))
+			w.program("eksauth", stating(problem.SSOLoginEnded, `there is no SSO login to "my team"`))
 		}},
 		{`fail credentials: the user entry .* no exec block and no token`, func(w *world) { w.user.Exec = nil }},
 		{`fail credentials: the user entry .* password`, func(w *world) { w.user.Username, w.user.Password = "ann", "hunter2" }},

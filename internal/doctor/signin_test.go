@@ -94,7 +94,7 @@ func TestWaitDoesNotWaitForAMissingProgram(t *testing.T) {
 	assert.Contains(t, problem.Hint(err), `authenticator to "eksauth"`)
 }
 
-// The messages are those of the AWS CLI, aws-iam-authenticator and eksauth.
+// The messages are those of the AWS CLI and aws-iam-authenticator.
 func TestWaitWaitsOnlyForWhatTimeCanMend(t *testing.T) {
 	for said, fix := range map[string]string{
 		"Unable to locate credentials. You can configure credentials by running aws login": "aws configure",
@@ -104,7 +104,7 @@ func TestWaitWaitsOnlyForWhatTimeCanMend(t *testing.T) {
 		"Your session has expired. Please reauthenticate using aws login":                  "aws login",
 
 		"AccessDenied when calling the AssumeRole operation: ann is not authorized to perform: sts:AssumeRole": "",
-		"eksauth: renewing the SSO login: TooManyRequestsException":                                            "",
+		"An error occurred (TooManyRequestsException) when calling the CreateToken operation":                  "",
 		"failed to refresh cached credentials, refresh cached SSO token failed: dial tcp: i/o timeout":         "",
 	} {
 		w := newWorld(t)

@@ -10,8 +10,8 @@ import (
 
 // CauseOf says why a token program gave up, given the error of Probe.Credential. It is "" if that is not known.
 //
-// eksauth states its cause. The AWS CLI, aws-iam-authenticator and eksauth before 0.3.0 do not, and their exit codes
-// say nothing, so they are judged by their words.
+// eksauth states its cause. The AWS CLI and aws-iam-authenticator do not, and their exit codes say nothing, so
+// they are judged by their words.
 func CauseOf(err error) problem.Cause {
 	failure, failed := errors.AsType[*apiserver.PluginError](err)
 	if !failed || failure.Fault != apiserver.Exited {
@@ -43,21 +43,21 @@ func causeInWords(stderr string) problem.Cause {
 	switch {
 	case says("usage:", "unknown flag", "unknown command", "unknown option"):
 		return problem.WrongUsage
-	case says("specify a region", "missing region", "missingregion", "no region", "no aws region", "noregion", "sts..amazonaws"):
+	case says("specify a region", "missing region", "missingregion", "noregion", "sts..amazonaws"):
 		return problem.NoRegion
 	case says("signature expired", "not yet current"):
 		return problem.ClockWrong
 	case says("not authorized to perform", "accessdenied") && says("assumerole", "assume role"):
 		return problem.RoleDenied
-	case says("no aws credentials found", "unable to locate credentials", "nocredentialproviders", "no ec2 imds role found"),
-		says("profile") && says("could not be found", "failed to get shared config profile", "there is no aws profile"):
+	case says("unable to locate credentials", "nocredentialproviders", "no ec2 imds role found"),
+		says("profile") && says("could not be found", "failed to get shared config profile"):
 		return problem.NoCredentials
-	case says("could not connect to", "dial tcp", "proxyconnect", "no answer in time", "throttl", "toomanyrequests"):
+	case says("could not connect to", "dial tcp", "proxyconnect", "throttl", "toomanyrequests"):
 		return problem.AWSUnavailable
 	case says("mfa code", "mfa token", "assumeroletokenprovider"):
 		return problem.NeedsMFA
-	case says("sso session", "sso token", "from sso", "sso login", "to sso") &&
-		says("expired", "is invalid", "does not exist", "no such file", "there is no", "not logged in", "is damaged"):
+	case says("sso session", "sso token", "from sso") &&
+		says("expired", "is invalid", "does not exist", "no such file"):
 		return problem.SSOLoginEnded
 	case says("aws login"):
 		return problem.ConsoleLoginEnded
