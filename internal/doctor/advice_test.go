@@ -166,6 +166,12 @@ func TestRepairIsOfferedOnlyWhereItCures(t *testing.T) {
 	}
 }
 
+func TestUpdateKubeconfigIsOfferedForAProgramThatIsRunByItsPath(t *testing.T) {
+	w := newWorld(t)
+	w.user.Exec.Command, w.entry.CertificateAuthorityData = w.programPath("aws"), w.otherCA()
+	assert.Regexp(t, `=> write the entries again: .*--authenticator awsCli`, line(firstFault(w.examine())))
+}
+
 var systemPath = os.Getenv("PATH")
 
 // The fix goes through this system's own shell: cmd.exe on Windows.

@@ -2,10 +2,10 @@ package probe
 
 import (
 	"cmp"
-	"path/filepath"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 )
 
 // Program is what an exec block asks of its token program. The zero value is a block that cannot be read, such as a script.
@@ -28,8 +28,8 @@ func (p Program) BlockRegion() string { return cmp.Or(p.Region, p.EnvRegion()) }
 
 // Rewritable reports whether update-kubeconfig can write a block that runs the same program as the same identity.
 func (p Program) Rewritable() bool {
-	// It keeps a full path to eksauth, but writes any other program by its name.
-	keepsCommand := p.Command == p.Authenticator.Program() || p.Authenticator.IsOurs() && filepath.IsAbs(p.Command)
+	// It keeps a path to the program, but writes any other name as the program's own.
+	keepsCommand := kubeconfig.CommandFor(p.Authenticator, "", &authenticator.Exec{Command: p.Command}) == p.Command
 	return p.Known() && keepsCommand && len(p.RoleOptions()) == 0 &&
 		!p.Signer().Without(identity.NamesProfile).ChoosesCredentials()
 }
