@@ -1,6 +1,10 @@
 package problem
 
-import "errors"
+import (
+	"errors"
+	"slices"
+	"strings"
+)
 
 // Cause is the kind of a failure to get a token. Code decides by it, so that the wording of an error is free to change.
 //
@@ -59,4 +63,13 @@ func WithCause(err error, cause Cause) error {
 func CauseOf(err error) Cause {
 	found, _ := errors.AsType[caused](err)
 	return found.cause
+}
+
+// SaysClockIsWrong reports whether a text holds the words with which AWS refuses a signature for its date. The error
+// code alone does not tell, since it is often the same as for a wrong key.
+func SaysClockIsWrong(text string) bool {
+	text = strings.ToLower(text)
+	return slices.ContainsFunc([]string{"signature expired", "not yet current", "requestexpired"}, func(phrase string) bool {
+		return strings.Contains(text, phrase)
+	})
 }

@@ -81,7 +81,7 @@ func causeOf(err error) problem.Cause {
 	switch {
 	case errors.Is(err, context.Canceled):
 		return ""
-	case BadCredentials(err) && (ClockGap(serverTime(err)) != "" || isSignatureOutOfDate(err)):
+	case BadCredentials(err) && (ClockGap(serverTime(err)) != "" || problem.SaysClockIsWrong(err.Error())):
 		return problem.ClockWrong
 	case BadCredentials(err):
 		return problem.BadCredentials
@@ -91,12 +91,6 @@ func causeOf(err error) problem.Cause {
 		return problem.AWSUnavailable
 	}
 	return ""
-}
-
-// isSignatureOutOfDate goes by AWS's words, since the code is the same as for a wrong key.
-func isSignatureOutOfDate(err error) bool {
-	answer, ok := errors.AsType[smithy.APIError](err)
-	return ok && (strings.HasPrefix(answer.ErrorMessage(), "Signature expired") || strings.HasPrefix(answer.ErrorMessage(), "Signature not yet current"))
 }
 
 // describe never quotes an answer that it cannot read, which may hold keys or a connector's activation code.
