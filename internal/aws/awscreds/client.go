@@ -80,7 +80,8 @@ func ProfileCABundle(opts Options) string {
 		return ""
 	}
 	bundle := s.awsCABundle()
-	if s.profile, _ = s.files.Profile(awsprofile.Default); s.awsCABundle() == bundle {
+	s.profile, _ = s.files.Profile(awsprofile.Default)
+	if s.keepOnlySignersSettings(); s.awsCABundle() == bundle {
 		return ""
 	}
 	absolute, _ := filepath.Abs(bundle) // It fails only with no working folder, where a relative path is of no use.

@@ -50,6 +50,7 @@ func loadSettings(opts Options) (*settings, error) {
 	if err != nil {
 		return nil, s.settingsFault(err)
 	}
+	s.keepOnlySignersSettings()
 	return s, nil
 }
 

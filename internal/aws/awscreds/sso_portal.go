@@ -67,6 +67,7 @@ func (s *settings) onlyPortal(profile awsprofile.Profile) (sso.Portal, error) {
 	case len(sessions) > 1:
 		return sso.Portal{}, problem.New("there are several sso-sessions: "+strings.Join(sessions, ", "), "name one with --sso-session")
 	}
+	s.setProfileAside() // It has nothing to do with this login.
 	return s.sessionPortal(sessions[0], nil)
 }
 
