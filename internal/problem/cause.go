@@ -21,6 +21,9 @@ const (
 	ClockWrong Cause = "clock-wrong"
 	// RoleDenied means that the credentials are good, but may not assume the role.
 	RoleDenied Cause = "role-denied"
+	// SSORoleRefused means that the SSO login is good, but its portal will not give it the role. The role is not
+	// assigned, or its account is closed.
+	SSORoleRefused Cause = "sso-role-refused"
 	// AWSUnavailable means that AWS was busy, failing or out of reach. Trying again can help.
 	AWSUnavailable Cause = "aws-unavailable"
 	// NoCredentials means that no source of credentials is set up, or that the named profile does not exist.

@@ -19,6 +19,8 @@ import (
 const (
 	// answerPatience is how long the answer to a renewal is awaited once it was sent.
 	answerPatience = 30 * time.Second
+	// LongestWait is the most that a program needs, from the start of a renewal, to get its answer and store it.
+	LongestWait    = answerPatience + 5*time.Second
 	maxAnswerBytes = 1 << 20
 )
 

@@ -27,15 +27,15 @@ func (p Portal) RoleCredentials(ctx context.Context, token, account, role string
 		err = awscall.ErrEmptyAnswer
 	}
 	if err != nil {
-		doing := "%s could not get role %s in account %s"
+		doing, hint := "%s could not get role %s in account %s", "check the account and the role's name against "+p.StartURL
 		if awscall.Code(err) == "ForbiddenException" {
 			if err := p.checkIssuer(); err != nil { // Another portal's refusal says nothing of this one's roles.
 				return aws.Credentials{}, err
 			}
-			doing = "%s may not use role %s in account %s"
+			err = problem.WithCause(err, problem.SSORoleRefused)
+			doing, hint = "%s may not use role %s in account %s", hint+"; if it shows both, ask your administrator whether the account is closed"
 		}
-		return aws.Credentials{}, p.explain(err, fmt.Sprintf(doing, p, role, account),
-			"check the account and the role's name (sso_account_id and sso_role_name in a profile) against "+p.StartURL)
+		return aws.Credentials{}, p.explain(err, fmt.Sprintf(doing, p, role, account), hint)
 	}
 	c := out.RoleCredentials
 	return aws.Credentials{

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awstest"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
 func TestALiveTokenNeedsNoConfigHoweverItsTimeIsSpelled(t *testing.T) {
@@ -86,6 +87,8 @@ func TestAFaultAtAWSIsNoEndedLogin(t *testing.T) {
 	_, err := w.portal.RoleCredentials(t.Context(), token, awstest.Account, "admin")
 	w.assertNotEnded(err)
 	assert.ErrorContains(t, err, "may not use role admin in account 111122223333")
+	assert.Equal(t, problem.SSORoleRefused, problem.CauseOf(err))
+	assert.NotContains(t, problem.Hint(err), "profile", "a role that is named by its session has none")
 }
 
 func TestALoginFromAnotherPortalProvesNothingOfThisOne(t *testing.T) {
