@@ -52,8 +52,8 @@ type place struct {
 	awsprofile.Profile
 	// via lists the profiles whose source_profile led here.
 	via []string
-	// belowRole is set while looking for the credentials that assume this profile's role. Its role_arn is then ignored.
-	belowRole bool
+	// ignoresOwnRole is set while looking for the credentials that assume this profile's role. Its role_arn is then ignored.
+	ignoresOwnRole bool
 }
 
 // origin returns the Origin of a source that this profile describes. facts are the settings that say whose it is.

@@ -30,7 +30,7 @@ func findRoleAsCLI(s *settings, at place) (*source, error) {
 func findRoleAsSDK(s *settings, at place) (*source, error) {
 	hasKeys := at.Text(accessKeySetting) != ""
 	switch {
-	case at.Text("role_arn") == "" || at.belowRole:
+	case at.Text("role_arn") == "" || at.ignoresOwnRole:
 		return nil, nil
 	case len(at.via) > 0 && hasKeys: // A source profile's keys end the chain, though its role is still assumed.
 	case at.Text("source_profile") != "" && at.Text("credential_source")+at.Text("web_identity_token_file") != "",
@@ -43,7 +43,7 @@ func findRoleAsSDK(s *settings, at place) (*source, error) {
 	case at.Text("web_identity_token_file") != "" && !hasKeys:
 		return nil, nil
 	}
-	at.belowRole = true
+	at.ignoresOwnRole = true
 	return s.assumeProfileRole(at, s.find)
 }
 
@@ -79,8 +79,8 @@ func (s *settings) sourceProfile(at place) (*source, error) {
 		return nil, cmp.Or(at.CheckFilled("source_profile"), err)
 	}
 	next := place{Profile: profile, via: append(slices.Clone(at.via), at.Name)}
-	next.belowRole = slices.Contains(next.via, profile.Name)
-	if next.belowRole && s.Rules == identity.CLIRules && (profile.Name != at.Name || !at.Has(accessKeySetting, secretKeySetting)) {
+	next.ignoresOwnRole = slices.Contains(next.via, profile.Name)
+	if next.ignoresOwnRole && s.Rules == identity.CLIRules && (profile.Name != at.Name || !at.Has(accessKeySetting, secretKeySetting)) {
 		return nil, problem.New(fmt.Sprintf("source_profile leads in a circle: %s, %s", strings.Join(next.via, ", "), profile.Name),
 			"end the chain at a profile that has credentials")
 	}
