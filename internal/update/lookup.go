@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awsname"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/eksapi"
@@ -46,7 +47,7 @@ func (u *updating) expectedARN(asked awsname.ClusterRef) (arn string) {
 		switch ref, _ := awsname.ParseClusterRef(name); {
 		case ref.ARN == "", asked.Name != "" && ref.Name != asked.Name, u.Region != "" && ref.Region != u.Region:
 		case u.Login.SSOAccount != "" && u.LookupRoleARN == "" && ref.Account != u.Login.SSOAccount:
-		case u.asksForCredentialsOf(kubeconfig.SignerOf(u.replacedBlock(name))):
+		case !u.differencesFrom(authenticator.ReadBlock(u.replacedBlock(name))).Has(authenticator.Credentials):
 			return name
 		default:
 			arn = cmp.Or(arn, name)

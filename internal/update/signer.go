@@ -23,12 +23,13 @@ func (r Request) profile() string {
 	return identity.Signer{Profile: r.Login.Profile}.In(os.LookupEnv).ActiveProfile()
 }
 
-// asksForCredentialsOf reports whether the request names the same profile or SSO role as an existing block.
-func (r Request) asksForCredentialsOf(old identity.Signer) bool {
-	if old.SSOSession != "" || r.Login.SSOSession != "" {
-		return old.SSOSession == r.Login.SSOSession && old.SSOAccount == r.Login.SSOAccount && old.SSORole == r.Login.SSORole
-	}
-	return old.ActiveProfile() == r.profile()
+// differencesFrom says how the profile, SSO role and role that are asked for differ from those that a block names.
+func (r Request) differencesFrom(old authenticator.Block) authenticator.Differences {
+	old.Env = old.Signer().Without(identity.HoldsKeys).Env() // Keys would hide the profile that it names.
+	asked := old
+	asked.Identity, asked.Env = r.Login.Identity, old.Signer().Without(identity.NamesProfile).Env()
+	asked.Profile = r.profile()
+	return authenticator.Compare(old, asked)
 }
 
 func (u *updating) execOf(user string) *authenticator.Exec {
@@ -39,13 +40,13 @@ func (u *updating) execOf(user string) *authenticator.Exec {
 func (u *updating) replacedBlock(clusterARN string) *authenticator.Exec {
 	contextName, user := u.names(clusterARN)
 	context, userIsNamed := u.list.Body(kubeconfig.Contexts, contextName), u.UserAlias != ""
-	switch old := kubeconfig.SignerOf(u.execOf(user)); {
+	switch {
 	case contextName == "":
 		return nil
 	case userIsNamed && u.list.Body(kubeconfig.Users, user) != nil:
 	case context != nil:
 		user = kubeconfig.PairedKey(context, kubeconfig.Users).Name
-	case u.usage[kubeconfig.Key{Section: kubeconfig.Users, Name: user}] != nil && (!u.asksForCredentialsOf(old) || old.RoleARN != u.Login.RoleARN):
+	case u.usage[kubeconfig.Key{Section: kubeconfig.Users, Name: user}] != nil && u.differencesFrom(authenticator.ReadBlock(u.execOf(user))).SomeoneElse():
 		return nil // A new context shares another's user only if both ask for the same credentials and role.
 	}
 	return u.execOf(user)
@@ -55,17 +56,18 @@ func (u *updating) replacedBlock(clusterARN string) *authenticator.Exec {
 // so do its path to the program, its conveniences, and as much of its choice of credentials as still applies.
 func (u *updating) loginFor(clusterARN string) authenticator.Login {
 	replaced := u.replacedBlock(clusterARN)
-	old, login := kubeconfig.SignerOf(replaced), u.Login
-	login.Rules = old.Rules
+	old, login := authenticator.ReadBlock(replaced), u.Login
+	login.Rules = old.SigningRules()
+	sameCredentials := !u.differencesFrom(old).Has(authenticator.Credentials)
 
 	// The AWS CLI records the profile in env, where keys that are set in a shell win over it. A profile that was given
 	// as a flag, now or before, wins over such keys, so it is written as a flag too.
 	if !login.Authenticator.Expresses("profile") {
 		login.Profile = ""
-	} else if u.asksForCredentialsOf(old) {
+	} else if sameCredentials {
 		login.Profile = cmp.Or(login.Profile, old.Profile)
 	}
-	login.Env = u.variablesToKeep(old, login)
+	login.Env = u.variablesToKeep(old.Signer(), login, sameCredentials)
 	// A variable's value stands alone in the file, where a flag's can be joined to its name. The flag is enough.
 	if profile := u.profile(); profile != "" && (login.Profile == "" || !authenticator.MayLoseItsQuotes(profile)) {
 		login.Env[string(identity.Profile)] = profile
@@ -85,9 +87,9 @@ func (u *updating) loginFor(clusterARN string) authenticator.Login {
 }
 
 // variablesToKeep returns those of the old signer's variables that the new login still needs, or would sign as someone
-// else without.
-func (u *updating) variablesToKeep(old identity.Signer, login authenticator.Login) map[string]string {
-	same, env := u.asksForCredentialsOf(old), old.Without(identity.NamesProfile).Env()
+// else without. same says that both name the same profile or SSO role.
+func (u *updating) variablesToKeep(old identity.Signer, login authenticator.Login, same bool) map[string]string {
+	env := old.Without(identity.NamesProfile).Env()
 	// Keys and a web identity would beat a profile that is only in env, or lie unused beside a new flag.
 	stillSign := same && login.Profile == old.Profile && (u.Login.Profile == "" || login.Profile != "")
 	maps.DeleteFunc(env, func(name, value string) bool {

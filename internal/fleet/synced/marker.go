@@ -58,7 +58,7 @@ func readMarker(body *yamledit.Node) marker {
 	// it as the number 12345678901. The name of the user and the exec block still have it whole.
 	if data.Get("profile").Kind() == yamledit.Number {
 		_, inUserName, _ := strings.Cut(body.Get("user").Text(), profileInUserName)
-		m.Profile = cmp.Or(inUserName, kubeconfig.SignerOf(kubeconfig.ExecOf(body)).Profile, m.Profile)
+		m.Profile = cmp.Or(inUserName, kubeconfig.BlockOf(body).Profile, m.Profile)
 	}
 	return m
 }

@@ -46,7 +46,7 @@ func (s *syncing) prune() {
 			record := recordOf(s.doc, body)
 			switch isGone := s.Judge(record).Proved; {
 			case key != record.key(section) || !isGone && !freed[key]:
-			case section == kubeconfig.Users && !record.signsAsWritten(s.doc):
+			case section == kubeconfig.Users && record.userWasEdited(s.doc):
 			case len(dependents[key]) == 0 && !claimed[key]:
 				s.backUp(key)
 				unused = append(unused, key.Name)
@@ -81,7 +81,7 @@ func (s *syncing) goneContexts() (gone []Origin) {
 			skip("; delete it yourself if you no longer need it")
 		case s.own[record.Origin] != entry || !hasItsGivenName(entry) && marked[record.Origin] > 1:
 			skip(", but it was copied by hand, so it stays")
-		case !record.signsAsWritten(s.doc):
+		case record.userWasEdited(s.doc):
 			skip(", but its user was changed by hand, so it stays")
 		case !s.Prune:
 			skip("; --prune removes it")

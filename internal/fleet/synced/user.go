@@ -63,19 +63,13 @@ func (s *syncing) userBody(want Context, startURL string) *yamledit.Node {
 	return yamledit.Encode(kubeconfig.User{Exec: &exec, Extensions: marker{Origin: want.Origin, StartURL: startURL}.extensions()})
 }
 
-// signsAsWritten reports whether the origin's user, if it is there, still asks for the cluster and the identity that
-// sync wrote it for. If it was edited to ask for others, what was proved of the origin says nothing about it.
-func (o Origin) signsAsWritten(doc *kubeconfig.Document) bool {
-	user := o.body(doc, kubeconfig.Users)
-	if user == nil {
-		return true
-	}
-	exec := kubeconfig.ExecOf(user)
-	if exec == nil {
-		return false
-	}
-	parsed, err := authenticator.ParseExec(*exec)
-	id, cluster := o.identity(), o.Cluster()
-	return err == nil && parsed.Region == cluster.Region && (parsed.OutpostClusterID != "" || parsed.Name() == cluster.Name) &&
-		parsed.Profile == id.Profile && parsed.SSOSession == id.SSOSession && parsed.SSOAccount == id.SSOAccount && parsed.SSORole == id.SSORole
+// userWasEdited reports whether the origin's user asks for another cluster or identity than sync wrote it for. What was
+// proved of the origin then says nothing about it.
+func (o Origin) userWasEdited(doc *kubeconfig.Document) bool {
+	user, cluster := o.body(doc, kubeconfig.Users), o.Cluster()
+	block := kubeconfig.BlockOf(user)
+	written := authenticator.Login{Identity: o.identity(), Authenticator: authenticator.EKSAuth, Env: block.Env}.
+		Block(authenticator.Target{ClusterName: cluster.Name, Region: cluster.Region, OutpostClusterID: block.OutpostClusterID})
+	differences := authenticator.Compare(written, block)
+	return user != nil && (differences.SomeoneElse() || differences.OtherCluster())
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/yamledit"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/render"
@@ -27,8 +26,8 @@ func sameMeaning(section kubeconfig.Section, a, b *yamledit.Node) bool {
 			return false
 		}
 	}
-	first, second := readBlock(a), readBlock(b)
-	return first.signer == second.signer && first.signedName == second.signedName
+	differences := authenticator.Compare(kubeconfig.BlockOf(a), kubeconfig.BlockOf(b))
+	return differences.SameSigner() && !differences.Has(authenticator.Cluster)
 }
 
 // SameServer reports whether two cluster entries name one server.
@@ -37,42 +36,12 @@ func SameServer(a, b *yamledit.Node) bool {
 	return first == second || render.SameEndpoint(first, second)
 }
 
-// block is what a merge compares in a user's exec block.
-type block struct {
-	signer identity.Signer
-	// signedName is the cluster that its tokens are for. It is "" if there is no block, or it cannot be parsed.
-	signedName string
-	// customWords is the script, the wrapper or the program's path that someone chose for it, if any.
-	customWords []string
-	env         map[string]string
-}
-
-func readBlock(user *yamledit.Node) block {
-	exec := kubeconfig.ExecOf(user)
-	b := block{signer: kubeconfig.SignerOf(exec), env: exec.Variables()}
-	if exec == nil || exec.Command == "" {
-		return b
+// customWords returns the script, the wrapper or the program's path that someone chose for a block, if any.
+func customWords(block authenticator.Block) []string {
+	if block.Known() && (len(block.Wrapper) > 0 || kubeconfig.IsPath(block.Command)) {
+		return append(slices.Clip(block.Wrapper), block.Command)
 	}
-	switch parsed, err := authenticator.ParseExec(*exec); {
-	case err != nil:
-		b.customWords = append([]string{exec.Command}, exec.Args...)
-	case len(parsed.Wrapper) > 0 || kubeconfig.IsPath(parsed.Command):
-		b.customWords = append(slices.Clip(parsed.Wrapper), parsed.Command)
-		fallthrough
-	default:
-		b.signedName = parsed.SignedName()
-	}
-	return b
-}
-
-// credentialsOf reduces a signer to the credentials and the role that it asks for. Two signers that differ only in how
-// they spell a profile, in their rules or in a session's options reduce to the same.
-func credentialsOf(s identity.Signer) identity.Signer {
-	id := identity.Identity{SSOSession: s.SSOSession, SSOAccount: s.SSOAccount, SSORole: s.SSORole, RoleARN: s.RoleARN}
-	if !s.KeysWin() {
-		id.Profile, s = s.ActiveProfile(), s.Without(identity.HoldsKeys)
-	}
-	return identity.NewSigner(id, identity.CLIRules, s.Without(identity.NamesProfile).Env()).Through([]string{s.Wrapper})
+	return block.Wrapper
 }
 
 // losses says what is lost when a cluster or user gives way to another. Each text follows the name of an entry.
@@ -84,18 +53,18 @@ func losses(section kubeconfig.Section, before, after *yamledit.Node) (texts []s
 		}
 		return texts
 	}
-	if before.Get("exec") == nil {
+	if before.Get("exec", "command").Text() == "" {
 		return nil
 	}
-	was, now := readBlock(before), readBlock(after)
-	for name, value := range was.env {
+	was, now := kubeconfig.BlockOf(before), kubeconfig.BlockOf(after)
+	for name, value := range was.Env {
 		hide.AddValue(name, value)
 	}
-	if was.customWords != nil && !slices.Equal(was.customWords, now.customWords) {
-		texts = append(texts, fmt.Sprintf("no longer signs in through `%s`", shell.Command(hide.Words(was.customWords)...)))
+	if words := customWords(was); len(words) > 0 && !slices.Equal(words, customWords(now)) {
+		texts = append(texts, fmt.Sprintf("no longer signs in through `%s`", shell.Command(hide.Words(words)...)))
 	}
-	if was.signedName != "" && now.signedName != "" && credentialsOf(was.signer) != credentialsOf(now.signer) {
-		texts = append(texts, describeChange(was.signer.String(), now.signer.String()))
+	if was.Known() && now.Known() && authenticator.Compare(was, now).SomeoneElse() {
+		texts = append(texts, describeChange(was.Signer().String(), now.Signer().String()))
 	}
 	return texts
 }
