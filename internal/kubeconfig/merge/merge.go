@@ -94,9 +94,9 @@ func (m *entryMerge) mergeBody(section kubeconfig.Section, have, want *yamledit.
 	m.mergeFields(have, want, string(section))
 }
 
-// isWritersOwn reports whether a field says where to connect, whom to trust or who signs. A merge removes such a field
+// isReplacedByMerge reports whether a field says where to connect, whom to trust or who signs. A merge removes such a field
 // even if it was added by hand, since it would fight the new ones or silently win over them.
-func isWritersOwn(path string) bool {
+func isReplacedByMerge(path string) bool {
 	section, field, _ := strings.Cut(path, ".")
 	if variable, ok := strings.CutPrefix(field, "exec.env."); ok {
 		return isRoutineVariable(variable) || identity.EffectOf(variable) != identity.NoEffect
@@ -117,11 +117,11 @@ func isRoutineVariable(name string) bool {
 }
 
 func (m *entryMerge) mayRemove(path string) bool {
-	return isWritersOwn(path) || slices.Contains(m.earlier, path)
+	return isReplacedByMerge(path) || slices.Contains(m.earlier, path)
 }
 
 func (m *entryMerge) noteWritten(path string) {
-	if !isWritersOwn(path) {
+	if !isReplacedByMerge(path) {
 		m.Written = append(m.Written, path)
 	}
 }
