@@ -43,12 +43,10 @@ var ErrNoProfile = errors.New("there is no AWS profile")
 
 // Profile returns the named profile.
 func (f Files) Profile(name string) (Profile, error) {
-	inConfig, inCredentials := f.Config.settings(f.Config.named("profile", name)), f.Credentials.Section(name)
-	if inConfig == nil || inCredentials == nil || !isUTF8(name) {
-		if err := cmp.Or(f.Config.garbledHeading(name), f.Credentials.garbledHeading(name)); err != nil {
-			return Profile{Name: name}, err
-		}
+	if err := cmp.Or(f.Config.checkHeadingsFor(name), f.Credentials.checkHeadingsFor(name)); err != nil {
+		return Profile{Name: name}, err
 	}
+	inConfig, inCredentials := f.Config.settings(f.Config.named("profile", name)), f.Credentials.Section(name)
 	if inConfig == nil && inCredentials == nil {
 		return Profile{Name: name}, problem.WithHint(fmt.Errorf("%w %q in %s or %s", ErrNoProfile, name, f.Config.Path, f.Credentials.Path),
 			"check the name in --profile, AWS_PROFILE or source_profile; in the config file its heading is %s", heading("profile", name))
@@ -61,7 +59,7 @@ func (f Files) SSOSession(name string) (Settings, error) {
 	if settings := f.Config.settings(f.Config.named("sso-session", name)); settings != nil {
 		return settings, nil
 	}
-	return nil, cmp.Or(f.Config.garbledHeading(name), problem.WithHint(fmt.Errorf("there is no sso-session %q in %s", name, f.Config.Path),
+	return nil, cmp.Or(f.Config.checkHeadingsFor(name), problem.WithHint(fmt.Errorf("there is no sso-session %q in %s", name, f.Config.Path),
 		"check the name, or add %s with sso_start_url and sso_region", heading("sso-session", name)))
 }
 

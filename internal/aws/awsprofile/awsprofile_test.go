@@ -49,17 +49,19 @@ func asUTF16(order unicode.Endianness, mark unicode.BOMPolicy) func(string) stri
 
 func TestFilesReadAlikeHoweverTheyWereSaved(t *testing.T) {
 	for name, vary := range map[string]func(string) string{
-		"clean":                 func(s string) string { return s },
-		"byte order mark":       func(s string) string { return "\ufeff" + s },
-		"CRLF":                  strings.NewReplacer("\n", "\r\n").Replace,
-		"CR":                    strings.NewReplacer("\n", "\r").Replace,
-		"no final newline":      strings.TrimSpace,
-		"UTF-16":                asUTF16(unicode.LittleEndian, unicode.UseBOM),
-		"UTF-16, big-endian":    asUTF16(unicode.BigEndian, unicode.UseBOM),
-		"no-break spaces":       strings.NewReplacer(" = ", "\u00a0=\u00a0").Replace,
-		"indented":              func(s string) string { return "  " + strings.ReplaceAll(s, "\n", "\n  ") },
-		"a comment in Latin-1":  func(s string) string { return "# caf\xe9\n" + s },
-		"a comment on headings": strings.NewReplacer("]", "] # old").Replace,
+		"clean":                  func(s string) string { return s },
+		"byte order mark":        func(s string) string { return "\ufeff" + s },
+		"CRLF":                   strings.NewReplacer("\n", "\r\n").Replace,
+		"CR":                     strings.NewReplacer("\n", "\r").Replace,
+		"no final newline":       strings.TrimSpace,
+		"UTF-16":                 asUTF16(unicode.LittleEndian, unicode.UseBOM),
+		"UTF-16, big-endian":     asUTF16(unicode.BigEndian, unicode.UseBOM),
+		"no-break spaces":        strings.NewReplacer(" = ", "\u00a0=\u00a0").Replace,
+		"indented":               func(s string) string { return "  " + strings.ReplaceAll(s, "\n", "\n  ") },
+		"a comment in Latin-1":   func(s string) string { return "# caf\xe9\n" + s },
+		"a comment in Shift JIS": func(s string) string { return "# \x95\x5c\x8e\xa6\n" + s },
+		"other sections in ANSI": func(s string) string { return s + "[other]\nnote = caf\xe9\n" },
+		"a comment on headings":  strings.NewReplacer("]", "] # old").Replace,
 	} {
 		t.Run(name, func(t *testing.T) {
 			files, err := save(t, vary(cleanConfig), vary(cleanCredentials))
@@ -97,8 +99,8 @@ func TestAFaultNamesItsLineAndQuotesNothing(t *testing.T) {
 		"[default]\nx = a\n  y = hunter2":                      "line 2 gives x a value that runs on",
 		"[default]\nx =":                                       "line 2 gives x no value",
 
-		asUTF16(unicode.LittleEndian, unicode.IgnoreBOM)("[default]\nx = hunter2"): "is not UTF-8 text, or UTF-16 with a byte order mark",
-		strings.Repeat("#", MaxFileBytes+1):                                        "over the limit of 16 MiB",
+		asUTF16(unicode.LittleEndian, unicode.IgnoreBOM)("[default]\nx = hunter2\n"): "line 2 is not UTF-8 text",
+		strings.Repeat("#", MaxFileBytes+1):                                          "over the limit of 16 MiB",
 	} {
 		files, err := save(t, "", text)
 		if err == nil {
@@ -112,17 +114,17 @@ func TestAFaultNamesItsLineAndQuotesNothing(t *testing.T) {
 }
 
 func TestAFileInTheANSICodePageNamesTheLine(t *testing.T) {
-	const config = "[profile plain]\nregion = eu-west-1\n[profile \xe9quipe]\nrole_arn = r\n[profile\xa0ops]\n[sso-session soci\xe9t\xe9]\n"
+	const config = "[profile plain]\nregion = eu-west-1\n[profile \xe9quipe]\nrole_arn = r\n[sso-session soci\xe9t\xe9]\n"
 	// The keys of the same name, which were saved as UTF-8, must not sign in place of the role.
 	files, err := save(t, config, "[équipe]\naws_access_key_id = AKIAEXAMPLE\n")
 	require.NoError(t, err)
-	for name, line := range map[string]string{"équipe": "line 3", "\ufffdquipe": "line 3", "ops": "line 5"} {
+	for _, name := range []string{"équipe", "\xe9quipe"} {
 		_, err = files.Profile(name)
-		require.ErrorContains(t, err, "config: "+line+" is not UTF-8 text", name)
+		require.ErrorContains(t, err, "config: line 3 is not UTF-8 text", name)
 		assert.Contains(t, problem.Hint(err), "ANSI code page")
 	}
 	_, err = files.SSOSession("société")
-	require.ErrorContains(t, err, "line 6 is not UTF-8 text")
+	require.ErrorContains(t, err, "line 3 is not UTF-8 text")
 
 	_, err = files.Profile("plain")
 	require.NoError(t, err)

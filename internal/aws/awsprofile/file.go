@@ -15,9 +15,9 @@ type File struct {
 	// byOddName holds the last section that names a thing in any other spelling than the plain [kind name], such as with quotes.
 	byOddName map[sectionName]section
 	inherited []section
-	// garbled lists the sections whose heading is not UTF-8.
-	garbled []section
-	digest  func() [sha256.Size]byte
+	// nonUTF8Heading is the line of a heading that is not UTF-8, or 0.
+	nonUTF8Heading int
+	digest         func() [sha256.Size]byte
 }
 
 // inherited is the heading whose settings every other section of its file starts with.

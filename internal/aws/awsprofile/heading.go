@@ -1,6 +1,9 @@
 package awsprofile
 
-import "strings"
+import (
+	"strings"
+	"unicode"
+)
 
 // sectionName is what a heading of the config file names.
 type sectionName struct {
@@ -42,6 +45,14 @@ func (f File) named(kind, name string) section {
 		return plain
 	}
 	return odd
+}
+
+// checkHeadingsFor fails if a heading that is not UTF-8 may be meant for the name. It cannot be if the name is ASCII.
+func (f File) checkHeadingsFor(name string) error {
+	if f.nonUTF8Heading != 0 && strings.ContainsFunc(name, func(r rune) bool { return r > unicode.MaxASCII }) {
+		return notUTF8(f.Path, f.nonUTF8Heading)
+	}
+	return nil
 }
 
 func (f File) names(kind string) (names []string) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
@@ -61,8 +62,8 @@ func (p *parser) addSection(l line) error {
 	if name, ok := nameIn(s.heading); ok && !name.isSpeltPlainlyIn(s.heading) {
 		f.byOddName[name] = s
 	}
-	if !isUTF8(s.heading) {
-		f.garbled = append(f.garbled, s)
+	if f.nonUTF8Heading == 0 && !utf8.ValidString(s.heading) {
+		f.nonUTF8Heading = s.line
 	}
 	return nil
 }
@@ -92,6 +93,8 @@ func (p *parser) checkContinuation(l line) error {
 
 func (p *parser) explain(l line) error {
 	switch {
+	case strings.Contains(l.content, "\x00"):
+		return notUTF8(p.file.Path, l.number)
 	case strings.HasPrefix(l.content, "[") || strings.HasSuffix(l.content, "]"):
 		return atLine(p.file.Path, l.number, "is not a whole heading", "type it again as [profile name], alone on its line")
 	case p.section.line == 0:

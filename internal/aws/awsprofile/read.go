@@ -64,9 +64,10 @@ func ReadFile(path string) (File, error) {
 		return skipped(path, err), nil
 	}
 	if !known || !bytes.Equal(data, last.data) {
-		text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
-		if err != nil || bytes.IndexByte(text, 0) >= 0 {
-			return File{Path: path}, problem.New(path+" is not UTF-8 text, or UTF-16 with a byte order mark", "save it as UTF-8")
+		// Without a byte order mark, the bytes pass through, so a comment may be in any code page.
+		text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+		if err != nil {
+			return File{Path: path}, fmt.Errorf("reading %s: %w", path, err)
 		}
 		if last.file, err = parse(path, string(text)); err != nil {
 			return File{Path: path}, err

@@ -74,15 +74,12 @@ func (s Settings) Check(names ...string) error {
 // CheckUTF8 fails if one of the settings was saved in another encoding.
 func (s Settings) CheckUTF8(names ...string) error {
 	for _, name := range names {
-		if !isUTF8(s.Text(name)) {
+		if !utf8.ValidString(s.Text(name)) {
 			return notUTF8(s[name].path, s[name].line)
 		}
 	}
 	return nil
 }
-
-// isUTF8 looks for the character that the decoder puts in place of bytes that are not UTF-8.
-func isUTF8(decoded string) bool { return !strings.Contains(decoded, string(utf8.RuneError)) }
 
 func notUTF8(path string, line int) error {
 	return atLine(path, line, "is not UTF-8 text",

@@ -10,30 +10,30 @@ import (
 func SplitPOSIX(text string) ([]string, error) {
 	var words []string
 	var word strings.Builder
-	var quote rune
+	var quote byte
 	inWord, escaped := false, false
-	for _, r := range text {
+	for _, c := range []byte(text) {
 		switch {
 		case escaped:
-			if quote == '"' && r != '"' && r != '\\' {
+			if quote == '"' && c != '"' && c != '\\' {
 				word.WriteByte('\\')
 			}
-			word.WriteRune(r)
+			word.WriteByte(c)
 			escaped = false
-		case r == '\\' && quote != '\'':
+		case c == '\\' && quote != '\'':
 			inWord, escaped = true, true
-		case quote != 0 && r == quote:
+		case quote != 0 && c == quote:
 			quote = 0
-		case quote == 0 && (r == '"' || r == '\''):
-			inWord, quote = true, r
-		case quote == 0 && strings.ContainsRune(" \t\r\n", r):
+		case quote == 0 && (c == '"' || c == '\''):
+			inWord, quote = true, c
+		case quote == 0 && strings.IndexByte(" \t\r\n", c) >= 0:
 			if inWord {
 				words, inWord = append(words, word.String()), false
 				word.Reset()
 			}
 		default:
 			inWord = true
-			word.WriteRune(r)
+			word.WriteByte(c)
 		}
 	}
 	if quote != 0 || escaped {

@@ -7,14 +7,14 @@ import (
 	"slices"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/yamledit"
 )
 
 // ReleaseFrom removes the owner's entries from one file of a list. A file that holds none is not even locked,
 // and need not exist or be valid: on a teammate's machine it is none of the owner's business.
 func (o Owner) ReleaseFrom(ctx context.Context, list kubeconfig.List, file kubeconfig.File) (notes []string, err error) {
 	if file.Err != nil {
-		// With its zero bytes dropped, UTF-16 shows the ID too.
-		if bytes.Contains(bytes.ReplaceAll(file.Data, []byte{0}, nil), []byte(o.ID)) {
+		if text, _ := yamledit.DecodeText(file.Data); bytes.Contains(text, []byte(o.ID)) {
 			return nil, file.Err
 		}
 		return []string{"removed nothing from " + file.Path + ", as it cannot be read: " + file.Err.Error()}, nil

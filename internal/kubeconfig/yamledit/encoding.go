@@ -8,8 +8,8 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// decodeText returns data as UTF-8 with no byte-order mark.
-func decodeText(data []byte) ([]byte, error) {
+// DecodeText returns data as UTF-8 with no byte-order mark.
+func DecodeText(data []byte) ([]byte, error) {
 	text, _, err := transform.Append(unicode.BOMOverride(transform.Nop), make([]byte, 0, len(data)), data)
 	return text, err
 }

@@ -18,7 +18,7 @@ func Parse(data []byte) (*Document, error) {
 	if len(data) > MaxSize {
 		return nil, errTooLarge()
 	}
-	text, err := decodeText(data)
+	text, err := DecodeText(data)
 	if err != nil {
 		return nil, err
 	}
