@@ -51,7 +51,11 @@ func (f Files) Profile(name string) (Profile, error) {
 		return Profile{Name: name}, problem.WithHint(fmt.Errorf("%w %q in %s or %s", ErrNoProfile, name, f.Config.Path, f.Credentials.Path),
 			"check the name in --profile, AWS_PROFILE or source_profile; in the config file its heading is %s", heading("profile", name))
 	}
-	return Profile{Name: name, Settings: inConfig.With(inCredentials), InConfig: inConfig, InCredentials: inCredentials}, nil
+	settings := inConfig.With(inCredentials)
+	if err := settings.checkNames(); err != nil {
+		return Profile{Name: name}, err
+	}
+	return Profile{Name: name, Settings: settings, InConfig: inConfig, InCredentials: inCredentials}, nil
 }
 
 // SSOSession returns the settings of an [sso-session] section.

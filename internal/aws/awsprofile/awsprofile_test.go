@@ -114,7 +114,7 @@ func TestAFaultNamesItsLineAndQuotesNothing(t *testing.T) {
 }
 
 func TestAFileInTheANSICodePageNamesTheLine(t *testing.T) {
-	const config = "[profile plain]\nregion = eu-west-1\n[profile \xe9quipe]\nrole_arn = r\n[sso-session soci\xe9t\xe9]\n"
+	const config = "[profile plain]\nregion = eu-west-1\n[profile \xe9quipe]\nrole_arn = r\n[sso-session soci\xe9t\xe9]\n[profile pasted]\nrole_arn\xa0= r\n"
 	// The keys of the same name, which were saved as UTF-8, must not sign in place of the role.
 	files, err := save(t, config, "[équipe]\naws_access_key_id = AKIAEXAMPLE\n")
 	require.NoError(t, err)
@@ -125,6 +125,8 @@ func TestAFileInTheANSICodePageNamesTheLine(t *testing.T) {
 	}
 	_, err = files.SSOSession("société")
 	require.ErrorContains(t, err, "line 3 is not UTF-8 text")
+	_, err = files.Profile("pasted")
+	require.ErrorContains(t, err, "line 7 is not UTF-8 text")
 
 	_, err = files.Profile("plain")
 	require.NoError(t, err)

@@ -31,11 +31,11 @@ func (l line) heading() string { return l.content[1:strings.LastIndexByte(l.cont
 // setting splits a line that has a separator.
 func (l line) setting() setting {
 	separator := strings.IndexAny(l.content, separators)
-	return setting{
-		name:  strings.ToLower(strings.TrimRightFunc(l.content[:separator], isSpace)),
-		value: strings.TrimLeftFunc(l.content[separator+1:], isSpace),
-		line:  l.number,
+	name := strings.TrimRightFunc(l.content[:separator], isSpace)
+	if utf8.ValidString(name) { // ToLower would hide that it is not.
+		name = strings.ToLower(name)
 	}
+	return setting{name: name, value: strings.TrimLeftFunc(l.content[separator+1:], isSpace), line: l.number}
 }
 
 // lines says what Python's configparser takes each line for, but for blank lines and comments.

@@ -81,6 +81,16 @@ func (s Settings) CheckUTF8(names ...string) error {
 	return nil
 }
 
+// checkNames fails if a setting's name is not UTF-8. It may be role_arn beside a no-break space, which must not be passed over.
+func (s Settings) checkNames() error {
+	for _, name := range slices.Sorted(maps.Keys(s)) {
+		if !utf8.ValidString(name) {
+			return notUTF8(s[name].path, s[name].line)
+		}
+	}
+	return nil
+}
+
 func notUTF8(path string, line int) error {
 	return atLine(path, line, "is not UTF-8 text",
 		"save the file as UTF-8 and not in the ANSI code page of Windows, or keep names and paths to ASCII, which every tool reads alike")
