@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -10,6 +9,7 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
 func newTokenCommand(catchSignals func()) *cobra.Command {
@@ -66,7 +66,7 @@ func runToken(cmd *cobra.Command, rows []authenticator.Flag, rules identity.Rule
 	opts.Stderr, opts.OpenTerminal, opts.BeforeWaiting = cmd.ErrOrStderr(), tokenTerminalOpener(cmd, request), catchSignals
 
 	tok, err := token.Get(cmd.Context(), clusterID, opts)
-	if errors.Is(err, awscreds.ErrNoRegion) {
+	if problem.CauseOf(err) == problem.NoRegion {
 		// A kubeconfig that names no region works on EC2 with either of the other token programs.
 		if opts.Region = awscreds.InstanceRegion(cmd.Context(), opts); opts.Region != "" {
 			tok, err = token.Get(cmd.Context(), clusterID, opts)

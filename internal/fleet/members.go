@@ -3,7 +3,6 @@ package fleet
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -78,7 +77,7 @@ func (s *survey) signInAll(ctx context.Context) (wanted []*member) {
 		// A profile whose source_profile is missing has the same cause, but gets no config.
 		case problem.CauseOf(m.err) == problem.NoCredentials && m.config.Credentials != nil && m.Profile != "" && !slices.Contains(s.Profiles, m.Profile):
 			s.skipped = append(s.skipped, m.String()+": it has no credentials") // A * also matches a profile that only holds settings.
-		case errors.Is(m.err, awscreds.ErrNoRegion):
+		case problem.CauseOf(m.err) == problem.NoRegion:
 			s.failures.add(m.String(), problem.WithHint(m.err, regionHint))
 		case m.err != nil:
 			s.failures.add(m.String(), m.err)

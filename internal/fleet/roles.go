@@ -25,7 +25,7 @@ func (s *survey) findRoles(ctx context.Context) error {
 	if len(s.Regions) == 0 {
 		config, err := portal.Config(ctx)
 		if err != nil || config.Region == "" {
-			return cmp.Or(err, problem.WithHint(awscreds.ErrNoRegion, regionHint))
+			return cmp.Or(err, problem.WithCause(problem.New("no AWS region is set", regionHint), problem.NoRegion))
 		}
 		s.Regions = []string{config.Region}
 	}

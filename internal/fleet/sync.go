@@ -148,7 +148,7 @@ func wrongUsage(cause, hint string) error {
 
 // withLastRequest helps someone who gave one flag and expected the others to be remembered.
 func (s Sync) withLastRequest(err error) error {
-	if last, _ := lastRequest(s.List.Paths()...); errors.Is(err, awscreds.ErrNoRegion) && !last.isBare() {
+	if last, _ := lastRequest(s.List.Paths()...); problem.CauseOf(err) == problem.NoRegion && !last.isBare() {
 		return problem.WithHint(err, "%s; a flag that selects contexts starts a new request, and the last one was `%s`", regionHint, last.commandLine())
 	}
 	return err

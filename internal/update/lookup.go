@@ -71,7 +71,7 @@ func (u *updating) client(ctx context.Context, signer identity.Signer, region st
 	options.Identity, options.Rules, options.Env, options.Region = u.lookupIdentity(), signer.Rules, signer.Env(), region
 	options.FallbackSessionName, options.CacheProcess, options.AutoLogin = lookupSessionName, u.Login.Cache, u.Login.AutoLogin
 	config, err := awscreds.LoadConfig(ctx, options)
-	if errors.Is(err, awscreds.ErrNoRegion) {
+	if problem.CauseOf(err) == problem.NoRegion {
 		return nil, "", problem.WithHint(err, "pass --region, or set AWS_REGION or the profile's region")
 	} else if err != nil {
 		return nil, "", err

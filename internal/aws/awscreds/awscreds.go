@@ -111,7 +111,7 @@ func chooseSource(opts Options) (*settings, *source, error) {
 func prepareToSign(opts Options) (*settings, *source, error) {
 	s, src, err := chooseSource(opts)
 	if s != nil {
-		err = cmp.Or(problem.WithCause(s.requireRegion(), problem.NoRegion), err)
+		err = cmp.Or(s.requireRegion(), err)
 	}
 	return s, src, err
 }

@@ -2,25 +2,23 @@ package awscreds
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awsprofile"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/system/shell"
 )
 
 // settingsFault gives its cause to a fault that is found before any credentials are fetched.
 func (s *settings) settingsFault(err error) error {
-	if !errors.Is(err, awsprofile.ErrNoProfile) {
+	if problem.CauseOf(err) != problem.NoCredentials {
 		return problem.WithCause(err, problem.BadCredentials)
 	}
 	// A team's program or kubeconfig names a profile that a new teammate has yet to write.
 	if session, loggedIn := s.likeliestSession(); loggedIn {
 		err = problem.WithHint(err, "%s; `%s` adds a profile for each role of your SSO login", problem.Hint(err), s.writeProfilesCommand(session))
 	}
-	return problem.WithCause(err, problem.NoCredentials)
+	return err
 }
 
 // noCredentials adds the next step for someone who has no credentials. Pulumi shows the hint too, so it rests on

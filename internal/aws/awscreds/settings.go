@@ -2,7 +2,6 @@ package awscreds
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -14,9 +13,6 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
-
-// ErrNoRegion is the cause when neither the options, the environment nor the profile has a region.
-var ErrNoRegion = errors.New("no AWS region is set")
 
 // settings is the options together with the two files, read once.
 type settings struct {
@@ -68,7 +64,7 @@ func (s *settings) loadProfile() (err error) {
 		s.Warnf("going on without a file, as the AWS CLI does: %s", problem.Text(skipped))
 	}
 	s.profile, err = s.files.Profile(s.profile.Name)
-	if !s.needsProfile() || errors.Is(err, awsprofile.ErrNoProfile) && s.signer.ActiveProfile() == "" {
+	if !s.needsProfile() || problem.CauseOf(err) == problem.NoCredentials && s.signer.ActiveProfile() == "" {
 		return nil
 	}
 	return err
@@ -96,10 +92,11 @@ func (s *settings) isOn(variable, name string) bool {
 
 func (s *settings) requireRegion() error {
 	if s.region == "" {
-		return problem.WithHint(ErrNoRegion, "pass the cluster's region as --region; `eksauth repair` adds it to a kubeconfig")
+		return problem.WithCause(problem.New("no AWS region is set",
+			"pass the cluster's region as --region; `eksauth repair` adds it to a kubeconfig"), problem.NoRegion)
 	}
 	if err := awsname.CheckRegion(s.region); err != nil {
-		return fmt.Errorf("the region %q %w", s.region, err)
+		return problem.WithCause(fmt.Errorf("the region %q %w", s.region, err), problem.BadCredentials)
 	}
 	return nil
 }

@@ -7,7 +7,6 @@ package awsprofile
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -38,18 +37,16 @@ type Profile struct {
 	InConfig, InCredentials Settings
 }
 
-// ErrNoProfile is the cause when neither file has the profile.
-var ErrNoProfile = errors.New("there is no AWS profile")
-
-// Profile returns the named profile.
+// Profile returns the named profile. If neither file has it, the cause of the error is problem.NoCredentials.
 func (f Files) Profile(name string) (Profile, error) {
 	if err := cmp.Or(f.Config.checkHeadingsFor(name), f.Credentials.checkHeadingsFor(name)); err != nil {
 		return Profile{Name: name}, err
 	}
 	inConfig, inCredentials := f.Config.settings(f.Config.named("profile", name)), f.Credentials.Section(name)
 	if inConfig == nil && inCredentials == nil {
-		return Profile{Name: name}, problem.WithHint(fmt.Errorf("%w %q in %s or %s", ErrNoProfile, name, f.Config.Path, f.Credentials.Path),
+		missing := problem.WithHint(fmt.Errorf("there is no AWS profile %q in %s or %s", name, f.Config.Path, f.Credentials.Path),
 			"check the name in --profile, AWS_PROFILE or source_profile; in the config file its heading is %s", heading("profile", name))
+		return Profile{Name: name}, problem.WithCause(missing, problem.NoCredentials)
 	}
 	settings := inConfig.With(inCredentials)
 	if err := settings.checkNames(); err != nil {

@@ -131,7 +131,7 @@ func TestAFileInTheANSICodePageNamesTheLine(t *testing.T) {
 	_, err = files.Profile("plain")
 	require.NoError(t, err)
 	_, err = files.Profile("typo")
-	require.ErrorIs(t, err, ErrNoProfile)
+	assert.Equal(t, problem.NoCredentials, problem.CauseOf(err))
 }
 
 // Whatever comes after a profile, under a heading of its own, changes nothing in it, unless the file is refused.
