@@ -122,9 +122,9 @@ func (c *change) fields(deleteFirst bool) (fields []string) {
 // judgeReplacement judges objects that are replaced on account of the change. deleteFirst is set if they are deleted
 // before the provider is replaced.
 func (c *change) judgeReplacement(deleteFirst bool) (f Finding) {
-	what := "replacing the provider"
+	what := sentence{words: "replacing the provider"}
 	if !c.sameProvider() {
-		what = "the move to " + describe(c.to.urn())
+		what = moveTo(c.to.urn())
 	}
 	switch {
 	case c.startsRendering():
@@ -133,9 +133,9 @@ func (c *change) judgeReplacement(deleteFirst bool) (f Finding) {
 		f.Fields = []string{"renderYamlToDirectory"}
 		return f
 	case c.sameness == render.MaybeSameCluster:
-		f = c.cannotTell(what+" replaces these objects", c.safeOrder(deleteFirst)...)
+		f = c.cannotTell("%s replaces these objects", c.safeOrder(deleteFirst)...).about(what)
 	case c.sameness == render.SameCluster:
-		f = finding(Fail, sameCluster, what+" replaces these objects on the same cluster, which deletes them or fails half way", c.safeOrder(deleteFirst)...)
+		f = finding(Fail, sameCluster, "%s replaces these objects on the same cluster, which deletes them or fails half way", c.safeOrder(deleteFirst)...).about(what)
 	default:
 		f = movedAway(what)
 	}
@@ -151,8 +151,10 @@ func (c *change) cannotTell(what string, stepsIfSame ...string) Finding {
 	return f
 }
 
-func movedAway(what string) Finding {
-	return finding(Note, otherCluster, what+" makes these objects anew in another cluster, without their data, and deletes the old copies", stepsOfAMove()...)
+func moveTo(provider urn) sentence { return sentence{"the move to %s", []mention{provider}} }
+
+func movedAway(what sentence) Finding {
+	return finding(Note, otherCluster, "%s makes these objects anew in another cluster, without their data, and deletes the old copies", stepsOfAMove()...).about(what)
 }
 
 // judgeKept judges objects that Pulumi leaves as they are through the change.

@@ -43,9 +43,9 @@ func (p *provider) dangers(now time.Time) (findings []Finding, forEKS bool) {
 }
 
 func findingOf(status Status, id, what string, err error) Finding {
-	f := finding(status, id, what+": "+new(secret.Redactor).Text(err.Error()))
+	f := finding(status, id, what+": %s").about(quotation(new(secret.Redactor).Text(err.Error())))
 	if hint := problem.Hint(err); hint != "" {
-		f.Fix = []string{hint}
+		f.Fix, f.fixIsQuoted = []string{hint}, true
 	}
 	return f
 }
@@ -106,7 +106,7 @@ func (p *provider) repairs(user string, now time.Time) (findings []Finding) {
 	add := func(notes []repair.Note, prefix string, fix ...string) {
 		for _, note := range notes {
 			if note.User == user || note.User == "" {
-				findings = append(findings, finding(Warn, needsRepair, prefix+new(secret.Redactor).Text(note.Text), fix...))
+				findings = append(findings, finding(Warn, needsRepair, prefix+"%s", fix...).about(quotation(new(secret.Redactor).Text(note.Text))))
 			}
 		}
 	}

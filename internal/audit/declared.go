@@ -193,7 +193,7 @@ func (p *preview) judgeContents(old *workload) (verdict, bool) {
 func (p *preview) judgeMoveToOtherCluster(old *workload) (verdict, bool) {
 	for _, claimant := range p.declared.claimants(old.object, true) {
 		if p.declared.created[claimant] {
-			return verdict{Finding: movedAway("the move to " + describe(claimant.provider.urn())), successor: claimant}, true
+			return verdict{Finding: movedAway(moveTo(claimant.provider.urn())), successor: claimant}, true
 		}
 	}
 	return verdict{}, false
@@ -220,7 +220,7 @@ func (p *preview) judgePossibleClaims(old *workload) (verdict, bool) {
 		}
 	}
 	if components := p.declared.hidingComponents; len(components) > 0 {
-		return verdict{Finding: mayBeDeclared("an unknown value hides the objects of the new " + describe(components[0]))}, true
+		return verdict{Finding: mayBeDeclared("an unknown value hides the objects of the new %s").about(components[0])}, true
 	}
 	return verdict{}, false
 }

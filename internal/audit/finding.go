@@ -65,6 +65,10 @@ type Finding struct {
 	// Allowed is set if --allow has approved the finding. Otherwise Allow is the value of that flag that would.
 	Allowed bool   `json:"allowed,omitempty"`
 	Allow   string `json:"allow,omitempty"`
+
+	// detail is Detail before it is printed. fixIsQuoted is set if Fix comes from another package's error.
+	detail      sentence
+	fixIsQuoted bool
 }
 
 // Object is a Kubernetes object that a finding is about. Its name and namespace are left out if they could be secret.
@@ -83,7 +87,14 @@ type Object struct {
 }
 
 func finding(status Status, id, detail string, fix ...string) Finding {
-	return Finding{ID: id, Status: status, Detail: detail, Fix: fix}
+	return Finding{ID: id, Status: status, Detail: detail, Fix: fix, detail: sentence{words: detail}}
+}
+
+// about fills each %s of the finding's detail.
+func (f Finding) about(mentions ...mention) Finding {
+	f.detail.mentions = mentions
+	f.Detail = f.detail.in(plainStyle())
+	return f
 }
 
 // holdsData needs the objects sorted.
@@ -103,7 +114,7 @@ func (s findingSet) add(f Finding, provider urn, objects ...Object) {
 	key := findingKey{provider, f.ID, f.Detail, strings.Join(f.Fix, "\n")}
 	joined := s[key]
 	if joined == nil {
-		joined = &Finding{ID: f.ID, Status: f.Status, Provider: provider, Detail: f.Detail, Fix: f.Fix}
+		joined = &Finding{ID: f.ID, Status: f.Status, Provider: provider, Detail: f.Detail, Fix: f.Fix, detail: f.detail}
 		s[key] = joined
 	}
 	joined.Objects = append(joined.Objects, objects...)

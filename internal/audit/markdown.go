@@ -3,7 +3,6 @@ package audit
 import (
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/ascii"
@@ -11,22 +10,26 @@ import (
 
 // WriteMarkdown writes the report for a pull request's comment or a job's summary.
 func (r Report) WriteMarkdown(w io.Writer) error {
-	m := markdown{
-		token:    regexp.MustCompile("\"(?:[^\"\\\\]|\\\\.)*\"|`[^`]+`|\\(|[^\\s]+"),
-		harmless: regexp.MustCompile(`^[A-Za-z0-9'-]*[),.;:]*$`),
-	}
-	closing := r.closing()
+	// All that came from the input goes in code spans. A backslash would not do: GitHub still makes a link of an escaped
+	// address, issue number or @name.
+	s := style{name: code, text: code}
+	var m markdown
+	closing := r.closing(s)
 	m.paragraph("## eksauth audit: " + closing[len(closing)-1])
 	for _, line := range closing[:len(closing)-1] {
-		m.paragraph(m.prose(line))
+		m.paragraph(line)
 	}
-	m.list("-", r.providerLines())
+	m.list("-", r.providerLines(s))
 	for _, f := range r.Findings {
-		m.paragraph("### " + f.label() + ": " + code(f.ID) + m.prose(f.subject(" on ")))
-		m.paragraph(m.prose(strings.ToUpper(f.Detail[:1]) + f.Detail[1:] + "."))
-		m.list("-", f.objectLines())
+		m.paragraph("### " + f.label() + ": " + code(f.ID) + f.subject(" on ", s))
+		detail := f.detail.in(s)
+		m.paragraph(strings.ToUpper(detail[:1]) + detail[1:] + ".")
+		m.list("-", f.objectLines(s))
 		if len(f.Fields) > 0 {
 			m.paragraph("Cause: " + strings.Join(shortened(f.Fields, code), ", "))
+		}
+		if f.fixIsQuoted {
+			f.Fix = shortened(f.Fix, code)
 		}
 		m.list("1.", f.Fix)
 		if flag := r.allowFlag(f); flag != "" {
@@ -35,21 +38,17 @@ func (r Report) WriteMarkdown(w io.Writer) error {
 	}
 	if len(r.Messages) > 0 {
 		m.paragraph("### eksauth said in the preview")
-		m.list("-", shortened(r.Messages, Message.line))
+		m.list("-", shortened(r.Messages, s.message))
 	}
 	if len(r.PlanBreaks) > 0 {
 		m.paragraph("### " + planHeading)
-		m.list("-", shortened(r.PlanBreaks, PlanBreak.line))
+		m.list("-", shortened(r.PlanBreaks, s.planBreak))
 	}
 	_, err := io.WriteString(w, strings.Join(m.paragraphs, "\n\n")+"\n")
 	return err
 }
 
-type markdown struct {
-	paragraphs []string
-	// token matches a quoted name, a command in backticks or a word, and harmless a word that Markdown leaves alone.
-	token, harmless *regexp.Regexp
-}
+type markdown struct{ paragraphs []string }
 
 func (m *markdown) paragraph(text string) { m.paragraphs = append(m.paragraphs, text) }
 
@@ -60,37 +59,11 @@ func (m *markdown) list(marker string, items []string) {
 		if marker != "-" {
 			marker = fmt.Sprintf("%d.", i+1)
 		}
-		lines[i] = marker + " " + m.prose(item)
+		lines[i] = marker + " " + item
 	}
 	if len(lines) > 0 {
 		m.paragraph(strings.Join(lines, "\n"))
 	}
-}
-
-// prose puts all but plain words in code spans. A backslash would not do: GitHub still makes a link of an escaped
-// address, issue number or @name.
-func (m *markdown) prose(text string) string {
-	var out strings.Builder
-	end, afterCode := 0, false
-	for _, at := range m.token.FindAllStringIndex(text, -1) {
-		out.WriteString(text[end:at[0]])
-		token, touches := text[at[0]:at[1]], at[0] == end && afterCode
-		end, afterCode = at[1], token != "(" && !m.harmless.MatchString(token)
-		switch {
-		case !afterCode:
-			out.WriteString(token)
-			continue
-		case touches: // The fences of two spans must not run together.
-			out.WriteString(" ")
-		}
-		if first := token[:1]; len(token) > 2 && (first == `"` || first == "`") && strings.HasSuffix(token, first) {
-			out.WriteString(code(token[1 : len(token)-1]))
-		} else {
-			word := strings.TrimRight(token, "),.;:")
-			out.WriteString(code(word) + token[len(word):])
-		}
-	}
-	return out.String()
 }
 
 // code returns a code span, with a fence longer than any run of backticks in the text.

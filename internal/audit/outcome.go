@@ -64,21 +64,23 @@ func (o *outcome) disagrees() bool {
 // or a plugin printed.
 func (o *outcome) failure() (f Finding, failed bool) {
 	const seeWhy = "run `pulumi preview` to see the error"
-	detail := "the preview failed"
+	failure := sentence{words: "the preview failed"}
 	if o.firstFailure != "" {
-		detail += " at " + describe(o.firstFailure)
+		failure = sentence{"the preview failed at %s", []mention{o.firstFailure}}
+	}
+	because := func(how string, fix ...string) (Finding, bool) {
+		return finding(Fail, previewFailed, "%s"+how, fix...).about(failure), true
 	}
 	switch {
 	case o.protected:
-		return finding(Fail, previewFailed, detail+", because it would replace or delete a protected resource",
-			"lift protect only when audit reports no other failure, and you mean to delete what it lists"), true
+		return because(", because it would replace or delete a protected resource",
+			"lift protect only when audit reports no other failure, and you mean to delete what it lists")
 	case o.failed, o.neverStarted():
-		return finding(Fail, previewFailed, detail+", so it does not show all that an update would do", seeWhy), true
+		return because(", so it does not show all that an update would do", seeWhy)
 	case len(o.listed) == 0 && len(o.summary) == 0:
-		return finding(Fail, previewFailed, detail+" before its first step: it has neither steps nor a summary", seeWhy), true
+		return because(" before its first step: it has neither steps nor a summary", seeWhy)
 	case o.disagrees():
-		return finding(Fail, previewFailed, detail+" or was edited: its steps and its summary count different changes",
-			"preview again, and give audit the whole output"), true
+		return because(" or was edited: its steps and its summary count different changes", "preview again, and give audit the whole output")
 	}
 	return Finding{}, false
 }

@@ -6,12 +6,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/ascii"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/system/shell"
 )
 
-// The phrases here serve both the text and the Markdown. In them a name is always in double quotes, and a command in
-// backticks, which is how markdown.go finds them.
+// The lines here serve both the text and the Markdown.
 
 // mostListed bounds each list in a report for people.
 const mostListed = 50
@@ -19,20 +17,21 @@ const mostListed = 50
 // WriteText writes the report for a person to read.
 func (r Report) WriteText(w io.Writer) error {
 	const indent = "      "
+	s := plainStyle()
 	var paragraphs []string
 	add := func(heading string, lines ...string) {
 		paragraphs = append(paragraphs, strings.Join(append([]string{heading}, lines...), "\n"+indent))
 	}
 	if len(r.Providers) > 0 {
-		add(strings.Join(r.providerLines(), "\n"))
+		add(strings.Join(r.providerLines(s), "\n"))
 	}
 	for _, f := range r.Findings {
 		lines := []string{f.Detail}
-		for _, object := range f.objectLines() {
+		for _, object := range f.objectLines(s) {
 			lines = append(lines, "- "+object)
 		}
 		if len(f.Fields) > 0 {
-			lines = append(lines, "cause: "+ascii.Printable(strings.Join(shortened(f.Fields, plainText), ", ")))
+			lines = append(lines, "cause: "+strings.Join(shortened(f.Fields, s.text), ", "))
 		}
 		for i, step := range f.Fix {
 			label := "fix:"
@@ -44,15 +43,15 @@ func (r Report) WriteText(w io.Writer) error {
 		if flag := r.allowFlag(f); flag != "" {
 			lines = append(lines, "to approve: "+flag)
 		}
-		add(f.label()+"  "+f.ID+f.subject("  "), lines...)
+		add(f.label()+"  "+f.ID+f.subject("  ", s), lines...)
 	}
 	if len(r.Messages) > 0 {
-		add("eksauth said in the preview:", shortened(r.Messages, Message.line)...)
+		add("eksauth said in the preview:", shortened(r.Messages, s.message)...)
 	}
 	if len(r.PlanBreaks) > 0 {
-		add(planHeading, shortened(r.PlanBreaks, PlanBreak.line)...)
+		add(planHeading, shortened(r.PlanBreaks, s.planBreak)...)
 	}
-	add(strings.Join(r.closing(), "\n"))
+	add(strings.Join(r.closing(s), "\n"))
 	_, err := io.WriteString(w, strings.Join(paragraphs, "\n\n")+"\n")
 	return err
 }
@@ -67,11 +66,11 @@ func (f Finding) label() string {
 }
 
 // subject returns the finding's provider after a separator, or "" if it has none.
-func (f Finding) subject(separator string) string {
+func (f Finding) subject(separator string, s style) string {
 	if f.Provider == "" {
 		return ""
 	}
-	return separator + describe(f.Provider)
+	return separator + f.Provider.in(s)
 }
 
 // allowFlag returns the flag to paste. An export's warnings go without it, since they ask for no decision.
@@ -82,18 +81,18 @@ func (r Report) allowFlag(f Finding) string {
 	return strings.TrimPrefix(shell.Command("eksauth").Flag("--allow", f.Allow).String(), "eksauth ")
 }
 
-func (f Finding) objectLines() []string {
+func (f Finding) objectLines(s style) []string {
 	return shortened(f.Objects, func(o Object) string {
-		line := describe(o.URN)
+		line := o.URN.in(s)
 		var notes []string
 		if o.Name != "" {
-			notes = append(notes, "object "+strconv.Quote(strings.TrimPrefix(o.Namespace+"/"+o.Name, "/")))
+			notes = append(notes, "object "+s.name(strings.TrimPrefix(o.Namespace+"/"+o.Name, "/")))
 		}
 		if o.HoldsData {
 			notes = append(notes, "holds data")
 		}
 		if o.Successor != "" {
-			notes = append(notes, "new resource "+strconv.Quote(o.Successor.name()))
+			notes = append(notes, "new resource "+s.name(o.Successor.name()))
 		}
 		if len(notes) > 0 {
 			line += " (" + strings.Join(notes, ", ") + ")"
@@ -102,34 +101,35 @@ func (f Finding) objectLines() []string {
 	})
 }
 
-func (r Report) providerLines() (lines []string) {
+func (r Report) providerLines(s style) (lines []string) {
 	for _, p := range r.Providers {
-		lines = append(lines, describe(p.URN)+": "+plural(p.Workloads, "workload"))
+		lines = append(lines, p.URN.in(s)+": "+plural(p.Workloads, "workload"))
 	}
 	return lines
 }
 
-func (m Message) line() string {
-	return m.Severity + " for " + describe(m.URN) + ": " + ascii.Printable(m.Text)
+func (s style) message(m Message) string {
+	return m.Severity + " for " + m.URN.in(s) + ": " + s.text(m.Text)
 }
 
-func (b PlanBreak) line() string { return describe(b.URN) + ": " + b.Cause }
+func (s style) planBreak(b PlanBreak) string { return b.URN.in(s) + ": " + b.Cause }
 
 // closing returns what was examined, if this is a preview, and then the verdict.
-func (r Report) closing() (lines []string) {
+func (r Report) closing(s style) (lines []string) {
 	if r.Input == Export {
 		if len(r.Providers) == 0 && len(r.Findings) == 0 {
 			return []string{"The stack has no Kubernetes provider for EKS."}
 		}
 		return []string{plural(r.count(Fail), "failure") + ", " + plural(r.count(Warn), "warning") + "."}
 	}
-	if s := r.Summary; s.Stack != "" {
-		line := fmt.Sprintf("Stack %q of project %q: %s kept, %d created, %d replaced, %d removed", s.Stack, s.Project, plural(s.Kept, "object"), s.Created, s.Replaced, s.Removed)
-		if s.Hidden > 0 {
-			line += fmt.Sprintf(", %d hidden", s.Hidden)
+	if n := r.Summary; n.Stack != "" {
+		line := fmt.Sprintf("Stack %s of project %s: %s kept, %d created, %d replaced, %d removed",
+			s.name(n.Stack), s.name(n.Project), plural(n.Kept, "object"), n.Created, n.Replaced, n.Removed)
+		if n.Hidden > 0 {
+			line += fmt.Sprintf(", %d hidden", n.Hidden)
 		}
 		lines = append(lines, line+".")
-		if !s.Complete {
+		if !n.Complete {
 			lines = append(lines, "Unchanged objects were not examined: add "+showSames+" to the preview.")
 		}
 	}
@@ -151,17 +151,6 @@ func shortened[T any](items []T, line func(T) string) (lines []string) {
 		lines = append(lines, fmt.Sprintf("and %d more, which --json lists", more))
 	}
 	return lines
-}
-
-func plainText(text string) string { return text }
-
-// describe gives a resource's type and name.
-func describe(u urn) string {
-	kind := u.kind()
-	if kind == providerType {
-		kind = "provider"
-	}
-	return ascii.Printable(kind) + " " + strconv.Quote(u.name())
 }
 
 func plural(n int, noun string) string {
