@@ -26,7 +26,7 @@ func deletesLiveObjects() Finding {
 func (p *preview) judgeOldCopy(old *workload, live *workloadStep) verdict {
 	switch {
 	case live == nil && !p.showsSames():
-		return verdict{Finding: p.change(handover{old.provider, old.provider.urn().unseen()}).judgeOldCopies()}
+		return verdict{Finding: p.change(handover{old.provider, old.provider.urn().withoutID()}).judgeOldCopies()}
 	case live == nil || live.after == nil:
 		return p.judgeDeletion(old)
 	case live.before != nil && !live.before.provider.sameInstance(old.provider):

@@ -10,8 +10,8 @@ type verdict struct {
 	Finding
 	// successor is the workload that takes the object's place, if any does.
 	successor *workload
-	// unseen is set if the preview does not show what happens to the object.
-	unseen bool
+	// isHidden is set if the preview does not show what happens to the object.
+	isHidden bool
 }
 
 func (p *preview) report() Report {

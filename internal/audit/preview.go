@@ -139,9 +139,9 @@ func (p *preview) addProvider(s step) {
 	switch s.Op {
 	case "replace":
 		p.replacements[s.URN] = replacement{instance, s.ReplaceReasons}
-		p.providerSteps[instance] = providerStep{s.Op, s.URN.unseen()}
+		p.providerSteps[instance] = providerStep{s.Op, s.URN.withoutID()}
 	case "same", "update":
-		p.providerSteps[instance] = providerStep{s.Op, s.URN.unseen() + reference(s.OldState.ID)}
+		p.providerSteps[instance] = providerStep{s.Op, s.URN.withoutID() + reference(s.OldState.ID)}
 	default:
 		if _, isReplaced := p.providerSteps[instance]; !isReplaced {
 			p.providerSteps[instance] = providerStep{op: s.Op}

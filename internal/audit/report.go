@@ -51,7 +51,7 @@ type Summary struct {
 
 func (s *Summary) count(op string, v verdict) {
 	switch {
-	case v.unseen:
+	case v.isHidden:
 		s.Hidden++
 	case v.ID == "" || v.ID == notMoved || op != "delete" && op != "replace" && v.successor == nil:
 		s.Kept++

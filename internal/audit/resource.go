@@ -47,8 +47,8 @@ func (u urn) isDefault() bool {
 // isNeverShown reports whether the engine takes this provider for a default one, and so leaves it out of every preview.
 func (u urn) isNeverShown() bool { return strings.HasPrefix(u.name(), "default") }
 
-// unseen stands for an instance of this provider that the input does not show.
-func (u urn) unseen() reference { return reference(u + "::") }
+// withoutID stands for an instance of this provider that the input does not show.
+func (u urn) withoutID() reference { return reference(u + "::") }
 
 // reference is URN::ID, which names one instance of a provider. A replacement has the same URN and another ID.
 type reference string

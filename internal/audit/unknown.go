@@ -118,7 +118,7 @@ func (t *tree) newHidingComponents() []urn {
 func (p *preview) judgeHiddenChild(old *workload) (verdict, bool) {
 	for _, component := range p.ancestors(old) {
 		if why := p.hiding(component); why != notHiding {
-			return verdict{Finding: p.judgeProviderOfHidden(old, why), unseen: true}, true
+			return verdict{Finding: p.judgeProviderOfHidden(old, why), isHidden: true}, true
 		}
 	}
 	return verdict{}, false
@@ -164,7 +164,7 @@ func (p *preview) judgeProviderOfHidden(old *workload, why hiding) Finding {
 // would replace those of another.
 func (p *preview) mayMoveToNewProvider(from reference) bool {
 	return slices.ContainsFunc(p.newProviders, func(u urn) bool {
-		to := u.unseen() + unknownValue
+		to := u.withoutID() + unknownValue
 		return !p.inUseAfter[to] && p.change(handover{from, to}).replacesWorkloads()
 	})
 }
@@ -210,14 +210,14 @@ func (p *preview) judgeUnchecked(s *workloadStep) verdict {
 	case !keepsName && successor.name != unknownValue, !keepsNamespace && namespace != unknownValue:
 		return p.judgeOwnReplacement(s)
 	case !keepsNamespace && successor.namespace == "" && mayLeave(old.namespace, p.newSideOf(successor.provider)):
-		return verdict{Finding: namespaceDoubt(), unseen: true}
+		return verdict{Finding: namespaceDoubt(), isHidden: true}
 	case successor.forcesReplacement && !old.autoNamed:
-		return verdict{unseen: true, Finding: finding(Fail, cannotTell,
+		return verdict{isHidden: true, Finding: finding(Fail, cannotTell,
 			"their provider has an unknown input, so the preview does not show whether replaceOnChanges replaces these objects under the same name, which deletes them",
 			applyUnknownFirst)}
 	case keepsName && keepsNamespace && successor.content != 0 && successor.content == old.content && !successor.forcesReplacement:
 		return verdict{}
 	}
-	return verdict{unseen: true, Finding: finding(Warn, hidden,
+	return verdict{isHidden: true, Finding: finding(Warn, hidden,
 		"their provider stays but has an unknown input, so the preview does not show whether these objects are updated or replaced", applyUnknownFirst)}
 }
