@@ -1,7 +1,8 @@
 // Package audit says which Kubernetes objects a Pulumi preview would delete, and what endangers those of a stack.
 //
 // In a preview it judges objects, not hazards. Each step that deletes an object or makes it anew lands in exactly one
-// finding, and a step that no rule explains is cannot-tell. judge.go holds the order of the rules.
+// finding, and a step that no rule explains is cannot-tell. A loss of data fails whatever its cause. account.go walks the
+// steps, and judge.go holds the order of the rules.
 //
 // It reads the JSON that Pulumi prints, one resource at a time, and nothing else: no file that the JSON names, no program
 // and no network. Any value in an export could be a secret that --show-secrets has bared, so a report names resources,

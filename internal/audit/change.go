@@ -20,6 +20,8 @@ type change struct {
 	reasons []string
 	// halfDone is set if an update that failed has already replaced the provider that made the workloads.
 	halfDone bool
+	// renamed is set if the update deletes the one provider and creates the other.
+	renamed bool
 
 	// sameness is what the two kubeconfigs prove. doubt is set if and only if that is MaybeSameCluster.
 	sameness render.Sameness
@@ -94,14 +96,6 @@ func (c *change) identifierChanges() bool {
 	return before.given() && after.given() && before != after
 }
 
-// replacesWorkloads reports whether the Kubernetes provider may answer this change with a replacement.
-func (c *change) replacesWorkloads() bool {
-	if c.before != nil && c.after != nil && c.before.identifier.given() && c.before.identifier.readable() && c.before.identifier == c.after.identifier {
-		return false
-	}
-	return c.doubt != nil || c.identifierChanges() || len(c.entryChanges) > 0 || c.startsRendering()
-}
-
 // fields names what causes a replacement: the keys of the cluster entry if it can be read, and else the provider's inputs.
 func (c *change) fields(deleteFirst bool) (fields []string) {
 	if deleteFirst {
@@ -161,10 +155,10 @@ func movedAway(what sentence) Finding {
 func (c *change) judgeKept() Finding {
 	switch {
 	case c.before != nil && c.startsRendering():
-		return finding(Warn, notMoved, "the provider switches to renderYamlToDirectory, so these objects stay in the cluster but get no more updates",
+		return finding(Fail, notMoved, "the provider switches to renderYamlToDirectory, so these objects stay in the cluster but get no more updates",
 			"remove renderYamlToDirectory, unless another tool takes the objects over")
 	case c.sameness == render.DifferentClusters:
-		return finding(Warn, notMoved, "the kubeconfig is for another cluster, but clusterIdentifier is unchanged, so Pulumi does not create these objects there",
+		return finding(Fail, notMoved, "the kubeconfig is for another cluster, but clusterIdentifier is unchanged, so Pulumi does not create these objects there",
 			"to move them, let clusterIdentifier change with the endpoint: see "+newClusterGuide)
 	}
 	return Finding{}

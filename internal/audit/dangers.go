@@ -51,7 +51,7 @@ func findingOf(status Status, id, what string, err error) Finding {
 }
 
 func (p *provider) isForEKS(selected kubeconfig.Selection) bool {
-	return selected.IsEKS() || strings.HasPrefix(p.identifier.text, identifierPrefix())
+	return selected.IsEKS() || p.isTrusted || strings.HasPrefix(p.identifier.text, identifierPrefix())
 }
 
 // identifierPrefix starts each clusterIdentifier that a Kubeconfig makes.
@@ -61,9 +61,7 @@ func identifierPrefix() string { return render.Endpoint{}.Identifier() }
 func (p *provider) unguarded(cluster *kubeconfig.Cluster) (findings []Finding) {
 	switch identifier := p.identifier; {
 	case !identifier.given():
-		findings = append(findings, finding(Warn, noIdentifier,
-			"it has no clusterIdentifier, so any change to its cluster entry, such as a new CA, replaces its workloads",
-			"give it the Kubeconfig's clusterIdentifier, in an update that changes nothing else"))
+		findings = append(findings, p.lacksIdentifier())
 	case cluster != nil && identifier.readable() && !madeFromEndpoint(identifier.text, *cluster):
 		findings = append(findings, finding(Warn, otherIdentifier,
 			"its clusterIdentifier is not made from the endpoint, so it can change while the cluster stays, or stay while the cluster changes",
@@ -76,7 +74,24 @@ func (p *provider) unguarded(cluster *kubeconfig.Cluster) (findings []Finding) {
 		}
 		findings = append(findings, finding(Warn, noProtect, "it has no protect, so nothing stops an update that replaces it", fix))
 	}
+	if p.deleteUnreachable.mayBeTrue() {
+		findings = append(findings, finding(Warn, deleteUnreachable,
+			"it has deleteUnreachable, so a refresh with an expired login, or from outside the network, drops its live objects from the state",
+			"remove deleteUnreachable, and set it only for the one run that clears away a cluster that is gone"))
+	}
 	return findings
+}
+
+func (p *provider) lacksIdentifier() Finding {
+	fix := "give it the Kubeconfig's clusterIdentifier, in an update that changes nothing else"
+	if strings.Contains(string(p.urn), ":index:Cluster$") {
+		fix = "pulumi-eks makes this provider, so add clusterIdentifier with a transform, in an update that changes nothing else: see examples/repair-transform-ts"
+	}
+	if p.isTrusted {
+		return finding(Fail, noIdentifier,
+			"it has no clusterIdentifier, although its Kubeconfig has clusterIdentifierInUse or followCaRotation, so the next new CA replaces its workloads", fix)
+	}
+	return finding(Warn, noIdentifier, "it has no clusterIdentifier, so any change to its cluster entry, such as a new CA, replaces its workloads", fix)
 }
 
 func madeFromEndpoint(identifier string, cluster kubeconfig.Cluster) bool {

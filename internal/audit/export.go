@@ -1,6 +1,9 @@
 package audit
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // export is what an audit keeps of `pulumi stack export`.
 type export struct {
@@ -8,22 +11,30 @@ type export struct {
 	// workloads holds the provider of each workload.
 	workloads map[urn]reference
 	oldCopies []*workload
+	// trusting holds the Kubeconfigs that have the user's word that their providers have an identifier.
+	trusting map[urn]bool
+	handout
 }
 
 func newExport() *export {
-	return &export{providers: map[reference]*provider{}, workloads: map[urn]reference{}}
+	return &export{providers: map[reference]*provider{}, workloads: map[urn]reference{}, trusting: map[urn]bool{}}
 }
 
 func (e *export) add(r *resource) {
+	if r == nil {
+		return
+	}
+	e.handout.add(r)
 	switch {
-	case r == nil:
+	case r.URN.kind() == kubeconfigType:
+		e.trusting[r.URN] = settingOf(member(r.Inputs, "clusterIdentifierInUse")).mayBeTrue() || settingOf(member(r.Inputs, "followCaRotation")).mayBeTrue()
 	case r.URN.isProvider():
 		e.providers[r.reference()] = newProvider(r, Export)
-	case !r.isWorkload():
+	case !r.isKubernetes() || r.External:
 	case !r.Delete:
 		e.workloads[r.URN] = r.Provider
 	case !r.RetainOnDelete:
-		if old := newWorkload(r.URN, r); old != nil {
+		if old := newWorkload(r.URN, r).as(owns); old != nil {
 			e.oldCopies = append(e.oldCopies, old)
 		}
 	}
@@ -35,15 +46,19 @@ func (e *export) report(now time.Time) Report {
 		counts[provider.urn()]++
 	}
 	report := Report{Input: Export, Findings: e.judgeHalfDone()}
+	if e.mayLeaveTheStack() {
+		report.Unexamined = []string{"Other stacks may use this stack's kubeconfig, and were not examined: audit an export of each."}
+	}
 	for _, p := range e.providers {
 		if p.superseded || p.onlyRenders() {
 			continue
 		}
+		p.isTrusted = slices.ContainsFunc(p.sources, func(source urn) bool { return e.trusting[source] })
 		dangers, forEKS := p.dangers(now)
 		if !forEKS {
 			continue
 		}
-		report.Providers = append(report.Providers, Provider{URN: p.urn, Workloads: counts[p.urn]})
+		report.Providers = append(report.Providers, Provider{URN: p.urn, Workloads: counts[p.urn], HasIdentifier: p.identifier.given()})
 		for _, f := range dangers {
 			f.Provider = p.urn
 			report.Findings = append(report.Findings, f)

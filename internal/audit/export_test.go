@@ -51,11 +51,34 @@ func TestWhatEndangersAProvider(t *testing.T) {
 			provider["protect"] = true
 			report := run(t, exportOf(provider, workloadState("k8s", "1")))
 			assert.Equal(t, c.want, summary(report))
-			assert.Equal(t, []Provider{{providers + "k8s", 1}}, report.Providers)
+			assert.Equal(t, []Provider{{providers + "k8s", 1, c.identifier != nil}}, report.Providers)
 			for _, secret := range []string{"hunter22", dead} {
 				assert.NotContains(t, text(t, report)+encode(report), secret)
 			}
 		})
+	}
+}
+
+func TestAnExportSaysWhetherEachProviderHasAnIdentifier(t *testing.T) {
+	const kubeconfig = stackPrefix + kubeconfigType + "::prod"
+	bare := with(providerState("k8s", "1", using(entry(orchid, "orchid"))), "protect", true, "propertyDependencies", fields{"kubeconfig": []string{kubeconfig}})
+	wired := with(bare, "inputs", using(entry(orchid, "orchid"), "clusterIdentifier", orchid))
+	for name, c := range map[string]struct {
+		inputs, provider fields
+		want, says       string
+	}{
+		"it has":                {fields{"clusterIdentifierInUse": true}, wired, "", "0 workloads, has a clusterIdentifier"},
+		"it has not":            {fields{"clusterIdentifierInUse": false}, bare, "warn no-identifier", "0 workloads, has no clusterIdentifier"},
+		"but is said to":        {fields{"clusterIdentifierInUse": true}, bare, "fail no-identifier", "although its Kubeconfig has clusterIdentifierInUse"},
+		"the same, for the CA":  {fields{"followCaRotation": shownSecret(true)}, bare, "fail no-identifier", ""},
+		"of another Kubeconfig": {fields{"clusterIdentifierInUse": true}, with(bare, "propertyDependencies", nil), "warn no-identifier", ""},
+		"inside pulumi-eks":     {nil, with(bare, "urn", stackPrefix+"eks:index:Cluster$"+providerType+"::k8s"), "warn no-identifier", "examples/repair-transform-ts"},
+		"it is elsewhere":       {nil, nil, "", "Other stacks may use this stack's kubeconfig, and were not examined"},
+		"deleteUnreachable":     {nil, with(wired, "inputs", with(wired["inputs"].(fields), "deleteUnreachable", "true")), "warn delete-unreachable", ""},
+	} {
+		report := run(t, exportOf(fields{"urn": kubeconfig, "inputs": c.inputs}, c.provider))
+		assert.Equal(t, c.want, summary(report), name)
+		assert.Contains(t, text(t, report), c.says, name)
 	}
 }
 
@@ -67,7 +90,7 @@ func TestOnlyProvidersForEKSAndWhatTheyManageAreCounted(t *testing.T) {
 		providerState("gke", "2", fields{"kubeconfig": encode(config(entry("https://192.0.2.1", "gke"), fields{"token": "other"}))}),
 		providerState("files", "3", fields{"renderYamlToDirectory": "out"}),
 	))
-	assert.Equal(t, []Provider{{providers + "k8s", 0}}, report.Providers)
+	assert.Equal(t, []Provider{{providers + "k8s", 0, false}}, report.Providers)
 	assert.Equal(t, "warn no-identifier, warn no-protect", summary(report))
 	assert.False(t, report.Failed())
 	assert.Equal(t, "The stack has no Kubernetes provider for EKS.\n", text(t, run(t, exportOf())))

@@ -18,24 +18,33 @@ const (
 	removed          = "removed"
 	hidden           = "hidden"
 	notMoved         = "not-moved"
+	ambientCluster   = "ambient-cluster"
+	clusterDeleted   = "cluster-deleted"
+	forgotten        = "forgotten"
+	insideRelease    = "inside-release"
 )
 
 // The IDs that only an export's findings have.
 const (
-	noIdentifier     = "no-identifier"
-	otherIdentifier  = "other-identifier"
-	noProtect        = "no-protect"
-	contextNamespace = "context-namespace"
-	needsRepair      = "repair"
-	notRead          = "not-read"
-	cannotWork       = "cannot-work"
+	noIdentifier      = "no-identifier"
+	otherIdentifier   = "other-identifier"
+	noProtect         = "no-protect"
+	contextNamespace  = "context-namespace"
+	needsRepair       = "repair"
+	notRead           = "not-read"
+	cannotWork        = "cannot-work"
+	deleteUnreachable = "delete-unreachable"
 )
+
+// signerChanged is the ID of a note, which is no finding: it never fails, and so takes no approval.
+const signerChanged = "signer-changed"
 
 // FindingIDs returns the ID of every kind of finding.
 func FindingIDs() []string {
 	return []string{
 		stillDeclared, namespaceChanged, sameCluster, halfDone, cannotTell, previewFailed, otherCluster, replaced, removed, hidden, notMoved,
-		noIdentifier, otherIdentifier, noProtect, contextNamespace, needsRepair, notRead, cannotWork,
+		ambientCluster, clusterDeleted, forgotten, insideRelease,
+		noIdentifier, otherIdentifier, noProtect, contextNamespace, needsRepair, notRead, cannotWork, deleteUnreachable,
 	}
 }
 
@@ -80,6 +89,8 @@ type Object struct {
 	HoldsData bool   `json:"holdsData,omitempty"`
 	// Successor is the resource that takes its place, or may, if that has another URN.
 	Successor urn `json:"successor,omitempty"`
+	// Contents are the objects inside a Helm release that the finding is about, each as KIND NAME.
+	Contents []string `json:"contents,omitempty"`
 
 	parent urn
 	// approvedAs are the resources whose names approve it: itself, its provider, its components and their successors.
@@ -97,6 +108,8 @@ func (f Finding) about(mentions ...mention) Finding {
 	return f
 }
 
+func (f Finding) hasCausesPerObject() bool { return f.ID == replaced || f.ID == clusterDeleted }
+
 // holdsData needs the objects sorted.
 func (f Finding) holdsData() bool {
 	return len(f.Objects) > 0 && f.Objects[0].HoldsData
@@ -107,25 +120,26 @@ type findingSet map[findingKey]*Finding
 
 type findingKey struct {
 	provider        urn
+	status          Status
 	id, detail, fix string
 }
 
 func (s findingSet) add(f Finding, provider urn, objects ...Object) {
-	key := findingKey{provider, f.ID, f.Detail, strings.Join(f.Fix, "\n")}
+	key := findingKey{provider, f.Status, f.ID, f.Detail, strings.Join(f.Fix, "\n")}
 	joined := s[key]
 	if joined == nil {
 		joined = &Finding{ID: f.ID, Status: f.Status, Provider: provider, Detail: f.Detail, Fix: f.Fix, detail: f.detail}
 		s[key] = joined
 	}
 	joined.Objects = append(joined.Objects, objects...)
-	if f.ID == replaced || joined.Fields == nil {
+	if f.hasCausesPerObject() || joined.Fields == nil {
 		joined.Fields = append(joined.Fields, f.Fields...)
 	}
 }
 
 func (s findingSet) list() (findings []Finding) {
 	for _, f := range s {
-		if f.ID == replaced { // Each object has causes of its own.
+		if f.hasCausesPerObject() {
 			f.Fields = slices.Compact(slices.Sorted(slices.Values(f.Fields)))
 		}
 		findings = append(findings, *f)

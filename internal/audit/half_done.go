@@ -37,7 +37,7 @@ func (p *preview) judgeOldCopy(old *workload, live *workloadStep) verdict {
 	if v, found := p.judgeClaims(old, nil); found {
 		return v
 	}
-	return verdict{Finding: finding(Note, replaced, "an earlier update replaced these objects, and this one deletes their old copies")}
+	return verdict{Finding: finding(Note, replaced, "an earlier update replaced these objects, and this one deletes their old copies"), toKeep: []string{backUp}}
 }
 
 // isUnreached reports whether a failed update replaced the workload's provider, and did not get to the workload.
@@ -57,6 +57,6 @@ func (p *preview) judgeUnreached(h handover) Finding {
 	case c.sameness == render.SameCluster:
 		return Finding{}
 	}
-	return finding(Warn, notMoved, what+", and this one records these objects under the new provider without creating them",
-		"if the cluster is another one, follow this update with `pulumi up --refresh`, and clear the old cluster by hand")
+	return finding(Fail, notMoved, what+", and this one records these objects under the new provider without creating them",
+		"approve this finding; if the cluster is another one, follow this update with `pulumi up --refresh`, and clear the old cluster by hand")
 }

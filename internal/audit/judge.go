@@ -1,9 +1,6 @@
 package audit
 
-import (
-	"cmp"
-	"slices"
-)
+import "slices"
 
 // verdict is the finding for one step, before it is joined with its like. One with no ID has nothing to report.
 type verdict struct {
@@ -12,62 +9,10 @@ type verdict struct {
 	successor *workload
 	// isHidden is set if the preview does not show what happens to the object.
 	isHidden bool
-}
-
-func (p *preview) report() Report {
-	p.declared, p.idleProviders = p.indexDeclarations(), p.findIdleProviders()
-	var summary Summary
-	summary.Stack, summary.Project, _, _ = p.stack.parts()
-	summary.Complete = p.showsSames()
-	findings := findingSet{}
-	record := func(op string, old *workload, v verdict) {
-		summary.count(op, v)
-		if v.ID != "" {
-			findings.add(v.Finding, old.provider.urn(), p.objectOf(old, v.successor))
-		}
-	}
-
-	type copyKey struct {
-		urn      urn
-		provider reference
-		id       string
-	}
-	byURN, replacedNow := map[urn]*workloadStep{}, map[copyKey]int{}
-	for _, s := range p.workloads {
-		if s.before == nil {
-			summary.Created++
-			continue
-		}
-		byURN[s.before.urn] = s
-		if s.op == "replace" {
-			replacedNow[copyKey{s.before.urn, s.before.provider, s.before.id}]++
-		}
-		if !p.stored[s.before.provider].onlyRenders() {
-			record(s.op, s.before, p.judge(s))
-		}
-	}
-	for _, old := range p.oldCopies {
-		if key := (copyKey{old.urn, old.provider, old.id}); replacedNow[key] > 0 {
-			replacedNow[key]-- // Its replace step has been judged.
-		} else if !old.retained && !p.stored[old.provider].onlyRenders() {
-			record("delete", old, p.judgeOldCopy(old, byURN[old.urn]))
-		}
-	}
-	for _, resource := range p.unexplained {
-		record("delete", &workload{urn: resource}, unexplained())
-	}
-	// Without --show-sames, the workloads that stay behind are not among the steps.
-	for instance, s := range p.providerSteps {
-		if s.op == "update" && !summary.Complete {
-			if f := p.change(handover{instance, s.to}).judgeKept(); f.ID != "" {
-				findings.add(f, instance.urn())
-			}
-		}
-	}
-	if failure, failed := p.failure(); failed {
-		findings.add(failure, "")
-	}
-	return Report{Input: Preview, Summary: &summary, Findings: findings.list(), Messages: p.ourMessages, PlanBreaks: p.allPlanBreaks()}
+	// contents are the objects inside a release that the finding is about.
+	contents []object
+	// toKeep are the steps that would keep the object. They are worth printing only if it holds data.
+	toKeep []string
 }
 
 // judge returns the one verdict on a step of a workload that exists.
@@ -119,14 +64,20 @@ func (s *workloadStep) followsProvider() bool {
 // judgeUpdate judges a workload that the preview leaves in place.
 func (p *preview) judgeUpdate(s *workloadStep) verdict {
 	if p.isUnreached(s) {
-		return verdict{Finding: p.judgeUnreached(s.handover())}
+		if f := p.judgeUnreached(s.handover()); f.ID != "" {
+			return verdict{Finding: f}
+		}
 	}
 	if p.isUnchecked(s.after) && !s.before.retained {
 		if v := p.judgeUnchecked(s); v.ID != "" {
 			return v
 		}
 	}
-	return verdict{Finding: p.change(s.handover()).judgeKept()}
+	kept := p.change(s.handover()).judgeKept()
+	if kept.ID == "" && s.isUpgrade() {
+		return p.judgeUpgrade(s)
+	}
+	return verdict{Finding: kept}
 }
 
 // judgeOwnReplacement judges a workload that is replaced although its provider's cluster entry does not ask for that.
@@ -143,33 +94,51 @@ func (p *preview) judgeOwnReplacement(s *workloadStep) verdict {
 			return v
 		}
 	}
-	var v verdict
-	var found bool
-	if inPlace {
-		v, found = p.judgeContents(old)
-	} else if v, found = p.judgeClaims(old, successor); !found {
-		v, found = p.judgeNamespaceMove(old, successor)
+	if !inPlace {
+		if v, found := p.judgeClaims(old, successor); found {
+			return v
+		}
+		if v, found := p.judgeNamespaceMove(old, successor); found {
+			return v
+		}
 	}
 	switch {
-	case found:
-		return v
-	case len(s.reasons) == 0 && s.op == "replace" && !s.deletesFirst && !successor.forcesReplacement:
+	case len(s.reasons) > 0 || s.op != "replace":
+	case s.deletesFirst:
+		if i := slices.IndexFunc(s.sources, func(source urn) bool { return p.deletedFirst[source] }); i >= 0 {
+			return replacedWithSource(s.sources[i], successor)
+		}
+	case !successor.forcesReplacement:
 		return unexplained()
 	}
-	return ownReplacement(successor, s.reasons...)
+	return ownReplacement(old, successor, s.reasons...)
 }
 
-func ownReplacement(successor *workload, fields ...string) verdict {
-	f := finding(Note, replaced, "a change to their own inputs deletes these objects and makes new ones")
+func ownReplacement(old, successor *workload, fields ...string) verdict {
+	f := finding(Note, replaced, "a change to their own inputs or options deletes these objects and makes new ones")
 	f.Fields = fields
-	return verdict{Finding: f, successor: successor}
+	keep := "undo the change that causes this"
+	if old.isAWSAuth() {
+		keep = "set enableConfigMapMutable: true on the provider, so that an edit of aws-auth locks nobody out"
+	}
+	return verdict{Finding: f, successor: successor, toKeep: []string{keep, backUp}}
+}
+
+// replacedWithSource is for what a replacement that deletes first takes with it. The engine goes by the dependencies in
+// the state, so dropping one takes an update of its own.
+func replacedWithSource(source urn, successor *workload) verdict {
+	return verdict{
+		Finding:   finding(Note, replaced, "these objects take an input from %s, which is deleted before it is made anew, so they are too").about(source),
+		successor: successor,
+		toKeep:    []string{undo, "give these objects that input without taking it from that resource" + alone, "make the change again"},
+	}
 }
 
 // judgeDeletion judges a workload that the preview deletes with no replacement.
 func (p *preview) judgeDeletion(old *workload) verdict {
 	for _, rule := range []func(*workload) (verdict, bool){
-		func(old *workload) (verdict, bool) { return p.judgeClaims(old, nil) },
 		p.judgeHiddenChild,
+		func(old *workload) (verdict, bool) { return p.judgeClaims(old, nil) },
 		p.judgeMoveToOtherCluster,
 		p.judgeRenamedByNamespace,
 		p.judgePossibleClaims,
@@ -178,22 +147,22 @@ func (p *preview) judgeDeletion(old *workload) verdict {
 			return v
 		}
 	}
-	return verdict{Finding: finding(Note, removed, "the program no longer declares these objects, so the update deletes them")}
+	return verdict{
+		Finding: finding(Note, removed, "the program no longer declares these objects, so the update deletes them"),
+		toKeep:  []string{howToRename(old), "to keep them outside the program, " + retainFirst, backUp},
+	}
 }
 
-// objectOf describes a workload for a report.
-func (p *preview) objectOf(old, successor *workload) Object {
-	o := Object{URN: old.urn, Kind: cmp.Or(old.kind, kindOfType(old.urn.kind())), HoldsData: old.holdsData()}
-	if !old.secretName && old.name != unknownValue && old.namespace != unknownValue {
-		o.Namespace, o.Name = old.namespace, old.name
-	}
-	o.approvedAs = append([]urn{old.urn, old.provider.urn()}, p.ancestors(old)...)
-	o.parent = old.parent
-	if successor != nil {
-		o.approvedAs = append(o.approvedAs, successor.urn, successor.provider.urn())
-		if successor.urn != old.urn {
-			o.Successor = successor.urn
-		}
-	}
-	return o
+// deletesWholeObject reports whether deleting a Patch deletes its object, as it does without server-side apply.
+func (p *preview) deletesWholeObject(patch *workload) bool {
+	after := p.newSideOf(patch.provider)
+	return !patch.retained && after != nil && after.serverSideApply.given() && after.serverSideApply.text != "true"
+}
+
+// patchedObjectDeleted fails whatever the kind: the program did not make the object, and so cannot make it again.
+func patchedObjectDeleted() Finding {
+	f := finding(Fail, removed, "these Patches are removed while enableServerSideApply is off, so the update deletes the whole objects that they patch",
+		"remove the Patches in one update, and turn enableServerSideApply off in the next")
+	f.Fields = []string{"enableServerSideApply"}
+	return f
 }

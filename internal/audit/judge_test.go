@@ -65,6 +65,18 @@ func TestEachLossOfAnObject(t *testing.T) {
 	sameName := fields{"metadata": fields{"name": "settings", "namespace": "default"}}
 	theChart := fields{"urn": chart, "custom": false}
 	child := with(old, "parent", chart)
+	claim, awsAuth := live("core/v1:PersistentVolumeClaim", "data", "default/data"), live(configMap, "auth", "kube-system/aws-auth")
+	read := with(live(configMap, "read", "default/settings"), "external", true, "inputs", nil)
+	typed := with(live("shop.io/v1:Site", "a", "default/a"), "urn", stackPrefix+"shop:shop.io/v1:Site::a")
+	cluster := fields{"urn": stackPrefix + "eks:index:Cluster$aws:eks/cluster:Cluster::prod", "custom": true, "provider": stackPrefix + "pulumi:providers:aws::default::5"}
+	releaseOf := func(kind, name string) fields {
+		return with(live(release, "r", "default/r"), "outputs", fields{"resourceNames": fields{kind: []string{name}}})
+	}
+	withSettings := releaseOf("ConfigMap/v1", "settings")
+	upgraded := func(state fields) fields { return stepOf("update", state, with(state, "id", "", "outputs", nil)) }
+	annotated := func(state fields, key, value string) fields {
+		return with(state, "outputs", fields{"metadata": fields{"annotations": fields{key: value}}})
+	}
 
 	for name, c := range map[string]struct {
 		steps      []fields
@@ -79,7 +91,7 @@ func TestEachLossOfAnObject(t *testing.T) {
 		"declared twice until now":     {[]fields{deleted(old), kept(live(configMap, "twin", "default/settings"))}, "fail still-declared", ""},
 		"imported under another name":  {[]fields{deleted(old), stepOf("import", nil, renamed)}, "fail still-declared", ""},
 		"another API version":          {[]fields{deleted(live("autoscaling/v1:Scaler", "a", "default/a")), created(declared("autoscaling/v2:Scaler", "a", "default/a"))}, "fail still-declared", ""},
-		"another group":                {[]fields{deleted(live("one.io/v1:Route", "a", "default/a")), created(declared("two.io/v1:Route", "a", "default/a"))}, "note removed", ""},
+		"another group":                {[]fields{deleted(live("one.io/v1:Route", "a", "default/a")), created(declared("two.io/v1:Route", "a", "default/a"))}, "fail removed", ""},
 		"cluster-wide, and renamed":    {[]fields{deleted(live("rbac/v1:ClusterRole", "a", "view")), created(declared("rbac/v1:ClusterRole", "b", "blue/view"))}, "fail still-declared", ""},
 		"its name goes to another":     {[]fields{stepOf("replace", old, declared(configMap, "old", "default/other"), "metadata.name"), created(renamed)}, "fail still-declared", ""},
 		"forced, with the delete last": {[]fields{stepOf("replace", with(old, "delete", true), old, "id")}, "fail still-declared", "deleteBeforeReplace: true"},
@@ -90,14 +102,51 @@ func TestEachLossOfAnObject(t *testing.T) {
 		"removed from one of two":      {[]fields{steady, second(there), deleted(old), kept(onSecond(live(configMap, "twin", "default/settings")))}, "note removed", ""},
 		"the same, told apart by UID":  {[]fields{deleted(withUID(old, "1")), kept(withUID(onSecond(live(configMap, "twin", "default/settings")), "2"))}, "note removed", ""},
 
-		"a Namespace that is in use":    {[]fields{deleted(live("core/v1:Namespace", "ns", "blue")), kept(live(configMap, "a", "blue/a"))}, "fail still-declared", "holds data"},
-		"a Namespace that is not":       {[]fields{deleted(live("core/v1:Namespace", "ns", "blue")), kept(old)}, "note removed", ""},
-		"a CRD that is in use":          {[]fields{deleted(with(live("apiextensions.k8s.io/v1:CustomResourceDefinition", "crd", "sites.shop.io"), "outputs", fields{"status": fields{"acceptedNames": fields{"kind": "Site"}}})), kept(live("shop.io/v1:Site", "a", "blue/a"))}, "fail still-declared", ""},
-		"out of a release":              {[]fields{deleted(with(live(release, "r", "default/r"), "outputs", fields{"resourceNames": fields{"ConfigMap/v1": []string{"settings"}}})), created(renamed)}, "fail still-declared", ""},
-		"perhaps into a release":        {[]fields{deleted(old), created(declared(release, "r", "default/settings"))}, "fail cannot-tell", "new Helm release"},
-		"named in a release's values":   {[]fields{deleted(old), created(with(declared(release, "r", ""), "inputs", fields{"values": fields{"fullnameOverride": "settings"}}))}, "fail cannot-tell", ""},
-		"open to adoption by a release": {[]fields{deleted(old), created(with(declared(release, "r", ""), "inputs", fields{"takeOwnership": true}))}, "fail cannot-tell", ""},
-		"beside an unrelated release":   {[]fields{deleted(old), created(declared(release, "r", "default/other"))}, "note removed", ""},
+		"now a Patch":                        {[]fields{deleted(old), created(declared(configMap+"Patch", "old", "default/settings"))}, "fail still-declared", "fix: set retainOnDelete"},
+		"still patched":                      {[]fields{deleted(old), kept(live(configMap+"Patch", "patch", "default/settings"))}, "fail still-declared", ""},
+		"now read":                           {[]fields{deleted(old), stepOf("read", nil, read)}, "fail still-declared", ""},
+		"read, and edited":                   {[]fields{stepOf("replace", old, old, "data.value"), stepOf("read", read, read)}, "note replaced", ""},
+		"a Patch, with no server-side apply": {[]fields{providerUpdate(here, with(here, "enableServerSideApply", false)), deleted(live(configMap+"Patch", "old", "default/settings"))}, "fail removed", "cause: enableServerSideApply"},
+
+		"a Namespace":                   {[]fields{deleted(live("core/v1:Namespace", "ns", "blue")), kept(old)}, "fail removed", "holds data"},
+		"a Namespace, mistyped":         {[]fields{stepOf("replace", live("core/v1:Namespace", "ns", "blue"), declared("core/v1:Namespace", "ns", "bleu"), "metadata.name")}, "fail replaced", "1. undo"},
+		"a claim, and a Service":        {[]fields{deleted(claim), deleted(live("core/v1:Service", "a", "default/a"))}, "fail removed, note removed", "add an alias"},
+		"a claim in a Chart":            {[]fields{deleted(with(claim, "parent", chart))}, "fail removed", "resourcePrefix to its old name, and name too"},
+		"a claim that moves":            {[]fields{steady, second(there), stepOf("replace", claim, onSecond(claim), "provider")}, "fail other-cluster", ""},
+		"a claim that follows a Secret": {[]fields{stepOf("replace", with(old, "pendingReplacement", true), old, "data"), stepOf("replace", with(claim, "pendingReplacement", true, "propertyDependencies", fields{"metadata": []any{old["urn"]}}), claim)}, "fail replaced, note replaced", `take an input from kubernetes:core/v1:ConfigMap "old"`},
+		"a custom resource of k8s.io":   {[]fields{deleted(live("snapshot.storage.k8s.io/v1:VolumeSnapshot", "a", "default/a"))}, "fail removed", ""},
+		"a built-in kind of k8s.io":     {[]fields{deleted(live("networking.k8s.io/v1:Ingress", "a", "default/a"))}, "note removed", ""},
+		"a typed CRD":                   {[]fields{deleted(typed)}, "fail removed", ""},
+		"a typed CRD's own provider":    {[]fields{deleted(with(typed, "provider", stackPrefix+"pulumi:providers:shop::main::4"))}, "fail removed", ""},
+		"made a typed CRD":              {[]fields{deleted(live("shop.io/v1:Site", "a", "default/a")), created(typed)}, "fail still-declared", ""},
+		"aws-auth":                      {[]fields{stepOf("replace", awsAuth, awsAuth, "data.mapRoles")}, "fail replaced", "enableConfigMapMutable"},
+
+		"out of a release that goes":            {[]fields{deleted(withSettings), created(renamed)}, "fail still-declared", ""},
+		"out of an upgraded release":            {[]fields{upgraded(withSettings), created(renamed)}, "fail still-declared", `has "ConfigMap settings", new resource "new"`},
+		"the same, adopted earlier":             {[]fields{upgraded(withSettings), kept(old)}, "fail still-declared", "resource-policy"},
+		"the same, and Helm keeps it":           {[]fields{upgraded(withSettings), kept(annotated(old, "helm.sh/resource-policy", "keep"))}, "", "No finding blocks"},
+		"patched and read in a release":         {[]fields{upgraded(withSettings), kept(live(configMap+"Patch", "patch", "default/settings")), stepOf("read", read, read)}, "", "A Helm release is upgraded"},
+		"in a release that stays":               {[]fields{kept(withSettings), deleted(old)}, "fail still-declared", ""},
+		"a release with a claim":                {[]fields{upgraded(releaseOf("PersistentVolumeClaim/v1", "data"))}, "warn inside-release", `has "PersistentVolumeClaim data"`},
+		"a release of unknown contents":         {[]fields{upgraded(live(release, "r", "default/r"))}, "warn inside-release", ""},
+		"annotated for a new release":           {[]fields{deleted(annotated(old, "meta.helm.sh/release-name", "r")), created(declared(release, "r", "default/r"))}, "fail cannot-tell", "may adopt"},
+		"annotated for an upgraded one":         {[]fields{deleted(annotated(old, "meta.helm.sh/release-name", "r")), upgraded(releaseOf("Service/v1", "web"))}, "fail cannot-tell", "may adopt"},
+		"open to adoption by a release":         {[]fields{deleted(old), created(with(declared(release, "r", ""), "inputs", fields{"takeOwnership": true}))}, "fail cannot-tell", ""},
+		"beside a release that cannot adopt it": {[]fields{deleted(old), created(declared(release, "r", "default/settings"))}, "note removed", ""},
+
+		"new to the default provider":   {[]fields{kept(old), created(onDefault(declared(configMap, "b", "default/b")))}, "fail ambient-cluster", "provider option"},
+		"moved to the default provider": {[]fields{stepOf("same", old, onDefault(old))}, "fail ambient-cluster", "1 object kept"},
+		"a Patch on the default one":    {[]fields{steady, created(onDefault(declared(configMap+"Patch", "b", "default/b")))}, "fail ambient-cluster", ""},
+		"only the default provider":     {[]fields{kept(onDefault(old)), created(onDefault(declared(configMap, "b", "default/b")))}, "", ""},
+		"already on the default one":    {[]fields{steady, kept(onDefault(old))}, "", ""},
+		"no kubeconfig any more":        {[]fields{providerUpdate(here, fields{"kubeconfig": nil}), kept(old), created(declared(configMap, "b", "default/b"))}, "fail ambient-cluster", `"b"`},
+		"KUBECONFIG in its place":       {[]fields{providerUpdate(identified, with(identified, "kubeconfig", "/home/ci/.kube/config"))}, "fail ambient-cluster", ""},
+		"onto a provider with none":     {[]fields{steady, second(nil), stepOf("same", old, onSecond(old))}, "fail ambient-cluster", ""},
+
+		"a cluster is replaced": {[]fields{stepOf("replace", cluster, cluster, "roleArn"), stepOf("delete-replaced", cluster, nil)}, "fail cluster-deleted", "cause: roleArn"},
+		"a cluster is removed":  {[]fields{deleted(with(cluster, "urn", stackPrefix+"aws-native:eks:Cluster::prod"))}, "fail cluster-deleted", "--allow cluster-deleted:prod"},
+		"a cluster is retained": {[]fields{deleted(with(cluster, "retainOnDelete", true))}, "", ""},
+		"a cluster is upgraded": {[]fields{stepOf("update", cluster, cluster)}, "", ""},
 
 		"the provider's namespace":   {[]fields{providerUpdate(here, with(here, "namespace", "blue")), stepOf("replace", old, inBlue, "metadata.namespace")}, "fail namespace-changed", "cause: namespace"},
 		"the context's namespace":    {[]fields{providerUpdate(here, contextInBlue), stepOf("replace", old, inBlue, "metadata.namespace")}, "fail namespace-changed", "cause: kubeconfig.namespace"},
@@ -108,17 +157,18 @@ func TestEachLossOfAnObject(t *testing.T) {
 		"either, on a default":       {[]fields{stepOf("replace", onDefault(old), onDefault(inBlue), "metadata.namespace")}, "fail cannot-tell", "namespace"},
 
 		"unchecked and unchanged":    {[]fields{providerUpdate(identified, unknownRole), unchecked(sameName)}, "", "1 object kept"},
-		"unchecked, with new data":   {[]fields{providerUpdate(identified, unknownRole), unchecked(with(sameName, "data", fields{"a": "b"}))}, "warn hidden", "1 hidden"},
+		"unchecked, with new data":   {[]fields{providerUpdate(identified, unknownRole), unchecked(with(sameName, "data", fields{"a": "b"}))}, "note replaced", "1 hidden"},
+		"unchecked, and a claim":     {[]fields{providerUpdate(identified, unknownRole), stepOf("update", claim, declared("core/v1:PersistentVolumeClaim", "data", unknownValue+"/data"))}, "fail hidden", ""},
 		"unchecked, with a new name": {[]fields{providerUpdate(identified, unknownRole), unchecked(fields{"metadata": fields{"name": "other"}})}, "note replaced", ""},
 		"unchecked, and a namespace": {[]fields{providerUpdate(identified, with(unknownRole, "namespace", "blue")), unchecked(fields{"metadata": fields{"name": "settings"}})}, "fail namespace-changed", ""},
-		"an unknown namespace":       {[]fields{providerUpdate(here, with(here, "namespace", unknownValue)), unchecked(fields{"metadata": fields{"name": "settings"}})}, "fail cannot-tell", ""},
+		"an unknown namespace":       {[]fields{providerUpdate(here, with(here, "namespace", unknownValue)), unchecked(fields{"metadata": fields{"name": "settings"}})}, "fail hidden", ""},
 		"a Chart that drops it":      {[]fields{steady, kept(theChart), deleted(child)}, "note removed", ""},
-		"a Chart under an unknown":   {[]fields{providerUpdate(identified, unknownRole), kept(theChart), deleted(child)}, "warn hidden", "`pulumi up --plan` will refuse"},
+		"a Chart under an unknown":   {[]fields{providerUpdate(identified, unknownRole), kept(theChart), deleted(child)}, "fail hidden", "`pulumi up --plan` will refuse"},
 		"the same, and removed":      {[]fields{providerUpdate(identified, unknownRole), deleted(theChart), deleted(child)}, "note removed", ""},
 		"the same, and renamed":      {[]fields{providerUpdate(identified, unknownRole), deleted(theChart), deleted(child), created(with(theChart, "urn", chart+"2"))}, "fail cannot-tell", `the new kubernetes:helm.sh/v4:Chart "chart2"`},
 		"an alias and a replacement": {[]fields{stepOf("replace", old, renamed, "data.value")}, "note replaced", "apply the alias in an update of its own"},
 
-		"another cluster, one identifier": {[]fields{providerUpdate(identified, with(there, "clusterIdentifier", "orchid")), kept(old)}, "warn not-moved", "clusterIdentifier is unchanged"},
+		"another cluster, one identifier": {[]fields{providerUpdate(identified, with(there, "clusterIdentifier", "orchid")), kept(old)}, "fail not-moved", "clusterIdentifier is unchanged"},
 		"a replacement with no reason":    {[]fields{stepOf("replace", old, old)}, "fail cannot-tell", ""},
 		"an operation of the future":      {[]fields{stepOf("evict", old, nil)}, "fail cannot-tell", ""},
 		"a deletion with no state":        {[]fields{{"op": "delete", "urn": old["urn"]}}, "fail cannot-tell", ""},
@@ -134,23 +184,17 @@ func TestEachLossOfAnObject(t *testing.T) {
 	}
 }
 
-func TestAChartWithAnUnknownValueSharesItsProvidersFate(t *testing.T) {
+func TestAChartWithAnUnknownValue(t *testing.T) {
 	here, newCA := using(entry(orchid, "orchid")), using(entry(orchid, "new"))
 	provider := providerState("k8s", "1", here)
-	second := func(inputs fields) fields { return kept(providerState("second", "2", inputs)) }
-	onSecond := kept(with(live("core/v1:ConfigMap", "b", "default/b"), "provider", providers+"second::2"))
 	for name, c := range map[string]struct {
 		steps []fields
 		want  string
 	}{
-		"it stays":                        {[]fields{kept(provider)}, "warn hidden"},
-		"a new CA":                        {[]fields{stepOf("replace", provider, providerState("k8s", "", newCA), "kubeconfig")}, "fail same-cluster"},
-		"another cluster":                 {[]fields{stepOf("replace", provider, providerState("k8s", "", using(entry(lily, "lily"))), "kubeconfig")}, "note other-cluster"},
-		"a namespace":                     {[]fields{providerUpdate(here, with(here, "namespace", "blue"))}, "fail namespace-changed"},
-		"a new provider":                  {[]fields{kept(provider), created(providerState("second", "", newCA))}, "fail cannot-tell"},
-		"an idle provider":                {[]fields{kept(provider), second(newCA)}, "fail cannot-tell"},
-		"an idle one for another cluster": {[]fields{kept(provider), second(using(entry(lily, "lily")))}, "warn hidden"},
-		"a second provider in use":        {[]fields{kept(provider), second(newCA), onSecond}, "warn hidden"},
+		"it stays":        {[]fields{kept(provider)}, "fail hidden"},
+		"a new CA":        {[]fields{stepOf("replace", provider, providerState("k8s", "", newCA), "kubeconfig")}, "fail same-cluster"},
+		"another cluster": {[]fields{stepOf("replace", provider, providerState("k8s", "", using(entry(lily, "lily"))), "kubeconfig")}, "fail hidden"},
+		"it is patched":   {[]fields{kept(provider), kept(live("core/v1:ConfigMapPatch", "patch", "default/a"))}, "fail hidden"},
 	} {
 		preview := previewOf(append(c.steps, deleted(with(live("core/v1:ConfigMap", "a", "default/a"), "parent", chart)))...)
 		preview["diagnostics"] = []fields{{"urn": chart, "severity": "warning", "message": "warning: Input properties have unknown values. Preview is incomplete.\n"}}

@@ -3,6 +3,7 @@ package audit
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/ascii"
@@ -20,7 +21,7 @@ func (r Report) WriteMarkdown(w io.Writer) error {
 		m.paragraph(line)
 	}
 	m.list("-", r.providerLines(s))
-	for _, f := range r.Findings {
+	for _, f := range slices.Concat(r.Findings, r.Notes) {
 		m.paragraph("### " + f.label() + ": " + code(f.ID) + f.subject(" on ", s))
 		detail := f.detail.in(s)
 		m.paragraph(strings.ToUpper(detail[:1]) + detail[1:] + ".")

@@ -34,6 +34,12 @@ func (p *preview) judgeNamespaceMove(old, successor *workload) (verdict, bool) {
 	return v, true
 }
 
+// mayLeave reports whether there is reason to fear for objects in a provider's namespace, when its new one is unknown.
+// Most kubeconfigs set no namespace, so an unknown one is no reason for the objects in "default".
+func mayLeave(namespace string, after *provider) bool {
+	return namespace != "default" || after != nil && after.namespace.given()
+}
+
 // keepsItsNamespace reports whether a provider's namespace is proved to stay, even if the input does not show it.
 func (p *preview) keepsItsNamespace(h handover) bool {
 	if !h.from.sameInstance(h.to) || h.from.urn().isNeverShown() {
@@ -84,7 +90,7 @@ func (p *preview) judgeRenamedByNamespace(old *workload) (verdict, bool) {
 			return v, true
 		}
 		if inComponent && successor.parent == old.parent {
-			return ownReplacement(successor, "metadata.namespace"), true
+			return ownReplacement(old, successor, "metadata.namespace"), true
 		}
 	}
 	return verdict{}, false

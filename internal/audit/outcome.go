@@ -13,8 +13,9 @@ type outcome struct {
 	// summary is Pulumi's count of each operation, and listed our own count of the steps.
 	summary, listed map[string]int
 
-	failed, protected bool
-	firstFailure      urn
+	// replacesProtected and deletesProtected say why it failed, if protect is the cause.
+	failed, replacesProtected, deletesProtected bool
+	firstFailure                                urn
 	// wroteToStderr and reachedResource are for neverStarted.
 	wroteToStderr, reachedResource bool
 }
@@ -30,7 +31,8 @@ func (o *outcome) addDiagnostic(d diagnostic) {
 		return
 	}
 	o.failed = true
-	o.protected = o.protected || strings.Contains(d.Message, "marked for protection") || strings.Contains(d.Message, "it is protected")
+	o.replacesProtected = o.replacesProtected || strings.Contains(d.Message, "marked for protection")
+	o.deletesProtected = o.deletesProtected || strings.Contains(d.Message, "it is protected")
 	if o.firstFailure == "" {
 		o.firstFailure = d.URN
 	}
@@ -64,6 +66,7 @@ func (o *outcome) disagrees() bool {
 // or a plugin printed.
 func (o *outcome) failure() (f Finding, failed bool) {
 	const seeWhy = "run `pulumi preview` to see the error"
+	const liftProtect = "lift protect only when audit reports no other failure, and you mean to delete what it lists"
 	failure := sentence{words: "the preview failed"}
 	if o.firstFailure != "" {
 		failure = sentence{"the preview failed at %s", []mention{o.firstFailure}}
@@ -72,9 +75,11 @@ func (o *outcome) failure() (f Finding, failed bool) {
 		return finding(Fail, previewFailed, "%s"+how, fix...).about(failure), true
 	}
 	switch {
-	case o.protected:
-		return because(", because it would replace or delete a protected resource",
-			"lift protect only when audit reports no other failure, and you mean to delete what it lists")
+	case o.deletesProtected:
+		return because(", because it would delete a protected resource",
+			"if you renamed that resource or gave it another parent, add an alias for the old one", "otherwise, "+liftProtect)
+	case o.replacesProtected:
+		return because(", because it would replace or delete a protected resource", liftProtect)
 	case o.failed, o.neverStarted():
 		return because(", so it does not show all that an update would do", seeWhy)
 	case len(o.listed) == 0 && len(o.summary) == 0:

@@ -29,7 +29,7 @@ func (p *preview) allPlanBreaks() []PlanBreak {
 		}
 	}
 	for _, component := range components {
-		if p.hiding(component) != notHiding {
+		if p.hides(component) {
 			breaks = append(breaks, PlanBreak{component, hidingBreaksPlan})
 		}
 	}

@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -27,6 +28,15 @@ type workloadStep struct {
 	reasons       []string
 	// createsFirst and deletesFirst give the order of a replacement.
 	createsFirst, deletesFirst bool
+	// sources are the resources that its inputs came from, if it is replaced for no reason of its own.
+	sources []urn
+}
+
+// latest returns the workload as the update leaves it, or as it was if the update deletes it.
+func (s *workloadStep) latest() *workload { return cmp.Or(s.after, s.before) }
+
+func (s *workloadStep) isUpgrade() bool {
+	return s.op == "update" && s.before != nil && s.before.kind == releaseKind
 }
 
 func (s *workloadStep) handover() handover { return handover{s.before.provider, s.after.provider} }
@@ -46,18 +56,28 @@ type preview struct {
 	byDefault     *provider
 	providerSteps map[reference]providerStep
 	// replacements holds the reasons and the old instance of each provider that is replaced.
-	replacements  map[urn]replacement
-	newProviders  []urn
-	idleProviders []reference
-	// inUse holds the instances that have workloads now, and inUseAfter those that visibly have some after the update.
-	inUse, inUseAfter map[reference]bool
-	changes           map[handover]*change
+	replacements map[urn]replacement
+	// newProviders are those that the update creates, and lostKubeconfigs those that it leaves without their kubeconfig.
+	newProviders, lostKubeconfigs map[urn]bool
+	hasExplicitProvider           bool
+	// inUse holds the instances that have workloads now.
+	inUse   map[reference]bool
+	changes map[handover]*change
 
-	workloads []*workloadStep
+	// workloads own their objects, and references patch or read them.
+	workloads, references []*workloadStep
 	// oldCopies are the workloads that are deleted as part of a replacement, be it this update's or an earlier one's.
 	oldCopies []*workload
 	// unexplained are Kubernetes resources whose steps audit cannot read.
 	unexplained []urn
+	// refreshed holds the workloads that a refresh reads, and forgotten those that it drops as their cluster is unreachable.
+	refreshed map[urn]*workload
+	forgotten map[urn]bool
+	// deletedFirst holds the resources of any provider that are deleted before they are made anew.
+	deletedFirst    map[urn]bool
+	deletedClusters map[urn]clusterStep
+	handout
+	kubeconfigChanges bool
 	tree
 	declared *declarations
 
@@ -78,7 +98,8 @@ func newPreview() *preview {
 	return &preview{
 		stored: map[reference]*provider{}, planned: map[urn]*provider{}, byDefault: newProvider(&resource{}, Preview),
 		providerSteps: map[reference]providerStep{}, replacements: map[urn]replacement{},
-		inUse: map[reference]bool{}, inUseAfter: map[reference]bool{}, changes: map[handover]*change{},
+		newProviders: map[urn]bool{}, lostKubeconfigs: map[urn]bool{}, inUse: map[reference]bool{}, changes: map[handover]*change{},
+		refreshed: map[urn]*workload{}, forgotten: map[urn]bool{}, deletedFirst: map[urn]bool{}, deletedClusters: map[urn]clusterStep{},
 		tree: newTree(), outcome: outcome{listed: map[string]int{}},
 	}
 }
@@ -92,6 +113,9 @@ func (p *preview) addConfig(key string, value jsontext.Value) {
 func (p *preview) addDiagnostic(d diagnostic) {
 	p.outcome.addDiagnostic(d)
 	p.tree.addDiagnostic(d)
+	if strings.Contains(d.Message, "`deleteUnreachable` option is enabled") {
+		p.forgotten[d.URN] = true
+	}
 	if message, ok := ourMessage(d); ok {
 		p.ourMessages = append(p.ourMessages, message)
 	}
@@ -100,10 +124,24 @@ func (p *preview) addDiagnostic(d diagnostic) {
 func (p *preview) addStep(s step) {
 	p.stack = s.URN
 	p.outcome.addStep(s)
+	p.addCluster(s)
+	if s.OldState != nil {
+		p.handout.add(s.OldState)
+		p.kubeconfigChanges = p.kubeconfigChanges || s.URN.kind() == kubeconfigType && s.Op != "same" && s.Op != "refresh"
+	}
 	switch s.Op {
-	case "refresh", "read", "read-replacement", "discard", "discard-replaced", "remove-pending-replace":
+	case "discard", "discard-replaced", "remove-pending-replace":
+		return
+	case "refresh":
 		if s.URN.isProvider() && s.OldState != nil {
 			p.stored[s.OldState.reference()] = newProvider(s.OldState, Preview)
+		}
+		p.refreshed[s.URN] = newWorkload(s.URN, s.OldState)
+		return
+	case "read", "read-replacement":
+		if w := newWorkload(s.URN, s.NewState); w != nil && w.name != unknownValue {
+			w.role = reads
+			p.references = append(p.references, &workloadStep{op: s.Op, after: w})
 		}
 		return
 	case "create-replacement", "import-replacement": // Each has a replace step too.
@@ -112,6 +150,9 @@ func (p *preview) addStep(s step) {
 	case "delete-replaced":
 		p.showsReplacementSteps = true
 	case "replace":
+		if s.OldState != nil && s.OldState.PendingReplacement {
+			p.deletedFirst[s.OldState.URN] = true
+		}
 		// A deletion that comes first is planned under the new URN and made under the old one. One that comes last is not.
 		if s.OldState != nil && s.OldState.URN != "" && s.OldState.URN != s.URN && !s.OldState.Delete {
 			p.planBreaks = append(p.planBreaks, PlanBreak{s.URN, aliasBreaksPlan})
@@ -129,13 +170,17 @@ func (p *preview) addProvider(s step) {
 	if s.NewState != nil {
 		p.planned[s.URN] = newProvider(s.NewState, Preview)
 		p.anyUnknownProvider = p.anyUnknownProvider || p.planned[s.URN].unknownConfig
+		p.hasExplicitProvider = p.hasExplicitProvider || !p.planned[s.URN].onlyRenders()
 	}
 	if s.OldState == nil {
-		p.newProviders = append(p.newProviders, s.URN)
+		p.newProviders[s.URN] = true
 		return
 	}
 	instance := s.OldState.reference()
 	p.stored[instance] = newProvider(s.OldState, Preview)
+	if s.NewState != nil && losesKubeconfig(p.stored[instance], p.planned[s.URN]) {
+		p.lostKubeconfigs[s.URN] = true
+	}
 	switch s.Op {
 	case "replace":
 		p.replacements[s.URN] = replacement{instance, s.ReplaceReasons}
@@ -150,23 +195,31 @@ func (p *preview) addProvider(s step) {
 }
 
 func (p *preview) addWorkload(s step) {
-	w := &workloadStep{op: s.Op, before: newWorkload(s.URN, s.OldState), after: newWorkload(s.URN, s.NewState), reasons: s.ReplaceReasons}
-	if w.before != nil {
-		w.createsFirst, w.deletesFirst = s.OldState.Delete, s.OldState.PendingReplacement
+	before, after := newWorkload(s.URN, s.OldState), newWorkload(s.URN, s.NewState)
+	for _, w := range []*workload{before, after} {
+		if w != nil && !p.hasExplicitProvider {
+			p.hasExplicitProvider = !w.provider.urn().isDefault() && !p.newSideOf(w.provider).onlyRenders()
+		}
 	}
+	if patch := (workloadStep{op: s.Op, before: before.as(patches), after: after.as(patches)}); patch.latest() != nil {
+		p.references = append(p.references, &patch)
+	}
+	w := &workloadStep{op: s.Op, before: before.as(owns), after: after.as(owns), reasons: s.ReplaceReasons}
 	switch {
-	case w.before == nil && s.Op != "create" && s.Op != "import" && s.Op != "same" && s.Op != "update" && lacksOldState(s):
+	case before == nil && s.Op != "create" && s.Op != "import" && s.Op != "same" && s.Op != "update" && lacksOldState(s):
 		p.unexplained = append(p.unexplained, s.URN)
-	case w.before == nil && w.after == nil:
-	case s.Op == "delete-replaced" && w.before != nil:
+	case w.latest() == nil:
+	case w.before == nil:
+		p.workloads = append(p.workloads, w)
+	case s.Op == "delete-replaced":
 		p.oldCopies = append(p.oldCopies, w.before)
 	default:
-		p.workloads = append(p.workloads, w)
-		if w.before != nil {
-			p.inUse[w.before.provider] = true
-		}
-		if w.after != nil {
-			p.inUseAfter[w.after.provider] = true
+		p.workloads, p.inUse[w.before.provider] = append(p.workloads, w), true
+		w.createsFirst, w.deletesFirst = s.OldState.Delete, s.OldState.PendingReplacement
+		if s.Op == "replace" && len(w.reasons) == 0 {
+			for _, list := range members(s.OldState.PropertyDependencies) {
+				w.sources = append(w.sources, dependenciesOf(list)...)
+			}
 		}
 	}
 }
@@ -175,7 +228,7 @@ func (p *preview) addWorkload(s step) {
 // a state that it fails to write.
 func lacksOldState(s step) bool {
 	old := s.OldState
-	return strings.HasPrefix(s.URN.kind(), kubernetesPackage) && (old == nil || !old.isComponent() && !old.External && old.Provider == "")
+	return (s.URN.isOfKubernetes() || s.URN.isTypedCRD()) && (old == nil || !old.isComponent() && !old.External && old.Provider == "")
 }
 
 // newSideOf returns what the program makes of a provider, or nil if the input does not show that.
@@ -199,6 +252,7 @@ func (p *preview) change(h handover) *change {
 		c := newChange(h, p.stored[h.from], p.planned[h.to.urn()], missingFlags)
 		replacement, isReplaced := p.replacements[h.to.urn()]
 		c.reasons, c.halfDone = replacement.reasons, isReplaced && c.sameProvider() && replacement.of != h.from
+		c.renamed = p.newProviders[h.to.urn()] && p.providerSteps[h.from].op == "delete"
 		p.changes[h] = c
 	}
 	return p.changes[h]

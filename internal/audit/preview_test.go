@@ -98,6 +98,50 @@ func TestWhichStepsCount(t *testing.T) {
 	}
 }
 
+func TestANewSignerIsNotedAndNeverFails(t *testing.T) {
+	const deployer = "arn:aws:iam::111122223333:role/deployer"
+	as := func(user fields) fields { return fields{"kubeconfig": encode(config(entry(orchid, "orchid"), user))} }
+	withRole := as(exec(authenticator.ExecV1Beta1, "--role-arn", deployer))
+	for name, c := range map[string]struct {
+		before, after fields
+		says          string
+	}{
+		"the role is forgotten": {withRole, as(healthyUser()), "and role " + deployer + " now, and with "},
+		"a stored token":        {as(fields{"token": "hunter22"}), withRole, "credentials that the kubeconfig holds now"},
+		"another spelling":      {withRole, as(exec(authenticator.ExecV1, "--role", deployer, "--region", "eu-west-1")), ""},
+	} {
+		report := runWith(t, Policy{Strict: true}, previewOf(providerUpdate(c.before, c.after)))
+		assert.False(t, report.Failed(), name)
+		assert.Equal(t, c.says != "", len(report.Notes) == 1, name)
+		assert.Contains(t, text(t, report), c.says, name)
+		assert.NotContains(t, text(t, report)+encode(report), "hunter22")
+	}
+}
+
+func TestNothingIsPromisedOfAKubeconfigThatLeavesTheStack(t *testing.T) {
+	kubeconfig, provider := fields{"urn": stackPrefix + kubeconfigType + "::prod"}, kept(providerState("k8s", "1", nil))
+	changed := stepOf("update", kubeconfig, kubeconfig)
+	exports := func(value any) fields { return kept(fields{"urn": root, "outputs": fields{"value": value}}) }
+	parameter := fields{"urn": stackPrefix + "aws:ssm/parameter:Parameter::p", "propertyDependencies": fields{"value": []any{kubeconfig["urn"]}}}
+	document := using(entry(orchid, "orchid"))["kubeconfig"]
+	for name, c := range map[string]struct {
+		steps    []fields
+		promises bool
+	}{
+		"it stays inside":      {[]fields{exports("https://example.com"), changed, provider}, true},
+		"it does not change":   {[]fields{exports(document), kept(kubeconfig), provider}, true},
+		"an output":            {[]fields{exports(document), changed, provider}, false},
+		"a secret output":      {[]fields{exports(hiddenValue), changed, provider}, false},
+		"another resource":     {[]fields{changed, provider, stepOf("update", parameter, parameter)}, false},
+		"no provider takes it": {[]fields{changed}, false},
+		"a function makes it":  {[]fields{exports(document), provider}, false},
+	} {
+		printed := text(t, run(t, previewOf(c.steps...)))
+		assert.Equal(t, c.promises, strings.Contains(printed, "deletes no Kubernetes object"), name)
+		assert.Equal(t, !c.promises, strings.Contains(printed, "Other stacks"), name)
+	}
+}
+
 func TestAFailedPreviewFailsAndIsNotQuoted(t *testing.T) {
 	diagnostics := []fields{{"severity": "warning", "message": "a warning"}}
 	assert.False(t, run(t, fields{"diagnostics": diagnostics, "changeSummary": fields{"same": 1}}).Failed())

@@ -25,10 +25,13 @@ type provider struct {
 	protect, superseded bool
 
 	kubeconfig, identifier, context, cluster, namespace, renderTo setting
+	serverSideApply, deleteUnreachable                            setting
 	// unknownConfig is set if any input is unknown. The engine then previews its resources without asking it.
 	unknownConfig bool
-	// fromOurKubeconfig is set if its kubeconfig comes from a Kubeconfig resource, which never sets a namespace.
-	fromOurKubeconfig bool
+	// sources are the resources that its kubeconfig comes from.
+	sources []urn
+	// isTrusted is set if one of those is a Kubeconfig that takes it to have an identifier.
+	isTrusted bool
 
 	// target returns what its kubeconfig selects, or why that cannot be read.
 	target func() (target, *doubt)
@@ -38,6 +41,7 @@ type provider struct {
 type target struct {
 	render.Destination
 	contextNamespace string
+	user             kubeconfig.User
 }
 
 // doubt is why something cannot be told, and what to do about that.
@@ -51,10 +55,7 @@ func newProvider(r *resource, source Input) *provider {
 	for key, value := range members(r.Inputs) {
 		p.set(key, value)
 	}
-	sources := stringsOf(member(r.PropertyDependencies, "kubeconfig"))
-	p.fromOurKubeconfig = len(sources) > 0 && !slices.ContainsFunc(sources, func(source string) bool {
-		return urn(source).kind() != "eksauth:index:Kubeconfig"
-	})
+	p.sources = dependenciesOf(member(r.PropertyDependencies, "kubeconfig"))
 	return p
 }
 
@@ -62,6 +63,7 @@ func (p *provider) set(input string, value jsontext.Value) {
 	if judged := map[string]*setting{
 		"kubeconfig": &p.kubeconfig, "clusterIdentifier": &p.identifier, "context": &p.context, "cluster": &p.cluster,
 		"namespace": &p.namespace, "renderYamlToDirectory": &p.renderTo,
+		"enableServerSideApply": &p.serverSideApply, "deleteUnreachable": &p.deleteUnreachable,
 	}[input]; judged != nil {
 		*judged = settingOf(value)
 	}
@@ -76,12 +78,8 @@ func (p *provider) readTarget() (t target, why *doubt) {
 	if err != nil && selected.Cluster.Value.Server == "" {
 		return t, &doubt{"a kubeconfig does not load, or does not say which cluster to use", compareByHand}
 	}
-	t.Entry, t.contextNamespace = selected.Cluster.Value, selected.Context.Value.Namespace
-	if exec := selected.User.Value.Exec; exec != nil {
-		if invocation, err := authenticator.ParseExec(*exec); err == nil {
-			t.SignedName = invocation.SignedName()
-		}
-	}
+	t.Entry, t.contextNamespace, t.user = selected.Cluster.Value, selected.Context.Value.Namespace, selected.User.Value
+	t.SignedName = authenticator.ReadBlock(t.user.Exec).SignedName()
 	return t, nil
 }
 
@@ -93,7 +91,9 @@ func (p *provider) defaultNamespace() string {
 	if p.namespace.given() {
 		return p.namespace.text
 	}
-	if t, why := p.target(); why == nil || p.fromOurKubeconfig {
+	// A Kubeconfig resource never sets a namespace.
+	fromKubeconfig := len(p.sources) > 0 && !slices.ContainsFunc(p.sources, func(source urn) bool { return source.kind() != kubeconfigType })
+	if t, why := p.target(); why == nil || fromKubeconfig {
 		return cmp.Or(t.contextNamespace, "default")
 	}
 	return unknownValue

@@ -1,9 +1,12 @@
 package audit
 
 import (
+	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -11,6 +14,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/secret"
 )
 
 // maxItemBytes bounds the memory that reading takes. The input as a whole has no limit.
@@ -58,6 +62,11 @@ func read(input io.Reader, planned *preview, stored *export) (Input, error) {
 		}
 		return s.skip()
 	})
+	if !isPreview && !isExport && !errors.Is(err, errEvents) {
+		if before := textBeforeJSON(s.head); before != nil {
+			return "", before
+		}
+	}
 	if err != nil {
 		return "", s.explain(err)
 	}
@@ -80,12 +89,16 @@ type stream struct {
 	decoder *jsontext.Decoder
 	// allowance is what the current item may still take.
 	allowance *io.LimitedReader
+	// head is how the input starts.
+	head []byte
 }
 
 func newStream(input io.Reader) *stream {
 	// Windows PowerShell's > writes UTF-16.
-	text := &io.LimitedReader{R: transform.NewReader(input, unicode.BOMOverride(transform.Nop)), N: maxItemBytes}
-	return &stream{decoder: jsontext.NewDecoder(text, asPulumiWrites()), allowance: text}
+	buffered := bufio.NewReaderSize(transform.NewReader(input, unicode.BOMOverride(transform.Nop)), 64<<10)
+	head, _ := buffered.Peek(buffered.Size()) // The decoder meets any error again.
+	text := &io.LimitedReader{R: buffered, N: maxItemBytes}
+	return &stream{decoder: jsontext.NewDecoder(text, asPulumiWrites()), allowance: text, head: bytes.Clone(head)}
 }
 
 func asPulumiWrites() jsontext.Options {
@@ -142,6 +155,26 @@ func each[T any](s *stream, use func(T)) error {
 		use(item)
 		return nil
 	})
+}
+
+// textBeforeJSON returns an error if a later line of the input starts an object, as when a script logs to standard output.
+// It quotes the first few words, up to one that has a digit or is long, as a key or a password would.
+func textBeforeJSON(head []byte) error {
+	const mostWords, longestWord = 6, 20
+	before, _, found := strings.Cut(strings.TrimSpace(string(head)), "\n{")
+	if !found {
+		return nil
+	}
+	line, _, _ := strings.Cut(before, "\n")
+	var start []string
+	for _, word := range strings.Fields(new(secret.Redactor).Text(line)) {
+		if len(start) == mostWords || len(word) > longestWord || strings.ContainsAny(word, "0123456789=") {
+			break
+		}
+		start = append(start, word)
+	}
+	return problem.New(fmt.Sprintf("other text comes before the JSON; it starts %q", strings.Join(append(start, "..."), " ")),
+		"send that text to standard error, and "+rightInput)
 }
 
 // explain rewords the decoder's errors, which can quote the input.

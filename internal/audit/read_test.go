@@ -18,10 +18,13 @@ func dangerousPreview() string {
 
 func TestInputThatIsRefused(t *testing.T) {
 	for input, want := range map[string]string{
-		"":                                      "is empty",
-		" \r\n":                                 "is empty",
-		"Previewing update (dev):":              "not JSON",
-		`{"steps": [{}], hunter22}`:             "not JSON",
+		"":                          "is empty",
+		" \r\n":                     "is empty",
+		"Previewing update (dev):":  "not JSON",
+		`{"steps": [{}], hunter22}`: "not JSON",
+		"Logging in using access token from PULUMI_ACCESS_TOKEN\n{}": `before the JSON; it starts "Logging in using access token from ..."`,
+		"\r\n[db] connecting with hunter22\r\n{\r\n}":                `it starts "[db] connecting with ..."`,
+		`{"level": "info", "password": "hunter22"}` + "\n{}":         "before the JSON",
 		`{}`:                                    "neither",
 		`null`:                                  "neither",
 		`[1]`:                                   "neither",

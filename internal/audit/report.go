@@ -23,17 +23,21 @@ type Report struct {
 
 	// Only a preview has these.
 	Summary    *Summary    `json:"summary,omitempty"`
+	Notes      []Finding   `json:"notes,omitempty"`
 	Messages   []Message   `json:"messages,omitempty"`
 	PlanBreaks []PlanBreak `json:"planBreaks,omitempty"`
 
+	// Unexamined says what the input leaves out, although it bears on the verdict.
+	Unexamined []string `json:"unexamined,omitempty"`
 	// UnusedApprovals are the values of --allow that match no finding.
 	UnusedApprovals []string `json:"unusedAllows,omitempty"`
 }
 
 // Provider is a Kubernetes provider in a stack.
 type Provider struct {
-	URN       urn `json:"urn"`
-	Workloads int `json:"workloads"`
+	URN           urn  `json:"urn"`
+	Workloads     int  `json:"workloads"`
+	HasIdentifier bool `json:"hasClusterIdentifier"`
 }
 
 // Summary says what was examined, and counts its Kubernetes objects by what the update does to them.
@@ -53,7 +57,7 @@ func (s *Summary) count(op string, v verdict) {
 	switch {
 	case v.isHidden:
 		s.Hidden++
-	case v.ID == "" || v.ID == notMoved || op != "delete" && op != "replace" && v.successor == nil:
+	case v.ID == "" || op != "delete" && op != "replace" && (v.successor == nil || v.contents != nil):
 		s.Kept++
 	case op == "delete" && (v.successor == nil || v.ID == stillDeclared || v.ID == cannotTell):
 		s.Removed++

@@ -7,8 +7,9 @@ import (
 )
 
 const (
-	providerType = "pulumi:providers:kubernetes"
-	stackType    = "pulumi:pulumi:Stack"
+	providerType   = "pulumi:providers:kubernetes"
+	kubeconfigType = "eksauth:index:Kubeconfig"
+	stackType      = "pulumi:pulumi:Stack"
 	// kubernetesPackage starts the type of each resource and component of the Kubernetes provider.
 	kubernetesPackage = "kubernetes:"
 )
@@ -36,6 +37,16 @@ func (u urn) name() string {
 	_, _, _, name := u.parts()
 	return name
 }
+
+// isTypedCRD reports whether the type is PACKAGE:GROUP/VERSION:KIND for a custom resource, whatever the package is called.
+// No cloud provider's module has a dot before its version.
+func (u urn) isTypedCRD() bool {
+	_, rest, _ := strings.Cut(u.kind(), ":")
+	group, version, _ := strings.Cut(rest, "/v")
+	return strings.Contains(group, ".") && version != "" && '0' <= version[0] && version[0] <= '9'
+}
+
+func (u urn) isOfKubernetes() bool { return strings.HasPrefix(u.kind(), kubernetesPackage) }
 
 func (u urn) isProvider() bool { return u.kind() == providerType }
 
@@ -92,7 +103,15 @@ func (r *resource) reference() reference { return reference(string(r.URN) + "::"
 
 func (r *resource) isComponent() bool { return r != nil && r.Custom != nil && !*r.Custom }
 
-// isWorkload reports whether a Kubernetes provider manages the resource.
-func (r *resource) isWorkload() bool {
-	return r != nil && !r.External && !r.isComponent() && r.Provider.urn().isProvider()
+// isKubernetes reports whether the resource stands for a Kubernetes object.
+func (r *resource) isKubernetes() bool {
+	return r != nil && !r.isComponent() && (r.Provider.urn().isProvider() || r.Provider != "" && r.URN.isTypedCRD())
+}
+
+// dependenciesOf returns the resources that an input comes from.
+func dependenciesOf(list jsontext.Value) (sources []urn) {
+	for _, source := range stringsOf(list) {
+		sources = append(sources, urn(source))
+	}
+	return sources
 }

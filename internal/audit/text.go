@@ -3,6 +3,7 @@ package audit
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -25,7 +26,7 @@ func (r Report) WriteText(w io.Writer) error {
 	if len(r.Providers) > 0 {
 		add(strings.Join(r.providerLines(s), "\n"))
 	}
-	for _, f := range r.Findings {
+	for _, f := range slices.Concat(r.Findings, r.Notes) {
 		lines := []string{f.Detail}
 		for _, object := range f.objectLines(s) {
 			lines = append(lines, "- "+object)
@@ -91,6 +92,9 @@ func (f Finding) objectLines(s style) []string {
 		if o.HoldsData {
 			notes = append(notes, "holds data")
 		}
+		if len(o.Contents) > 0 {
+			notes = append(notes, "has "+strings.Join(shortened(o.Contents, s.name), " and "))
+		}
 		if o.Successor != "" {
 			notes = append(notes, "new resource "+s.name(o.Successor.name()))
 		}
@@ -103,7 +107,11 @@ func (f Finding) objectLines(s style) []string {
 
 func (r Report) providerLines(s style) (lines []string) {
 	for _, p := range r.Providers {
-		lines = append(lines, p.URN.in(s)+": "+plural(p.Workloads, "workload"))
+		identifier := "has no clusterIdentifier"
+		if p.HasIdentifier {
+			identifier = "has a clusterIdentifier"
+		}
+		lines = append(lines, p.URN.in(s)+": "+plural(p.Workloads, "workload")+", "+identifier)
 	}
 	return lines
 }
@@ -118,9 +126,9 @@ func (s style) planBreak(b PlanBreak) string { return b.URN.in(s) + ": " + b.Cau
 func (r Report) closing(s style) (lines []string) {
 	if r.Input == Export {
 		if len(r.Providers) == 0 && len(r.Findings) == 0 {
-			return []string{"The stack has no Kubernetes provider for EKS."}
+			return append(r.Unexamined, "The stack has no Kubernetes provider for EKS.")
 		}
-		return []string{plural(r.count(Fail), "failure") + ", " + plural(r.count(Warn), "warning") + "."}
+		return append(r.Unexamined, plural(r.count(Fail), "failure")+", "+plural(r.count(Warn), "warning")+".")
 	}
 	if n := r.Summary; n.Stack != "" {
 		line := fmt.Sprintf("Stack %s of project %s: %s kept, %d created, %d replaced, %d removed",
@@ -133,10 +141,11 @@ func (r Report) closing(s style) (lines []string) {
 			lines = append(lines, "Unchanged objects were not examined: add "+showSames+" to the preview.")
 		}
 	}
+	lines = append(lines, r.Unexamined...)
 	switch {
 	case r.Failed():
 		return append(lines, "Do not run this update.")
-	case len(r.Findings) > 0:
+	case len(r.Findings) > 0 || len(r.Unexamined) > 0:
 		return append(lines, "No finding blocks this update.")
 	}
 	return append(lines, "This update deletes no Kubernetes object.")

@@ -75,8 +75,9 @@ type setting struct {
 	unknown, hidden bool
 }
 
-func (s setting) given() bool    { return s.text != "" }
-func (s setting) readable() bool { return !s.unknown && !s.hidden }
+func (s setting) given() bool     { return s.text != "" }
+func (s setting) mayBeTrue() bool { return s.given() && s.text != "false" }
+func (s setting) readable() bool  { return !s.unknown && !s.hidden }
 
 // maxTreeBytes bounds a value that is decoded into maps and slices, which take many times the room of their JSON.
 const maxTreeBytes = 1 << 20

@@ -3,30 +3,31 @@ package audit
 import (
 	"bytes"
 	"hash/crc32"
-	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// Kinds, each with its group as kubectl writes it.
-const (
-	namespaceKind = "Namespace"
-	crdKind       = "CustomResourceDefinition.apiextensions.k8s.io"
-	releaseKind   = "Release.helm.sh"
-)
+const releaseKind = "Release.helm.sh"
 
-// object identifies a Kubernetes object within a cluster. A name or namespace that a preview does not show is unknownValue.
+// object identifies a Kubernetes object within a cluster. Its kind has its group, as kubectl writes it. A name or namespace
+// that a preview does not show is unknownValue.
 type object struct{ kind, namespace, name string }
 
-// holdsData reports whether deleting the object can delete something that the program cannot make again.
-func (o object) holdsData() bool {
-	return slices.Contains([]string{namespaceKind, "PersistentVolume", "PersistentVolumeClaim", "StatefulSet.apps", crdKind, releaseKind}, o.kind)
-}
+// role is what a resource has to do with its object.
+type role int
+
+const (
+	owns role = iota
+	// patches is for a Patch. Deleting one only takes back its fields, under server-side apply.
+	patches
+	reads
+)
 
 // workload is a resource that stands for one Kubernetes object, as the state has it or as the program declares it.
 type workload struct {
 	object
+	role        role
 	urn, parent urn
 	provider    reference
 	// id is the resource's ID and uid the object's, both empty for what is only declared.
@@ -41,18 +42,18 @@ type workload struct {
 	// content is a checksum of the inputs that can replace an object, or 0 if the preview does not show them all.
 	content uint64
 
-	// installed are the objects of a Helm release, and defines is the kind that a CRD defines.
-	installed []object
-	defines   string
-	// helmOwner is the release that an object's annotation lets adopt it. takesOwnership and values are a new release's inputs.
-	helmOwner      string
+	// installed are the objects of a Helm release, and takesOwnership is its input of that name.
+	installed      []object
 	takesOwnership bool
-	values         jsontext.Value
+	// helmOwner is the release that an object's annotation lets adopt it. keptByHelm is set if another annotation stops an
+	// upgrade from deleting it. Both are about the live object.
+	helmOwner  string
+	keptByHelm bool
 }
 
-// newWorkload returns nil unless the resource owns an object. A patch does not: deleting it only takes back its fields.
+// newWorkload returns nil unless the resource stands for a Kubernetes object.
 func newWorkload(u urn, r *resource) *workload {
-	if !r.isWorkload() {
+	if !r.isKubernetes() {
 		return nil
 	}
 	if r.URN != "" {
@@ -61,26 +62,34 @@ func newWorkload(u urn, r *resource) *workload {
 	w := &workload{urn: u, parent: r.Parent, provider: r.Provider, id: r.ID, retained: r.RetainOnDelete}
 	w.kind = kindOfType(u.kind())
 	w.forcesReplacement = len(r.ReplaceOnChanges) > 0 || len(r.ReplacementTrigger) > 0 && r.ReplacementTrigger.Kind() != 'n'
-	// A custom resource's own kind can end in Patch too.
-	if declaredKind := w.readInputs(r.Inputs); strings.HasSuffix(u.kind(), "Patch") && !strings.HasSuffix(u.kind(), ":"+declaredKind) {
-		return nil
+	switch declaredKind := w.readInputs(r.Inputs); {
+	case r.External:
+		w.role = reads
+	case strings.HasSuffix(u.kind(), "Patch") && !strings.HasSuffix(u.kind(), ":"+declaredKind): // A kind can end in Patch too.
+		w.role, w.kind = patches, kindOfType(strings.TrimSuffix(u.kind(), "Patch"))
 	}
 	w.readID()
 	w.readOutputs(r.Outputs)
 	return w
 }
 
+// as returns the workload if it has the role, and else nil.
+func (w *workload) as(wanted role) *workload {
+	if w == nil || w.role != wanted {
+		return nil
+	}
+	return w
+}
+
 // kindOfType turns kubernetes:apps/v1:Deployment into Deployment.apps. All versions of a kind are the same objects.
 func kindOfType(pulumiType string) string {
-	groupVersion, kind, _ := strings.Cut(strings.TrimPrefix(pulumiType, kubernetesPackage), ":")
+	_, inPackage, _ := strings.Cut(pulumiType, ":")
+	groupVersion, kind, _ := strings.Cut(inPackage, ":")
 	if group, _, hasGroup := strings.Cut(groupVersion, "/"); hasGroup && group != "core" {
 		return kind + "." + group
 	}
 	return kind
 }
-
-// longestValues bounds what is kept of each release until the whole preview is read.
-const longestValues = 16 << 10
 
 // readInputs returns the input called kind.
 func (w *workload) readInputs(inputs jsontext.Value) (kind string) {
@@ -88,9 +97,6 @@ func (w *workload) readInputs(inputs jsontext.Value) (kind string) {
 		w.readMetadata(inputs)
 		w.autoNamed, w.content = false, 1 // Whatever a release is called, its objects can have fixed names.
 		w.takesOwnership = member(inputs, "takeOwnership").Kind() == 't'
-		if values := member(inputs, "values"); w.id == "" && len(values) <= longestValues {
-			w.values = values.Clone()
-		}
 		return ""
 	}
 	shown := true
@@ -126,7 +132,6 @@ func (w *workload) readMetadata(metadata jsontext.Value) {
 			w.namespace = w.readName(value)
 		case "annotations":
 			annotated = stringOf(member(value, "pulumi.com/autonamed")) == "true"
-			w.helmOwner = stringOf(member(value, "meta.helm.sh/release-name"))
 		}
 	}
 	w.autoNamed = annotated || w.name == ""
@@ -156,8 +161,7 @@ func (w *workload) readID() {
 }
 
 func (w *workload) readOutputs(outputs jsontext.Value) {
-	switch w.kind {
-	case releaseKind:
+	if w.kind == releaseKind {
 		// For example, {"Deployment.apps/apps/v1": ["web", "other-namespace/web"]}.
 		for kindAndVersion, list := range members(member(outputs, "resourceNames")) {
 			kind, _, _ := strings.Cut(kindAndVersion, "/")
@@ -170,11 +174,14 @@ func (w *workload) readOutputs(outputs jsontext.Value) {
 			}
 		}
 		return
-	case crdKind:
-		_, group, _ := strings.Cut(w.name, ".")
-		w.defines = stringOf(member(outputs, "status", "acceptedNames", "kind")) + "." + group
 	}
-	if uid := member(outputs, "metadata", "uid"); len(uid) == len(`"`+unknownValue+`"`) && !holdsUnknown(uid) {
+	metadata := member(outputs, "metadata")
+	if uid := member(metadata, "uid"); len(uid) == len(`"`+unknownValue+`"`) && !holdsUnknown(uid) {
 		w.uid = stringOf(uid)
+	}
+	if bytes.Contains(metadata, []byte("helm.sh/")) {
+		annotations := member(metadata, "annotations")
+		w.helmOwner = stringOf(member(annotations, "meta.helm.sh/release-name"))
+		w.keptByHelm = stringOf(member(annotations, "helm.sh/resource-policy")) == "keep"
 	}
 }

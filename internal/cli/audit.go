@@ -21,14 +21,15 @@ func newAuditCommand() *cobra.Command {
 		Long: `Read a Pulumi preview or stack export, from FILE or standard input.
 
 Given a preview, list every Kubernetes object that the update deletes or makes
-anew. Exit 1 if the program does not ask for that, or if audit cannot tell.
+anew. Exit 1 if that loses data, if the program does not ask for it, or if audit
+cannot tell. Also exit 1 if an object would go to the wrong cluster.
 
 Given an export, list each Kubernetes provider for EKS and what endangers its
 workloads, and exit 1 if a kubeconfig cannot work.
 
 It runs nothing, and prints no secret.`,
 		Example: "  " + audit.PreviewCommand + " | eksauth audit\n" +
-			"  eksauth audit --strict --allow removed:old-cache preview.json\n" +
+			"  eksauth audit --allow removed:old-cache preview.json\n" +
 			"  pulumi stack export --show-secrets | eksauth audit",
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -65,7 +66,7 @@ It runs nothing, and prints no secret.`,
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the findings as JSON")
 	cmd.Flags().BoolVar(&asMarkdown, "markdown", false, "print the findings as Markdown, for a pull request")
-	cmd.Flags().BoolVar(&policy.Strict, "strict", false, "fail on every finding that is not approved, such as an object that is removed or replaced")
+	cmd.Flags().BoolVar(&policy.Strict, "strict", false, "fail on every finding that is not approved, such as an object with no data that is removed or replaced")
 	cmd.Flags().StringArrayVar(&allow, "allow", nil, "approve `FINDING[:NAME]`, where NAME is a resource's or its provider's name or URN (repeatable)")
 	return cmd
 }
