@@ -20,6 +20,7 @@ func benchKubectl(b *bench) {
 	w := tokenWorld(b, aws, "kubectl")
 	role := aws.AddRole(awstest.Role{ARN: awstest.RoleARN("deployer")})
 	ssoRole, helperRole := addSSOAndHelper(b, w)
+	chainFlags, lastRole := addChain(aws)
 
 	var entrants []*entrant
 	writeKubeconfig := func(number int, user any) string {
@@ -74,6 +75,7 @@ users: [{name: c, user: %s}]
 	judged := []*entrant{
 		enter("eksauth with keys", user, 1, running(ours)),
 		enter("eksauth with a cached role", role, 1, running(ours, "--role-arn", role)),
+		enter("eksauth with a cached chain of three roles", lastRole, 1, running(ours, chainFlags...)),
 		enter("eksauth with SSO", ssoRole, 1, running(ours, "--profile", "sso")),
 		enter("eksauth with a 300 ms helper and --cache", helperRole, 1, running(ours, "--profile", "helper", "--cache")),
 	}
@@ -92,6 +94,16 @@ users: [{name: c, user: %s}]
 			fmt.Printf("- for comparison, %s: %.3g\n", what, e.median()/static.median())
 		}
 	}
+}
+
+// addChain makes three roles, each of which trusts only the one before, and returns the flags that assume them.
+func addChain(aws *rig.AWS) (flags []string, lastRole string) {
+	lastRole = aws.Developer.ARN
+	for _, name := range []string{"hub", "spoke", "cluster-admin"} {
+		lastRole = aws.AddRole(awstest.Role{ARN: awstest.RoleARN(name), Trusts: []string{lastRole}})
+		flags = append(flags, "--assume-role", lastRole)
+	}
+	return flags, lastRole
 }
 
 // addSSOAndHelper writes the profile sso, with a login, and the profile helper, whose credential_process takes 300 ms.
