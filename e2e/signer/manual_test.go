@@ -18,11 +18,15 @@ func TestTheWhoSignsPage(t *testing.T) {
 	w.DropKeys()
 
 	w.WriteFile(".aws/config", "[profile ops]\ncredential_process = helper\n"+aws.Developer.INI())
-	page.Section("The two orders").Run(w)
+	page.Section("Replacing aws-iam-authenticator").Run(w)
 
 	w.WriteFile(".aws/config", "[default]\n"+aws.Developer.INI())
 	w.Run("eksauth", getToken(setup{flags: []string{"--role-arn", aws.AddRole(awstest.Role{ARN: awstest.RoleARN("deployer")})}})...)
 	page.Section("The cache").Run(w)
+
+	hub := aws.AddRole(awstest.Role{ARN: awstest.RoleARN("hub")})
+	aws.AddRole(awstest.Role{ARN: awstest.RoleARN("deployer"), Trusts: []string{hub}, ExternalID: "orchid-42"})
+	page.Section("A chain of roles").Run(w)
 
 	files := page.Section("The AWS files")
 	w.WriteFile(".aws/config", files.Blocks("ini")[0].Code)

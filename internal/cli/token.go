@@ -33,8 +33,8 @@ func tokenCommand(rules identity.Rules, catchSignals func()) *cobra.Command {
 		Short: "Print a token for an EKS cluster, as kubectl's credential plugin",
 		Long: `Print a token for an EKS cluster, as the ExecCredential that kubectl, Helm and client-go expect.
 
-"eks get-token" picks credentials as the AWS CLI does, and "token" as aws-iam-authenticator
-does. Both take either program's arguments, and cache role, MFA and SSO sessions on disk.`,
+"eks get-token" signs as the AWS CLI does. "token" is for replacing aws-iam-authenticator, and
+keeps its order of credentials. Both take the same flags, and cache role, MFA and SSO sessions on disk.`,
 		Args: cobra.NoArgs,
 		// Catching signals starts two threads, an eighth of a token's time. So this replaces the root's hook, and
 		// runToken catches them only if there is something to wait for.
