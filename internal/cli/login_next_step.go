@@ -42,7 +42,7 @@ func contextUsing(portal sso.Portal) string {
 	usesLogin := map[identity.Signer]bool{}
 	for _, name := range append([]string{list.CurrentContext()}, list.ContextNames()...) {
 		user := list.Body(kubeconfig.Users, kubeconfig.PairedKey(list.Body(kubeconfig.Contexts, name), kubeconfig.Users).Name)
-		signer := kubeconfig.SignerOf(kubeconfig.ExecOf(user))
+		signer := kubeconfig.BlockOf(user).Signer()
 		uses, known := usesLogin[signer]
 		if profile := signer.ActiveProfile(); !known && signer.SSOSession == "" && profile != "" && len(usesLogin) < mostProfilesTried {
 			other, err := awscreds.SSOPortal(awscreds.Options{Identity: identity.Identity{Profile: profile}, Rules: signer.Rules, Env: signer.Env()})

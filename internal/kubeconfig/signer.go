@@ -2,7 +2,6 @@ package kubeconfig
 
 import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/yamledit"
 )
 
@@ -14,8 +13,3 @@ func ExecOf(user *yamledit.Node) (exec *authenticator.Exec) {
 
 // BlockOf reads the exec block in a user entry's body, which may be nil.
 func BlockOf(user *yamledit.Node) authenticator.Block { return authenticator.ReadBlock(ExecOf(user)) }
-
-// SignerOf returns who an exec block signs as.
-func SignerOf(exec *authenticator.Exec) identity.Signer {
-	return authenticator.ReadBlock(exec).Signer()
-}
