@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 
 	"github.com/spf13/cobra"
 
@@ -94,7 +93,7 @@ func (l *loginCommand) byAddress(cmd *cobra.Command, opts awscreds.Options, type
 	portal.Session = opts.SSOSession // If it is empty, FindSession chooses a name.
 	portal.LoginCommand = shell.Command("eksauth", "login", address).Flag("--sso-region", l.region).Flag("--sso-session", opts.SSOSession).String()
 	portal, isNew, err := portal.FindSession(cmd.Context(), files)
-	if errors.Is(err, sso.ErrNoRegion) {
+	if problem.CauseOf(err) == problem.WrongUsage {
 		return usage(err)
 	} else if err != nil {
 		return err

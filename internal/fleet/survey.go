@@ -9,7 +9,6 @@ import (
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscall"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/eksapi"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/sso"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/fleet/synced"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
@@ -89,7 +88,7 @@ type failures struct {
 
 // add records that subject, which may be "", met err.
 func (f *failures) add(subject string, err error) {
-	if errors.Is(err, sso.ErrEnded) { // Its outer layers name the profile or the role that met it.
+	if problem.CauseOf(err) == problem.SSOLoginEnded { // Its outer layers name the profile or the role that met it.
 		subject, err = "", problem.WithHint(innermost(err), "%s", problem.Hint(err))
 	}
 	if f.subjects == nil {

@@ -23,7 +23,7 @@ type Destination struct {
 // progress concurrently.
 //
 // The calls share a pace, and a throttled one is made again for as long as others get through. An endpoint or an
-// account that has stopped answering is given up, and its calls fail with ErrGaveUp. The other calls go on.
+// account that has stopped answering is given up, and its calls fail with one error. The other calls go on.
 func Each[T any](ctx context.Context, items []T, to func(T) Destination, call func(context.Context, T) error, progress func(done, total int)) []error {
 	ctx = WithPace(ctx)
 	failures := make([]error, len(items))

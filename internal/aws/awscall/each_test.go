@@ -14,10 +14,10 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/sso"
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 	"golang.org/x/time/rate"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscall"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
 // These tests drive a real SDK client over a network in memory, so that time is synctest's.
@@ -95,7 +95,7 @@ func TestASilentEndpointCostsOneDeadlineAndNoOtherCall(t *testing.T) {
 			assert.Len(t, failures, 100)
 			for to, errs := range failures {
 				assert.Equal(t, "the east", to.Endpoint)
-				require.ErrorIs(t, errs[0], awscall.ErrGaveUp)
+				assert.Equal(t, problem.AWSUnavailable, problem.CauseOf(errs[0]))
 				assert.ErrorContains(t, errs[1], "gave up on the east, which stopped answering")
 			}
 			assert.Less(t, took, awscall.Deadline+10*time.Second)

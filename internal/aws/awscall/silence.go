@@ -3,16 +3,12 @@ package awscall
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"sync"
 	"time"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
-
-// ErrGaveUp matches the error of each call to an endpoint or an account that Each gave up on.
-var ErrGaveUp = errors.New("gave up")
 
 const (
 	// enoughSilence is the time that unanswered calls must have taken between them. It is more than one call can take,
@@ -105,7 +101,7 @@ func (s *silence) add(account string, start time.Time, err error) {
 		return
 	}
 	// The text alone is kept, so that a call that was given up is not taken for one that was just throttled.
-	reason := fmt.Errorf("%w on %s, which stopped answering: %s", ErrGaveUp, s.name, err.Error())
+	reason := fmt.Errorf("gave up on %s, which stopped answering: %s", s.name, err.Error())
 	reason = problem.WithCause(problem.WithHint(reason, "%s", problem.Hint(err)), problem.AWSUnavailable)
 	s.giveUp = time.AfterFunc(max(lastChance, Deadline-time.Since(s.since)), func() { s.cancel(reason) })
 }

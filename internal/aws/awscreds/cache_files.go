@@ -130,7 +130,7 @@ func (dir cacheDir) write(key cacheKey, creds aws.Credentials, login *sso.Portal
 	}
 	// A logout removes the login first, and then its sessions. So if the login is still there, any logout will find
 	// this entry; and if it is gone, the logout may have missed it.
-	if _, err := login.StoredToken(); errors.Is(err, sso.ErrEnded) {
+	if _, err := login.StoredToken(); problem.CauseOf(err) == problem.SSOLoginEnded {
 		_ = os.Remove(dir.path(key)) // The logout may have been quicker.
 	}
 	return nil

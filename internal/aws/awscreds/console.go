@@ -3,7 +3,6 @@ package awscreds
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -33,7 +32,7 @@ func findConsoleLogin(s *settings, at place) (*source, error) {
 	}
 	return &source{Origin: at.origin(ConsoleLogin, at.Text("login_session")), fetch: func(ctx context.Context) (aws.Credentials, error) {
 		creds, err := consolelogin.Credentials(ctx, path, config)
-		if errors.Is(err, consolelogin.ErrEnded) {
+		if problem.CauseOf(err) == problem.ConsoleLoginEnded {
 			err = problem.WithHint(err, "run `%s`", shell.Command("aws", "login").Flag("--profile", at.Name))
 		}
 		if err != nil {

@@ -15,8 +15,8 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awstest"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/sso"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/token"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
 const (
@@ -66,7 +66,7 @@ func TestSSO(t *testing.T) {
 			require.NoError(t, os.Remove(path))
 			assert.Contains(t, w.failure(profile("dev")), login)
 			_, err := awscreds.Retrieve(t.Context(), profile("dev"))
-			assert.ErrorIs(t, err, sso.ErrEnded)
+			assert.Equal(t, problem.SSOLoginEnded, problem.CauseOf(err))
 		})
 	}
 }

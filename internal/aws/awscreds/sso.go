@@ -2,12 +2,12 @@ package awscreds
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/sso"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
 // findSSO takes a profile for SSO only if it names an account or a role. Some helpers write just a start URL beside
@@ -79,7 +79,7 @@ func (s *settings) withAutoLogin(ctx context.Context, portal sso.Portal, fetch f
 	return sso.WithAutoLogin(ctx, portal, s.Stderr, func() (aws.Credentials, error) {
 		endWait()
 		creds, err := fetch(ctx)
-		if endWait = func() {}; errors.Is(err, sso.ErrEnded) {
+		if endWait = func() {}; problem.CauseOf(err) == problem.SSOLoginEnded {
 			s.beforeWaiting()
 			endWait = s.waitForPerson()
 		}

@@ -32,9 +32,8 @@ import (
 // renewEarly is the AWS CLI's.
 const renewEarly = 5 * time.Minute
 
-// ErrEnded matches the error for a session that is missing, damaged, or that AWS will not renew. Only `aws login`
-// mends it. Throttling and network faults never match.
-var ErrEnded = problem.WithCause(errors.New("the console login has ended"), problem.ConsoleLoginEnded)
+// errEnded starts the error for a session that is missing, damaged, or that AWS will not renew. Only `aws login` mends it.
+var errEnded = problem.WithCause(errors.New("the console login has ended"), problem.ConsoleLoginEnded)
 
 // session is what we read of the file.
 type session struct {
@@ -60,7 +59,7 @@ type keys struct {
 // its region is the one in which the session was made.
 func Credentials(ctx context.Context, path string, config func(context.Context) (aws.Config, error)) (aws.Credentials, error) {
 	s, err := renew.Login[session]{
-		Name: "the console login", Path: path, LockPath: path + ".lock", Early: renewEarly, Ended: ErrEnded,
+		Name: "the console login", Path: path, LockPath: path + ".lock", Early: renewEarly, Ended: problem.ConsoleLoginEnded,
 		Load: func() (session, error) { return load(path) },
 		Renew: func(ctx context.Context, old session) (session, error) {
 			cfg, err := config(ctx)
@@ -82,7 +81,7 @@ func Credentials(ctx context.Context, path string, config func(context.Context) 
 func load(path string) (s session, err error) {
 	data, err := renew.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return s, fmt.Errorf("%w: no session is stored", ErrEnded)
+		return s, fmt.Errorf("%w: no session is stored", errEnded)
 	} else if err != nil {
 		return s, problem.WithCause(problem.WithHint(fmt.Errorf("reading the console login: %w", err), "check the file's owner and mode"), problem.BadCredentials)
 	}
@@ -96,7 +95,7 @@ func load(path string) (s session, err error) {
 	return s, nil
 }
 
-func damaged(path string) error { return fmt.Errorf("%w: %s is damaged", ErrEnded, path) }
+func damaged(path string) error { return fmt.Errorf("%w: %s is damaged", errEnded, path) }
 
 func (s session) End() time.Time { return s.end }
 
@@ -124,7 +123,7 @@ func (s session) successor(ctx context.Context, cfg aws.Config, path string) (se
 	client := &watchedClient{Client: signin.NewFromConfig(cfg)}
 	_, err = logincreds.New(client, ended).Retrieve(ctx)
 	if code := awscall.Code(client.failure); code == "AccessDeniedException" || code == "ValidationException" {
-		return session{}, fmt.Errorf("%w: %w", ErrEnded, awscall.Explain(client.failure, "AWS would not renew it", ""))
+		return session{}, fmt.Errorf("%w: %w", errEnded, awscall.Explain(client.failure, "AWS would not renew it", ""))
 	}
 	answer := client.answer
 	if answer == nil {

@@ -104,7 +104,6 @@ func TestAFaultAtAWSEndsNothing(t *testing.T) {
 		w.store(-time.Second)
 		_, err := w.credentials()
 		require.Error(t, err)
-		assert.NotErrorIs(t, err, consolelogin.ErrEnded)
 		assert.Equal(t, problem.AWSUnavailable, problem.CauseOf(err), err)
 	}
 }
@@ -127,7 +126,7 @@ func TestASlowRenewalIsStoredEvenAfterCancel(t *testing.T) {
 func TestAnEndedSession(t *testing.T) {
 	w := newWorld(t)
 	_, err := w.credentials()
-	assert.ErrorIs(t, err, consolelogin.ErrEnded)
+	assert.Equal(t, problem.ConsoleLoginEnded, problem.CauseOf(err))
 
 	data := w.store(-time.Second)
 	w.EndConsoleLogins()
@@ -135,7 +134,6 @@ func TestAnEndedSession(t *testing.T) {
 		require.NoError(t, os.WriteFile(w.path, content, 0o600))
 		require.NoError(t, os.Chtimes(w.path, time.Time{}, time.Now().Add(-time.Hour)))
 		_, err = w.credentials()
-		assert.ErrorIs(t, err, consolelogin.ErrEnded)
 		assert.Equal(t, problem.ConsoleLoginEnded, problem.CauseOf(err))
 	}
 	assert.Equal(t, 1, w.Count("CreateOAuth2Token"))

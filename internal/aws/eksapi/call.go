@@ -17,8 +17,6 @@ var (
 	ErrNotFound = errors.New("not found")
 	// ErrDenied means that the credentials are good but IAM does not allow the call.
 	ErrDenied = errors.New("access denied")
-	// ErrBadCredentials means that AWS does not accept the credentials at all.
-	ErrBadCredentials = errors.New("AWS refused the credentials")
 )
 
 // call runs one EKS operation on the named cluster, and explains its failure.
@@ -56,7 +54,7 @@ func (e *EKS) explain(err error, action, name string) error {
 		return awscall.Explain(classified{err, ErrDenied}, fmt.Sprintf("%v for %s", ErrDenied, doing),
 			"allow eks:"+action+" in that identity's IAM policy, or use another profile or role")
 	case awscall.BadCredentials(err):
-		return awscall.Explain(classified{err, ErrBadCredentials}, fmt.Sprintf("%v for %s", ErrBadCredentials, doing), "")
+		return awscall.Explain(err, "AWS refused the credentials for "+doing, "")
 	}
 	return awscall.Explain(err, doing+" failed", "check the region, the network, any proxy and AWS_ENDPOINT_URL")
 }

@@ -118,7 +118,7 @@ func (e *EKS) Describe(ctx context.Context, name string) (Info, error) {
 }
 
 // DescribeAll describes the clusters, several at a time, and returns each one's result in the order
-// of names. It calls done, concurrently, as each look-up ends. If EKS stops answering, the rest fail with awscall.ErrGaveUp.
+// of names. It calls done, concurrently, as each look-up ends. If EKS stops answering, the rest fail with one error.
 func (e *EKS) DescribeAll(ctx context.Context, names []string, done func()) ([]Info, []error) {
 	infos, indexes := make([]Info, len(names)), make([]int, len(names))
 	for i := range indexes {

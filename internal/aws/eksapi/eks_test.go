@@ -183,15 +183,20 @@ func TestRefusalsAreRecognisedAndNotRetried(t *testing.T) {
 	for _, c := range []struct {
 		fault http.HandlerFunc
 		is    error
+		cause problem.Cause
 		text  string
 	}{
-		{refuse(404, "ResourceNotFoundException", "none"), eksapi.ErrNotFound, `cluster "orchid" was not found in eu-west-1`},
-		{refuse(403, "AccessDeniedException", "User: ann is not authorized"), eksapi.ErrDenied, "allow eks:DescribeCluster"},
-		{refuse(403, "InvalidSignatureException", "x-amz-security-token:hunter2"), eksapi.ErrBadCredentials, "sign in again"},
+		{refuse(404, "ResourceNotFoundException", "none"), eksapi.ErrNotFound, "", `cluster "orchid" was not found in eu-west-1`},
+		{refuse(403, "AccessDeniedException", "User: ann is not authorized"), eksapi.ErrDenied, "", "allow eks:DescribeCluster"},
+		{refuse(403, "InvalidSignatureException", "x-amz-security-token:hunter2"), nil, problem.BadCredentials, "sign in again"},
 	} {
 		client, calls := scripted(t, c.fault)
 		_, err := client.Describe(t.Context(), "orchid")
-		require.ErrorIs(t, err, c.is)
+		require.Error(t, err)
+		if c.is != nil {
+			require.ErrorIs(t, err, c.is)
+		}
+		assert.Equal(t, c.cause, problem.CauseOf(err))
 		assert.Contains(t, problem.Text(err), c.text)
 		assert.NotContains(t, problem.Text(err), "hunter2")
 		assert.Equal(t, int32(1), calls.Load())

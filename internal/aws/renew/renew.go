@@ -8,7 +8,6 @@ package renew
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -54,8 +53,8 @@ type Login[T Stored] struct {
 	Load func() (T, error)
 	// Renew asks AWS for the login's successor, with a configuration from Config.
 	Renew func(context.Context, T) (T, error)
-	// Ended matches the errors of Renew that mean that AWS refused.
-	Ended error
+	// Ended is the cause of those errors of Renew that mean that AWS refused.
+	Ended problem.Cause
 }
 
 // attempt is the renewal of one stored login. A new login or another program's renewal gives another attempt.
@@ -101,7 +100,7 @@ func (l Login[T]) Live(ctx context.Context) (T, error) {
 		if login, err := l.Load(); err == nil && time.Now().Before(login.End()) {
 			return login, nil
 		}
-		if !asked || !errors.Is(err, l.Ended) || time.Now().After(giveUp) {
+		if !asked || problem.CauseOf(err) != l.Ended || time.Now().After(giveUp) {
 			break
 		}
 	}
@@ -118,7 +117,7 @@ func (l Login[T]) reasonNotToAsk(login T) error {
 		return err
 	}
 	if last, failed := failures.Load(l.attemptAt(login)); failed {
-		if last := last.(failure); errors.Is(last.err, l.Ended) || isUsable(login) && time.Since(last.at) < restAfterFault {
+		if last := last.(failure); problem.CauseOf(last.err) == l.Ended || isUsable(login) && time.Since(last.at) < restAfterFault {
 			return last.err
 		}
 	}

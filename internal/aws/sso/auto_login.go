@@ -2,7 +2,6 @@ package sso
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -28,7 +27,7 @@ func WithAutoLogin[T any](ctx context.Context, p Portal, messages io.Writer, use
 		started := time.Now()
 		tried, _ := p.StoredToken()
 		result, ended := use()
-		if !errors.Is(ended, ErrEnded) || os.Getenv(problem.CauseVariable) != "" {
+		if problem.CauseOf(ended) != problem.SSOLoginEnded || os.Getenv(problem.CauseVariable) != "" {
 			return result, ended
 		}
 		if ci := strings.ToLower(os.Getenv("CI")); ci != "" && ci != "false" && ci != "0" {

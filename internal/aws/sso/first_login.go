@@ -3,7 +3,6 @@ package sso
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net/url"
 	"path"
@@ -15,9 +14,6 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/configfile"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
-
-// ErrNoRegion matches the error for a portal whose region neither the user, its address nor the config file gives.
-var ErrNoRegion = errors.New("the portal's region is not known")
 
 // ParseStartURL reads the address of a portal as a person typed or pasted it.
 func ParseStartURL(text string) (string, error) {
@@ -63,8 +59,8 @@ func (p Portal) FindSession(ctx context.Context, files awsprofile.Files) (found 
 		return p, false, nil
 	}
 	if p.Region == "" {
-		return p, false, problem.WithHint(ErrNoRegion,
-			"add --sso-region; the portal shows it as \"SSO Region\" under \"Access keys\", and it need not be the region of your clusters")
+		return p, false, problem.WithCause(problem.New("the portal's region is not known",
+			"add --sso-region; the portal shows it as \"SSO Region\" under \"Access keys\", and it need not be the region of your clusters"), problem.WrongUsage)
 	}
 	if p.Session == "" {
 		p.Session = freeSessionName(p.StartURL, files)

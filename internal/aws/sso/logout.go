@@ -33,7 +33,7 @@ func (p Portal) Logout(ctx context.Context) (found bool, err error) {
 	if err := errors.Join(remove(p.path()), p.removeAWSCLISessions()); err != nil {
 		return true, err
 	}
-	if untold != nil && !errors.Is(untold, ErrEnded) {
+	if untold != nil && problem.CauseOf(untold) != problem.SSOLoginEnded {
 		return true, problem.WithHint(fmt.Errorf("the login is gone from this machine, but still holds at AWS: %w", untold),
 			"sign out at %s", p.StartURL)
 	}

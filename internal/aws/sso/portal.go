@@ -6,7 +6,6 @@ package sso
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -14,10 +13,6 @@ import (
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
-
-// ErrEnded matches the error for a login that was never made or has ended. Only logging in mends it. Throttling and
-// network faults never match.
-var ErrEnded = errors.New("the SSO login has ended")
 
 // Portal is one user's way into one IAM Identity Center.
 type Portal struct {
@@ -37,14 +32,10 @@ func (p Portal) Name() string { return cmp.Or(p.Session, p.StartURL) }
 
 func (p Portal) String() string { return fmt.Sprintf("the SSO login to %q", p.Name()) }
 
-// endedError is ErrEnded in other words.
-type endedError string
-
-func (e endedError) Error() string      { return string(e) }
-func (endedError) Is(target error) bool { return target == ErrEnded }
-
+// ended words a login that was never made or has ended, which only logging in mends. It is not for throttling or a
+// fault in the network.
 func (p Portal) ended(format string, args ...any) error {
-	return problem.WithCause(problem.WithHint(endedError(fmt.Sprintf(format, args...)), "run `%s`", p.LoginCommand), problem.SSOLoginEnded)
+	return problem.WithCause(problem.WithHint(fmt.Errorf(format, args...), "run `%s`", p.LoginCommand), problem.SSOLoginEnded)
 }
 
 func (p Portal) portalClient(ctx context.Context) (*sso.Client, error) {

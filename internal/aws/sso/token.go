@@ -26,7 +26,7 @@ func (p Portal) StoredToken() (string, error) {
 func (p Portal) Token(ctx context.Context) (string, error) {
 	login, err := renew.Login[stored]{
 		Name: p.String(), Path: p.path(), LockPath: p.lockPath(), Early: renewEarly,
-		Load: p.load, Renew: p.successor, Ended: ErrEnded,
+		Load: p.load, Renew: p.successor, Ended: problem.SSOLoginEnded,
 	}.Live(ctx)
 	return login.AccessToken, err
 }

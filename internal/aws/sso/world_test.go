@@ -105,7 +105,7 @@ func (w *world) use(token string) error {
 
 func (w *world) assertEnded(err error) {
 	w.t.Helper()
-	require.ErrorIs(w.t, err, sso.ErrEnded)
+	require.Error(w.t, err)
 	assert.ErrorContains(w.t, err, "SSO login")
 	assert.Equal(w.t, problem.SSOLoginEnded, problem.CauseOf(err))
 	assert.Equal(w.t, "run `eksauth login --sso-session work`", problem.Hint(err))
@@ -115,7 +115,6 @@ func (w *world) assertEnded(err error) {
 func (w *world) assertNotEnded(err error) {
 	w.t.Helper()
 	require.Error(w.t, err)
-	assert.NotErrorIs(w.t, err, sso.ErrEnded)
 	assert.Contains(w.t, []problem.Cause{problem.AWSUnavailable, problem.BadCredentials}, problem.CauseOf(err))
 	assert.NotContains(w.t, problem.Text(err), "eksauth login")
 	w.assertNoSecret(err)
