@@ -33,8 +33,8 @@ type silence struct {
 	name   string
 	ctx    context.Context
 	cancel context.CancelCauseFunc
-	// witnesses is how many accounts must go unanswered. Fewer may have trouble of their own.
-	witnesses int
+	// accountsNeeded is how many accounts must go unanswered before giving up. Fewer may have trouble of their own.
+	accountsNeeded int
 
 	since      time.Time
 	spent      time.Duration
@@ -43,7 +43,7 @@ type silence struct {
 }
 
 func newSilence(ctx context.Context, name string) *silence {
-	s := &silence{name: name, witnesses: 1, unanswered: map[string]bool{}}
+	s := &silence{name: name, accountsNeeded: 1, unanswered: map[string]bool{}}
 	s.ctx, s.cancel = context.WithCancelCause(ctx)
 	return s
 }
@@ -55,9 +55,9 @@ func newWatch(ctx context.Context, queue []job) *watch {
 			w.accounts[j.Account] = newSilence(w.endpoint.ctx, j.Account+" at "+j.Endpoint)
 		}
 	}
-	w.endpoint.witnesses = min(concurrentCalls, len(w.accounts))
+	w.endpoint.accountsNeeded = min(concurrentCalls, len(w.accounts))
 	if len(w.accounts) == 1 {
-		w.accounts[queue[0].Account].name, w.endpoint.witnesses = w.endpoint.name, 2
+		w.accounts[queue[0].Account].name, w.endpoint.accountsNeeded = w.endpoint.name, 2
 	}
 	return w
 }
@@ -97,7 +97,7 @@ func (s *silence) add(account string, start time.Time, err error) {
 		spent /= throttlingDiscount
 	}
 	s.spent += spent
-	if s.giveUp != nil || s.spent < enoughSilence || len(s.unanswered) < s.witnesses {
+	if s.giveUp != nil || s.spent < enoughSilence || len(s.unanswered) < s.accountsNeeded {
 		return
 	}
 	// The text alone is kept, so that a call that was given up is not taken for one that was just throttled.

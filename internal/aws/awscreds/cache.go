@@ -44,7 +44,7 @@ func digest(parts ...string) string {
 // cache keeps temporary credentials on disk, for all of a user's processes. No fault in it is fatal.
 type cache struct {
 	Options
-	// slowStep, if set, says what a fetch may be doing that waits for a person. Such a fetch is never hurried, and
+	// slowStep, if set, says what a fetch may be doing that waits for a person. Such a fetch gets no short deadline, and
 	// another process that is at it is waited for, so that the person is not asked twice.
 	slowStep string
 	// login is the SSO login that what it stores goes back to, if any.

@@ -41,13 +41,13 @@ func (s *settings) ssoRole(portal sso.Portal, origin Origin, account, roleName s
 		return s.cacheKey("sso", portal.StartURL, portal.Region, account, roleName, token)
 	}
 	fetch := func(ctx context.Context) (aws.Credentials, error) {
-		// The cache gives a renewal a short deadline, in hurried, while the old session would still do.
+		// While the cached session would still do, the cache gives its replacement a short deadline.
 		stored, err := portal.StoredToken()
 		if err != nil {
 			return aws.Credentials{}, err
 		}
-		return cache.get(ctx, key(stored), func(hurried context.Context) (aws.Credentials, error) {
-			live, err := portal.Token(ctx) // Hurrying a renewal could lose the login.
+		return cache.get(ctx, key(stored), func(withDeadline context.Context) (aws.Credentials, error) {
+			live, err := portal.Token(ctx) // Cutting the renewal of a login short could lose it.
 			if err != nil {
 				return aws.Credentials{}, err
 			}
@@ -55,9 +55,9 @@ func (s *settings) ssoRole(portal sso.Portal, origin Origin, account, roleName s
 				return portal.RoleCredentials(ctx, live, account, roleName)
 			}
 			if live == stored {
-				return trade(hurried)
+				return trade(withDeadline)
 			}
-			return cache.get(hurried, key(live), trade)
+			return cache.get(withDeadline, key(live), trade)
 		})
 	}
 	return &source{Origin: origin, login: &portal, fetch: func(ctx context.Context) (aws.Credentials, error) {
