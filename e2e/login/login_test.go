@@ -244,3 +244,15 @@ func TestEachProgramRenewsAConsoleLoginForTheOther(t *testing.T) {
 	callers.Wait()
 	assert.Equal(t, 1, m.AWS.Count("CreateOAuth2Token"))
 }
+
+func TestAConsoleLoginThatLacksThePermissionToBeRenewed(t *testing.T) {
+	m := newMachine(t)
+	m.age(m.storeConsoleLogin(), -time.Second)
+	m.AWS.DenyConsoleRenewals()
+	for _, program := range programs {
+		out := m.getToken(program, "console")
+		assert.NotZero(t, out.ExitCode)
+		assert.Contains(t, out.Stderr, "signin:CreateOAuth2Token", program)
+		assert.NotContains(t, out.Stderr, "aws login", program)
+	}
+}

@@ -24,6 +24,8 @@ const (
 type consoleLogin struct {
 	role string
 	key  *ecdsa.PublicKey
+	// mayNotRenew is set if the role lacks signin:CreateOAuth2Token.
+	mayNotRenew bool
 }
 
 // AddConsoleLogin returns the file that `aws login` would store for someone signed in to the console as the role, with
@@ -46,7 +48,7 @@ func (s *Server) AddConsoleLogin(roleARN string, left time.Duration) ([]byte, er
 			"accountId": p.account, "expiresAt": p.Expires.Format(time.RFC3339),
 		},
 		"tokenType": "aws_sigv4", "clientId": consoleClient, "idToken": rand.Text(),
-		"refreshToken": grant(s.consoles, &consoleLogin{roleARN, &key.PublicKey}),
+		"refreshToken": grant(s.consoles, &consoleLogin{role: roleARN, key: &key.PublicKey}),
 		"dpopKey":      string(pem.EncodeToMemory(&pem.Block{Type: "EC PRIVATE KEY", Bytes: der})),
 	}).body, nil
 }
@@ -56,6 +58,15 @@ func (s *Server) EndConsoleLogins() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	clear(s.consoles)
+}
+
+// DenyConsoleRenewals takes the permission to be renewed from every session of `aws login` so far.
+func (s *Server) DenyConsoleRenewals() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, login := range s.consoles {
+		login.mayNotRenew = true
+	}
 }
 
 func (s *Server) routeConsole(req *request) (operation, bool) {
@@ -69,9 +80,9 @@ func (s *Server) renewConsoleLogin(req *request) reply {
 	}
 	login := s.consoles[in.RefreshToken]
 	if login == nil || !signedBy(login.key, req.Header.Get("DPoP")) {
-		out := refuseJSON(refusal{status: http.StatusUnauthorized, code: "AccessDeniedException"})
-		out.body = replyJSON(object{"error": "TOKEN_EXPIRED", "message": "The refresh token has expired"}).body
-		return out
+		return denyConsole(http.StatusUnauthorized, "TOKEN_EXPIRED", "The refresh token has expired")
+	} else if login.mayNotRenew {
+		return denyConsole(http.StatusForbidden, "INSUFFICIENT_PERMISSIONS", "The request was denied")
 	}
 	delete(s.consoles, in.RefreshToken)
 	p := s.newSession(login.role, "console", consoleLifetime)
@@ -79,6 +90,12 @@ func (s *Server) renewConsoleLogin(req *request) reply {
 		"accessToken": object{"accessKeyId": p.AccessKeyID, "secretAccessKey": p.SecretAccessKey, "sessionToken": p.SessionToken},
 		"tokenType":   "aws_sigv4", "expiresIn": int(consoleLifetime.Seconds()), "refreshToken": grant(s.consoles, login),
 	})
+}
+
+func denyConsole(status int, reason, message string) reply {
+	out := refuseJSON(refusal{status: status, code: "AccessDeniedException"})
+	out.body = replyJSON(object{"error": reason, "message": message}).body
+	return out
 }
 
 // signedBy verifies a JWT's ES256 signature.

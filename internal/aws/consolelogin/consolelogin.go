@@ -122,6 +122,10 @@ func (s session) successor(ctx context.Context, cfg aws.Config, path string) (se
 	defer os.Remove(ended)
 	client := &watchedClient{Client: signin.NewFromConfig(cfg)}
 	_, err = logincreds.New(client, ended).Retrieve(ctx)
+	if denial, ok := errors.AsType[*types.AccessDeniedException](client.failure); ok && denial.Error_ == types.OAuth2ErrorCodeInsufficientPermissions {
+		return session{}, problem.WithCause(problem.New("AWS would not renew the console login, for want of a permission ("+string(denial.Error_)+")",
+			"ask your administrator to allow signin:CreateOAuth2Token for your user or role; logging in again does not help"), problem.BadCredentials)
+	}
 	if code := awscall.Code(client.failure); code == "AccessDeniedException" || code == "ValidationException" {
 		return session{}, fmt.Errorf("%w: %w", errEnded, awscall.Explain(client.failure, "AWS would not renew it", ""))
 	}
