@@ -4,8 +4,10 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"path/filepath"
+	"syscall"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -80,17 +82,25 @@ func (c cache) get(ctx context.Context, key cacheKey, fetch func(context.Context
 	creds, err := fetch(renewal)
 	if err != nil {
 		if ctx.Err() == nil && cached.usable() {
-			c.Warnf("the cached session ends at %s and could not be renewed", cached.Expires.Format(time.RFC3339))
+			c.Warnf("using a cached session that ends within five minutes, since it could not be renewed")
 			return cached.credentials(), nil
 		}
 		return creds, err
 	}
 	if creds.HasKeys() && creds.CanExpire {
 		if err := dir.write(key, creds, c.login); err != nil {
-			c.Warnf("not caching credentials: %v", err)
+			c.Warnf("not caching credentials in %s: %v", dir, withoutFileName(err))
 		}
 	}
 	return creds, nil
+}
+
+// withoutFileName returns the system's reason for a failure, so that a full disk gives the same warning for every entry.
+func withoutFileName(err error) error {
+	if reason, ok := errors.AsType[syscall.Errno](err); ok {
+		return reason
+	}
+	return err
 }
 
 // lock keeps the user's other processes from the same work. It only saves calls and prompts, so work goes on without
