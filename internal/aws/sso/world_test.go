@@ -115,7 +115,7 @@ func (w *world) assertEnded(err error) {
 func (w *world) assertNotEnded(err error) {
 	w.t.Helper()
 	require.Error(w.t, err)
-	assert.Contains(w.t, []problem.Cause{problem.AWSUnavailable, problem.BadCredentials}, problem.CauseOf(err))
+	assert.Contains(w.t, []problem.Cause{problem.AWSUnavailable, problem.BadCredentials, problem.SSORoleRefused}, problem.CauseOf(err))
 	assert.NotContains(w.t, problem.Text(err), "eksauth login")
 	w.assertNoSecret(err)
 }
