@@ -53,7 +53,7 @@ func entriesUnread(p *probe.Probe, err error, refused bool) Check {
 	case p.Options.LookupProfile == "" && !refused:
 		return check
 	}
-	return check.fix(fix.LookAsAnother(p))
+	return check.advise(fix.LookAsAnother(p))
 }
 
 func withoutEntry(p *probe.Probe, listed probe.Listing, refused bool) Check {
@@ -63,18 +63,17 @@ func withoutEntry(p *probe.Probe, listed probe.Listing, refused bool) Check {
 	case mode == eksapi.ModeConfigMap && (!refused || err != nil):
 		return found(Skip, "there are no access entries, and %s", unknowable)
 	case mode == eksapi.ModeConfigMap:
-		return found(Warn, "there are no access entries, and %s", unknowable).fix(
-			"have an administrator map "+who.Pathless()+" (with no path) in the ConfigMap:",
-			"kubectl edit configmap aws-auth --namespace kube-system",
-			"or set the cluster's accessConfig.authenticationMode to API_AND_CONFIG_MAP and "+fix.GrantAccess(listed, who))
+		return found(Warn, "there are no access entries, and %s", unknowable).advise(
+			fix.Say("have an administrator map " + who.Pathless() + " (with no path) in the ConfigMap:\nkubectl edit configmap aws-auth --namespace kube-system").
+				Then(fix.GrantAccess(listed, who).After("or set the cluster's accessConfig.authenticationMode to API_AND_CONFIG_MAP and ")))
 	case mode == eksapi.ModeBoth && !refused:
 		return found(OK, "%s has no access entry yet gets in, so the ConfigMap must map it; %s", who, unknowable)
 	case mode == eksapi.ModeBoth:
-		return found(Warn, "%s has no access entry, which alone proves nothing: %s", who, unknowable).fix(fix.GrantAccess(listed, who))
+		return found(Warn, "%s has no access entry, which alone proves nothing: %s", who, unknowable).advise(fix.GrantAccess(listed, who))
 	case !refused:
-		return found(Warn, "%s has no access entry, though the server still accepts it", who).because("the signer has no access entry").fix(fix.GrantAccess(listed, who))
+		return found(Warn, "%s has no access entry, though the server still accepts it", who).because("the signer has no access entry").advise(fix.GrantAccess(listed, who))
 	default:
-		return found(Fail, "%s has no access entry", who).fix(fix.GrantAccess(listed, who))
+		return found(Fail, "%s has no access entry", who).advise(fix.GrantAccess(listed, who))
 	}
 }
 
@@ -99,7 +98,7 @@ func withEntry(listed probe.Listing, granted probe.Access) Check {
 		check.Detail += ", with " + strings.Join(policies, ", ")
 	case len(entry.Groups) == 0 && entry.Type == "STANDARD":
 		return found(Warn, "%s but no policy and no group, so it may do only what RBAC grants to its user name", check.Detail).
-			because("the signer's access entry has no policy and no group").fix(fix.AssociatePolicy(listed, entry.PrincipalARN))
+			because("the signer's access entry has no policy and no group").advise(fix.AssociatePolicy(listed, entry.PrincipalARN))
 	}
 	return check
 }

@@ -117,7 +117,8 @@ func (s Survey) reportEachLoginOnce() {
 			continue
 		}
 		if first, reported := firstWith[c.Checks[i].endedLogin]; reported {
-			c.Checks[i].Detail, c.Checks[i].Fix = "the same cause as for "+first, "see "+first
+			c.Checks[i] = c.Checks[i].fix("see " + first)
+			c.Checks[i].Detail = "the same cause as for " + first
 		} else {
 			firstWith[c.Checks[i].endedLogin] = c.Name
 		}

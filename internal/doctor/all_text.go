@@ -23,7 +23,7 @@ type group struct {
 func (s Survey) WriteText(w io.Writer, colour bool) error {
 	if s.Contexts[0].Name == "" { // There was nothing to examine.
 		fault := s.Contexts[0].Checks[0]
-		text, _ := fitFix("fix: ", fault.Fix)
+		text, _ := fitFix("fix: ", fault.advice)
 		_, err := io.WriteString(w, wrap(fault.ID+": "+fault.Detail, fault.Status.label(colour)+"  ", indent)+text)
 		return err
 	}
@@ -81,7 +81,7 @@ func (g *group) text(colour bool) string {
 	if !g.sameFix {
 		label = "fix for " + first + ": "
 	}
-	fix, whole := fitFix(label, fault.Fix)
+	fix, whole := fitFix(label, fault.advice)
 	// The fix of a failed authentication refers to the checks around it, which are not shown here.
 	if text += fix; !whole || !g.sameFix || fault.ID == "authentication" {
 		text += indent + "`eksauth doctor NAME` shows every check of a context, with its own fix.\n"

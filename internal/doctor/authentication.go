@@ -73,10 +73,10 @@ func tokenFault(p *probe.Probe) (Check, bool) {
 	switch {
 	case p.Program.NameInToken() != "" && expected != "" && p.Program.NameInToken() != expected:
 		return found(Fail, "the token is signed for the cluster name %q, but this server is %q", p.Program.NameInToken(), expected).
-			because("the token is signed for another cluster name").fix(fix.SignForName(p, expected)), true
+			because("the token is signed for another cluster name").advise(fix.SignForName(p, expected)), true
 	case !p.NamesPublicSTS():
 		return found(Fail, "the token is signed for %s, and a cluster accepts only AWS's public STS hosts", claims.Host).
-			fix(fix.OrSwitchToEksauth(p, "keep AWS_ENDPOINT_URL, AWS_ENDPOINT_URL_STS and endpoint_url from the token program")), true
+			advise(fix.OrSwitchToEksauth(p, "keep AWS_ENDPOINT_URL, AWS_ENDPOINT_URL_STS and endpoint_url from the token program")), true
 	case time.Now().After(claims.Expires()):
 		return found(Fail, "the token was signed %s ago, and lasts 15 minutes", time.Since(claims.SignedAt).Round(time.Second)).
 			fix("clear the cache of the program that hands it out"), true
@@ -84,10 +84,10 @@ func tokenFault(p *probe.Probe) (Check, bool) {
 		return found(Fail, "the token is %d bytes long, and a cluster reads at most %d", len(credential.Token), bearer.MaxBytes).
 			fix("make the session smaller, with fewer session tags or session policies"), true
 	case refused && refusal.AboutTime():
-		return found(Fail, "STS says that the token's date is wrong").fix(fix.SetClock()), true
+		return found(Fail, "STS says that the token's date is wrong").advise(fix.SetClock()), true
 	case refused && refusal.AboutSignature():
 		return found(Fail, "the token is not signed for the cluster name %q: it is for another cluster, or the secret key is wrong", expected).
-			fix(fix.SignForName(p, expected)), true
+			advise(fix.SignForName(p, expected)), true
 	}
 	return Check{}, false
 }

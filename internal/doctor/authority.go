@@ -18,16 +18,16 @@ const caNotice = 30 * 24 * time.Hour
 // chain that lasts longest, so a spare certificate in a bundle raises no alarm.
 func authorityFaults(p *probe.Probe, chains [][]*x509.Certificate) (faults []Check) {
 	if news := p.Rotation(); news != "" {
-		faults = append(faults, found(Warn, "%s", news).because("EKS has a CA that the kubeconfig lacks").fix(fix.RefreshCluster(p)))
+		faults = append(faults, found(Warn, "%s", news).because("EKS has a CA that the kubeconfig lacks").advise(fix.RefreshCluster(p)))
 	}
 	chain := slices.MaxFunc(chains, func(a, b []*x509.Certificate) int { return authorityEnd(a).Compare(authorityEnd(b)) })
 	if end := authorityEnd(chain); time.Until(end) < caNotice {
 		faults = append(faults, found(Warn, "its CA ends on %s, %s, and then no client can connect", end.UTC().Format(time.DateOnly), inDays(time.Until(end))).
-			because("the CA ends within 30 days").fix(fix.RotateAuthority(p)))
+			because("the CA ends within 30 days").advise(fix.RotateAuthority(p)))
 	}
 	if objection := strictObjection(chain); objection != "" {
 		faults = append(faults, found(Warn, "%s, so strict clients such as Python 3.13 and later refuse it", objection).
-			because("strict clients refuse the CA").fix(fix.RotateAuthority(p)))
+			because("strict clients refuse the CA").advise(fix.RotateAuthority(p)))
 	}
 	return faults
 }

@@ -20,10 +20,10 @@ func checkClock(p *probe.Probe) Check {
 		return found(Skip, "the server sent no Date")
 	case skew >= 5*time.Minute && p.ForEKS():
 		return found(Fail, "this machine's clock is %s %s the server's, and AWS may refuse a signature that is 5 minutes off", skew, side).
-			because(wrongClock).fix(fix.SetClock())
+			because(wrongClock).advise(fix.SetClock())
 	case skew >= time.Minute:
 		return found(Warn, "this machine's clock is %s %s the server's, so a token can expire while kubectl still uses it", skew, side).
-			because(wrongClock).fix(fix.SetClock())
+			because(wrongClock).advise(fix.SetClock())
 	default:
 		return found(OK, "within a minute of the server's")
 	}

@@ -44,7 +44,7 @@ func programFault(p *probe.Probe, path string, failure *apiserver.PluginError) C
 	switch said, hint := p.Stderr(failure); {
 	case failure.Fault == apiserver.TimedOut:
 		return found(Fail, "%s gave no token within %s and was stopped; kubectl would wait for ever. %s", path, p.Options.ProgramTimeout(), said).
-			fix("run it to see what it waits for, such as a prompt, a browser sign-in, or a network that is blocked:", fix.BlockCommand(p))
+			advise(fix.RunBlock(p, "run it to see what it waits for, such as a prompt, a browser sign-in, or a network that is blocked:"))
 	case failure.Fault == apiserver.BadOutput:
 		const rule = "stdout must hold one valid ExecCredential and nothing else"
 		gainsJSON := func(user kubeconfig.User) bool { return probe.ReadProgram(*user.Exec).Output != p.Program.Output }
@@ -52,11 +52,11 @@ func programFault(p *probe.Probe, path string, failure *apiserver.PluginError) C
 		if p.ForEKS() {
 			byHand += ", and give the AWS CLI --output json"
 		}
-		return check.fix(fix.ByRepair(p, gainsJSON, rule+", so silence any wrapper and ask for JSON:", byHand))
+		return check.advise(fix.ByRepair(p, gainsJSON, rule+", so silence any wrapper and ask for JSON:", byHand))
 	case hint != "":
 		return check.fix(hint)
 	default:
-		return check.fix("run it to see the whole error:", fix.BlockCommand(p))
+		return check.advise(fix.RunBlock(p, "run it to see the whole error:"))
 	}
 }
 
@@ -76,10 +76,10 @@ func missingProgram(p *probe.Probe, err error) Check {
 	case written == authenticator.HeptioProgram && p.Program.Known():
 		check := found(Fail, "%s is not on PATH: it was renamed aws-iam-authenticator", written)
 		if _, err := exec.LookPath(p.Program.Authenticator.Program()); err != nil {
-			return check.fix(fix.OrSwitchToEksauth(p, "install aws-iam-authenticator and use that name"))
+			return check.advise(fix.OrSwitchToEksauth(p, "install aws-iam-authenticator and use that name"))
 		}
 		renamed := func(user kubeconfig.User) bool { return user.Exec.Command != written }
-		return check.fix(fix.ByRepair(p, renamed, "use the new name:", "use the new name as the exec block's command"))
+		return check.advise(fix.ByRepair(p, renamed, "use the new name:", "use the new name as the exec block's command"))
 	}
 	check := found(Fail, "%s does not exist", p.Block.Command)
 	if errors.Is(err, exec.ErrNotFound) || errors.Is(err, exec.ErrDot) {
@@ -92,5 +92,5 @@ func missingProgram(p *probe.Probe, err error) Check {
 	if p.Signer.Wrapper != "" {
 		return check.fix(install)
 	}
-	return check.fix(fix.OrSwitchToEksauth(p, install))
+	return check.advise(fix.OrSwitchToEksauth(p, install))
 }

@@ -14,19 +14,19 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
-// explainOpening gives advice for a context that kubectl cannot make a client from.
-func explainOpening(p *probe.Probe, err error) error {
+// openingFault reports a context that kubectl cannot make a client from.
+func openingFault(p *probe.Probe, err error) Check {
 	switch {
 	case errors.Is(err, kubeconfig.ErrNoContext):
 		return noContext(p)
 	case errors.Is(err, kubeconfig.ErrNoEntry) && p.Source.Tilde != nil:
-		return fmt.Errorf("%w: %w", err, p.Source.Tilde)
+		return configFault(Fail, fmt.Errorf("%w: %w", err, p.Source.Tilde))
 	case errors.Is(err, kubeconfig.ErrNoEntry):
-		return problem.WithHint(err, "%s", fix.NewEntries(p))
+		return found(Fail, "%v", err).advise(fix.NewEntries(p))
 	case p.Source.Err == nil && problem.Hint(err) == "":
-		return problem.WithHint(err, "correct it, or %s", fix.NewEntries(p))
+		return found(Fail, "%v", err).advise(fix.NewEntries(p).After("correct it, or "))
 	}
-	return err
+	return configFault(Fail, err)
 }
 
 func configFault(status Status, err error) Check {
@@ -38,7 +38,7 @@ func checkConfig(p *probe.Probe) Check {
 		if check, spoilt := findSpoiltPath(p, Fail); spoilt && errors.As(err, new(*fs.PathError)) {
 			return check
 		}
-		return configFault(Fail, explainOpening(p, err)).because("kubectl cannot use the context's entries")
+		return openingFault(p, err).because("kubectl cannot use the context's entries")
 	}
 	seen := fmt.Sprintf("context %q", p.Context.Name)
 	if !p.Source.FromResource {
@@ -85,6 +85,6 @@ func staticTokenFault(p *probe.Probe, status Status, format string, args ...any)
 	}
 	check.Detail += ", and kubectl sends it in place of running the exec block"
 	hasNoToken := func(user kubeconfig.User) bool { return user.Token == "" && user.TokenFile == "" }
-	return check.fix(fix.ByRepair(p, hasNoToken, "remove the token:",
+	return check.advise(fix.ByRepair(p, hasNoToken, "remove the token:",
 		fmt.Sprintf("remove the token or tokenFile from the user entry %q in %s", p.User.Name, p.User.Path)))
 }

@@ -17,7 +17,7 @@ func checkCredentials(p *probe.Probe) Check {
 	case errors.Is(p.UserFault, probe.ErrOIDCProvider):
 		return found(Warn, "%v", p.UserError(p.UserFault)).fix("see whether it works with:", fix.WhoAmICommand(p))
 	case p.UserFault != nil:
-		return found(Fail, "%v", p.UserError(p.UserFault)).because("the user entry has no way to sign in").fix("correct it, or " + fix.NewEntries(p))
+		return found(Fail, "%v", p.UserError(p.UserFault)).because("the user entry has no way to sign in").advise(fix.NewEntries(p).After("correct it, or "))
 	}
 	if failure, failed := pluginFailure(p, "credentials"); failed {
 		return withOverride(p, noCredentials(p, failure))
@@ -44,7 +44,7 @@ func noCredentials(p *probe.Probe, failure *apiserver.PluginError) Check {
 		return found(Fail, "%s gave no token within %s, and %v", p.Block.Command, p.Options.ProgramTimeout(), p.StalledByAWS()).
 			because(probe.ErrAWSSilent.Error()).fix(fix.ReachAWS)
 	}
-	check := found(Fail, "%s", p.DescribeFailure(failure)).fix(fix.SignIn(p, failure))
+	check := found(Fail, "%s", p.DescribeFailure(failure)).advise(fix.SignIn(p, failure))
 	switch probe.CauseOf(failure) {
 	case problem.SSOLoginEnded:
 		if name, home := p.SSOLogin(); name != "" {
@@ -78,7 +78,7 @@ func ExplainSTS(p *probe.Probe, err error) Check {
 	case !signed:
 		check = found(Fail, "%s gave no EKS token, so STS cannot judge it", p.Block.Command).fix("check the Kubeconfig's command and wrapper")
 	case refused && refusal.AboutTime():
-		check = found(Fail, "%v, because %s", refusal, wrongClock).fix(fix.SetClock())
+		check = found(Fail, "%v, because %s", refusal, wrongClock).advise(fix.SetClock())
 	case refused:
 		check = refusedKeys(p, refusal)
 	}
@@ -87,7 +87,7 @@ func ExplainSTS(p *probe.Probe, err error) Check {
 
 func refusedKeys(p *probe.Probe, refusal *probe.STSRefusal) Check {
 	return withOverride(p, found(Fail, "%v: the credentials from %s are %s", refusal, p.CredentialSource(), describeRefusedKeys(refusal)).
-		because("STS refuses the credentials").fix(fix.RenewCredentials(p)))
+		because("STS refuses the credentials").advise(fix.RenewCredentials(p)))
 }
 
 func describeRefusedKeys(r *probe.STSRefusal) string {
@@ -111,5 +111,5 @@ func withOverride(p *probe.Probe, check Check) Check {
 		check.Status, check.cause = Warn, "exported keys override the exec block's profile"
 	}
 	check.Detail += fmt.Sprintf(". The exported keys override the exec block's %s=%s", variable, p.Signer.ActiveProfile())
-	return check.fix("clear the keys, so that the profile signs:", fix.UnsetKeysCommand())
+	return check.advise(fix.UnsetKeys("clear the keys, so that the profile signs:"))
 }

@@ -90,8 +90,9 @@ func run(ctx context.Context, p *probe.Probe, steps []step) Report {
 	return report
 }
 
-// redacted makes a check fit to print.
+// redacted makes a check fit to print. The words of a fix's commands were redacted when those were made.
 func (c Check) redacted(p *probe.Probe) Check {
-	c.Detail, c.Fix, c.cause = p.ShowLine(c.Detail), p.ShowFix(c.Fix), p.ShowLine(c.cause)
-	return c
+	c.Detail, c.cause = p.ShowLine(c.Detail), p.ShowLine(c.cause)
+	c.advice.Sentence = p.Redact.Text(c.advice.Sentence)
+	return c.advise(c.advice)
 }

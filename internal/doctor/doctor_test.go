@@ -301,11 +301,11 @@ func TestAServerThatSwitchesProtocolsCannotHoldACheck(t *testing.T) {
 }
 
 func TestTextIsColouredOnlyOnRequest(t *testing.T) {
-	report := doctor.Report{Checks: []doctor.Check{{ID: "tls", Status: doctor.Fail, Detail: "stale", Fix: "run:\nthis"}}}
+	report := doctor.Report{Checks: []doctor.Check{{ID: "tls", Status: doctor.Fail, Detail: "stale"}}}
 	var plain, coloured strings.Builder
 	require.NoError(t, report.WriteText(&plain, false))
 	require.NoError(t, report.WriteText(&coloured, true))
-	assert.Equal(t, "fail  tls             stale\n      fix: run:\n        this\n", plain.String())
+	assert.Equal(t, "fail  tls             stale\n", plain.String())
 	assert.Equal(t, strings.Replace(plain.String(), "fail", "\x1b[1;31mfail\x1b[0m", 1), coloured.String())
 }
 

@@ -27,7 +27,7 @@ func isTLSFault(err error) bool {
 func checkEndpoint(p *probe.Probe) Check {
 	switch {
 	case p.Server.AddressFault != nil:
-		return found(Fail, "%v", p.ClusterError(p.Server.AddressFault)).fix("correct it, or " + fix.RefreshCluster(p))
+		return found(Fail, "%v", p.ClusterError(p.Server.AddressFault)).advise(fix.RefreshCluster(p).After("correct it, or "))
 	case p.Server.TrustFault != nil:
 		return found(Skip, "not dialled, as kubectl would stop at the fault that the tls check shows")
 	case p.IsPlainHTTP() && p.Accepted(): // as behind kubectl proxy
@@ -71,19 +71,19 @@ func unreachedFault(p *probe.Probe, unreached *apiserver.ReachError) Check {
 		return check.because("the tunnel is down").fix(fmt.Sprintf("start the tunnel from %s to %s", p.Server.URL.Host, p.Cluster.Value.TLSServerName))
 	case listed.PrivateOnly:
 		check.Detail += "; EKS says that the cluster's endpoint is private only"
-		return check.because("the endpoint is private").fix(fix.ReachPrivateEndpoint(p))
+		return check.because("the endpoint is private").advise(fix.ReachPrivateEndpoint(p))
 	case dialled.IsPrivate() && p.ForEKS():
 		check.Detail += fmt.Sprintf("; %s is a private address", dialled)
-		return check.because("the endpoint is private").fix(fix.ReachPrivateEndpoint(p))
+		return check.because("the endpoint is private").advise(fix.ReachPrivateEndpoint(p))
 	case errors.Is(lookUpErr, eksapi.ErrNotFound):
 		check.Detail += fmt.Sprintf("; %v, so it may have been deleted", lookUpErr)
-		return check.because("the cluster may have been deleted").fix(fix.ListClusters(p))
+		return check.because("the cluster may have been deleted").advise(fix.ListClusters(p))
 	case unreached.Stage == apiserver.Resolving && lookUpErr == nil:
 		check.Detail += "; EKS has the cluster at this endpoint"
 		return check.because("DNS does not resolve the server").fix("check this machine's DNS, and any VPN that changes it")
 	case unreached.Stage == apiserver.Resolving:
 		return check.because("DNS does not resolve the server").
-			fix("check the name and this machine's DNS. If the cluster was created again it has a new endpoint, so " + fix.RefreshCluster(p))
+			advise(fix.RefreshCluster(p).After("check the name and this machine's DNS. If the cluster was created again it has a new endpoint, so "))
 	case len(listed.PublicAccessCIDRs) > 0 && !slices.Contains(listed.PublicAccessCIDRs, "0.0.0.0/0"):
 		check.Detail += "; EKS admits only " + firstFew(listed.PublicAccessCIDRs)
 		return check.because("the endpoint admits only some networks").
@@ -104,7 +104,7 @@ func deletedFault(p *probe.Probe, unreached *apiserver.ReachError) Check {
 	if p.Synced == nil {
 		check.cause += ", and sync did not write the context"
 	}
-	return check.fix(fix.RemoveContext(p))
+	return check.advise(fix.RemoveContext(p))
 }
 
 // symptom says in plain words how a request ended.
@@ -129,7 +129,7 @@ func proxyFault(p *probe.Probe, unreached *apiserver.ReachError) Check {
 	case p.Cluster.Value.ProxyURL != "":
 		return check.fix("start the proxy and let it reach the cluster, or correct the cluster entry's proxy-url")
 	default:
-		return check.fix(fix.BypassProxy(p))
+		return check.advise(fix.BypassProxy(p))
 	}
 }
 
@@ -141,7 +141,7 @@ func movedFault(p *probe.Probe, listed probe.Listing, unreached *apiserver.Reach
 	}
 	if err := listed.Reachable(); err != nil {
 		check.Detail += " " + err.Error()
-		return check.because("the cluster has no endpoint").fix("once EKS gives the cluster an endpoint, " + fix.RefreshCluster(p))
+		return check.because("the cluster has no endpoint").advise(fix.RefreshCluster(p).After("once EKS gives the cluster an endpoint, "))
 	}
 	check.Detail += fmt.Sprintf(" EKS has %s at %s, so the cluster was re-created", listed.ARN, listed.Endpoint)
 	if p.HostRegion() == "" {
@@ -150,5 +150,5 @@ func movedFault(p *probe.Probe, listed probe.Listing, unreached *apiserver.Reach
 	if p.ARN.ARN == "" {
 		check.Detail += ", or these credentials are for another account with a cluster of the same name"
 	}
-	return check.because("the cluster has a new endpoint").fix("if that is the cluster you mean, " + fix.RefreshCluster(p))
+	return check.because("the cluster has a new endpoint").advise(fix.RefreshCluster(p).After("if that is the cluster you mean, "))
 }

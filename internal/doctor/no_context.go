@@ -13,11 +13,10 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor/fix"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor/probe"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
 // noContext explains a context that is not chosen or does not exist, and says which there are.
-func noContext(p *probe.Probe) error {
+func noContext(p *probe.Probe) Check {
 	name, names, paths := p.Context.Name, p.Source.Files.ContextNames(), p.Source.Files.Paths()
 	p.Redact.AddPublic(names...)
 	where, file := strings.Join(paths, ", "), ""
@@ -27,22 +26,22 @@ func noContext(p *probe.Probe) error {
 	cause := fmt.Sprintf("there is no context %q in %s", kubeconfig.ShownName(name), where)
 	switch add := fix.FirstContextCommand(p, file); {
 	case p.Source.Tilde != nil:
-		return p.Source.Tilde
+		return configFault(Fail, p.Source.Tilde)
 	case isFile(p.Options.Context) && p.Options.Kubeconfig == "":
-		return problem.New(cause, "to examine the file of that name, give it as --kubeconfig:\n"+fix.DoctorFileCommand(p, name))
+		return found(Fail, "%s", cause).fix("to examine the file of that name, give it as --kubeconfig:", fix.DoctorFileCommand(p, name))
 	case len(paths) == 1 && p.Source.Files[0].Missing:
-		return problem.New(where+" does not exist", "name the right file with --kubeconfig or KUBECONFIG, or make this one:\n"+add)
+		return found(Fail, "%s does not exist", where).fix("name the right file with --kubeconfig or KUBECONFIG, or make this one:", add)
 	case len(names) == 0:
-		return problem.New("there is no context in "+where, "add one:\n"+add)
+		return found(Fail, "there is no context in %s", where).fix("add one:", add)
 	case name == "":
 		cause = "no current-context is set in " + where
 	}
 
-	offered, question := names, "choose from %s:\n"
+	offered, question := names, "choose from %s:"
 	if similar := similarNames(name, names); len(similar) > 0 {
-		offered, question = similar, "did you mean %s?\n"
+		offered, question = similar, "did you mean %s?"
 		if len(similar) > 1 {
-			question = "did you mean one of %s?\n"
+			question = "did you mean one of %s?"
 		}
 	}
 	shown := make([]string, len(offered))
@@ -56,9 +55,9 @@ func noContext(p *probe.Probe) error {
 		choice = offered[0]
 	}
 	if p.Options.Context != "" {
-		return problem.New(cause, question+fix.DoctorCommand(p, choice))
+		return found(Fail, "%s", cause).fix(question, fix.DoctorCommand(p, choice))
 	}
-	return problem.New(cause, question+fix.UseContextCommand(p, choice, file))
+	return found(Fail, "%s", cause).fix(question, fix.UseContextCommand(p, choice, file))
 }
 
 func isFile(path string) bool {

@@ -5,7 +5,10 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"unicode"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/ascii"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor/fix"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/system/shell"
 )
 
 // Status is the outcome of a check.
@@ -28,6 +31,8 @@ type Check struct {
 	// Fix says what to do. Commands and code in it stand on lines of their own.
 	Fix string `json:"fix"`
 
+	// advice is Fix with its commands still in words, for printing.
+	advice fix.Advice
 	// cause sums up a fault in words that hold for every context that has it. It is empty if Detail is such a text.
 	cause string
 	// endedLogin identifies the SSO login whose end is the fault, if it is. One new login cures all its contexts.
@@ -69,7 +74,7 @@ func (r Report) WriteText(w io.Writer, colour bool) error {
 		checks = []Check{checks[0], {Status: Skip, ID: fmt.Sprintf("%d more checks", len(checks)-1), Detail: checks[1].Detail}}
 	}
 	for _, check := range checks {
-		fmt.Fprintf(&text, "%s  %-14s  %s\n%s", check.Status.label(colour), check.ID, check.Detail, indentFix(check.Fix))
+		fmt.Fprintf(&text, "%s  %-14s  %s\n%s", check.Status.label(colour), check.ID, check.Detail, indentFix(check.advice))
 	}
 	_, err := io.WriteString(w, text.String())
 	return err
@@ -79,29 +84,15 @@ func (r Report) WriteText(w io.Writer, colour bool) error {
 const indent = "      "
 
 // indentFix sets a fix below its check.
-func indentFix(fix string) string {
-	if fix == "" {
+func indentFix(advice fix.Advice) string {
+	if advice.Sentence == "" {
 		return ""
 	}
-	sentence, commands, _ := strings.Cut(fix, "\n")
-	return indent + "fix: " + sentence + "\n" + indentCommands(commands)
-}
-
-// indentCommands sets commands below their sentence. A line break inside a quoted word is part of that word, and gets no indent.
-func indentCommands(commands string) string {
-	if commands == "" {
-		return ""
+	text := indent + "fix: " + advice.Sentence + "\n"
+	for _, line := range advice.Lines {
+		text += indent + "  " + line.String() + "\n" // A line break inside a command is part of a word, and gets no indent.
 	}
-	text, quoted := []rune(indent+"  "), false
-	for _, c := range commands {
-		if previous := text[len(text)-1]; c == '\'' {
-			quoted = !quoted && previous != '\\' && !unicode.IsLetter(previous) // After a letter it is an apostrophe.
-		}
-		if text = append(text, c); c == '\n' && !quoted {
-			text = append(text, []rune(indent+"  ")...)
-		}
-	}
-	return string(text) + "\n"
+	return ascii.PrintableLines(text)
 }
 
 const colourOff = "\x1b[0m"
@@ -125,8 +116,12 @@ func (c Check) because(cause string) Check {
 }
 
 // fix sets the fix: a sentence, then any commands.
-func (c Check) fix(lines ...string) Check {
-	c.Fix = strings.Join(lines, "\n")
+func (c Check) fix(sentence string, commands ...shell.Line) Check {
+	return c.advise(fix.Say(sentence, commands...))
+}
+
+func (c Check) advise(advice fix.Advice) Check {
+	c.advice, c.Fix = advice, ascii.PrintableLines(advice.String())
 	return c
 }
 

@@ -17,14 +17,14 @@ func checkTLS(p *probe.Probe) Check {
 	greeting, err := p.Greeting()
 	switch {
 	case p.Server.TrustFault != nil:
-		return found(Fail, "%v", p.ClusterError(p.Server.TrustFault)).fix("correct it, or " + fix.RefreshCluster(p))
+		return found(Fail, "%v", p.ClusterError(p.Server.TrustFault)).advise(fix.RefreshCluster(p).After("correct it, or "))
 	case p.IsPlainHTTP():
 		return found(Skip, "the server is reached over plain HTTP")
 	case err != nil:
 		return tlsFault(p, err)
 	case p.Cluster.Value.InsecureSkipTLSVerify:
 		return found(Warn, "insecure-skip-tls-verify is set, so anyone on the way can pose as the cluster and take the token").
-			fix("remove it and trust the cluster's CA: " + fix.RefreshCluster(p))
+			advise(fix.RefreshCluster(p).After("remove it and trust the cluster's CA: "))
 	}
 	until := greeting.Certificate.NotAfter.Format(time.DateOnly)
 	if !p.Server.HasAuthority() {
@@ -61,7 +61,7 @@ func tlsFault(p *probe.Probe, err error) Check {
 	}
 	if invalid, ok := errors.AsType[x509.CertificateInvalidError](err); ok && invalid.Reason == x509.Expired {
 		return found(Fail, "a certificate is outside its dates: %s", invalid.Detail).because("a certificate is outside its dates").
-			fix("if this machine's clock is wrong, "+fix.SetClock(), "otherwise "+fix.RefreshCluster(p))
+			advise(fix.SetClock().After("if this machine's clock is wrong, ").Then(fix.RefreshCluster(p).After("otherwise ")))
 	}
 	unverified, ok := errors.AsType[*tls.CertificateVerificationError](err)
 	if !ok {
@@ -85,7 +85,7 @@ func tlsFault(p *probe.Probe, err error) Check {
 		return check.because("something else answers in the cluster's place").
 			fix("have any proxy or firewall that inspects TLS let " + p.Server.URL.Hostname() + " pass untouched")
 	}
-	return check.because("the kubeconfig's CA does not trust the server").fix(fix.RefreshCluster(p))
+	return check.because("the kubeconfig's CA does not trust the server").advise(fix.RefreshCluster(p))
 }
 
 func trusts(roots, chain []*x509.Certificate) bool {

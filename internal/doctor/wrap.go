@@ -1,10 +1,11 @@
 package doctor
 
 import (
-	"runtime"
-	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/ascii"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor/fix"
 )
 
 // columns is the width that the text of a Survey fits in.
@@ -37,43 +38,22 @@ func wrap(sentence, first, rest string) string {
 
 // fitFix sets a fix below its fault. If its commands cannot be made to fit and still be pasted, it leaves them out and
 // reports that the fix is not whole.
-func fitFix(label, fix string) (text string, whole bool) {
-	sentence, commands, _ := strings.Cut(fix, "\n")
-	// cmd.exe and PowerShell continue a line in different ways.
-	if !strings.Contains(commands, "\n") && runtime.GOOS != "windows" {
-		commands = foldCommand(commands)
-	}
-	commands = indentCommands(commands)
-	if slices.ContainsFunc(strings.Split(commands, "\n"), func(line string) bool { return visibleWidth(line) > columns }) {
-		return wrap(label+strings.TrimSuffix(sentence, ":"), indent, indent+"  "), false
-	}
-	return wrap(label+sentence, indent, indent+"  ") + commands, true
-}
-
-// foldCommand continues a long POSIX command on more lines. It breaks only before a flag, and never inside quotes.
-func foldCommand(command string) string {
-	const room, continuation = columns - len(indent+"  "), " \\\n  "
-	var pieces []string
-	var quote rune
-	start := 0
-	for i, c := range command {
-		switch {
-		case c == quote:
-			quote = 0
-		case quote == 0 && (c == '\'' || c == '"') && (i == 0 || command[i-1] != '\\'):
-			quote = c
-		case quote == 0 && strings.HasPrefix(command[i:], " -"):
-			pieces, start = append(pieces, command[start:i]), i+1
-		}
-	}
-	pieces = append(pieces, command[start:])
-	folded, width := pieces[0], visibleWidth(pieces[0])
-	for _, piece := range pieces[1:] {
-		if width += 1 + visibleWidth(piece); width+len(" \\") > room {
-			folded, width = folded+continuation+piece, len("  ")+visibleWidth(piece)
+func fitFix(label string, advice fix.Advice) (text string, whole bool) {
+	const below = indent + "  "
+	var rows []string
+	for _, line := range advice.Lines {
+		if line.Command == nil {
+			rows = append(rows, line.Text)
 		} else {
-			folded += " " + piece
+			rows = append(rows, line.Command.Fold(columns-len(below))...)
 		}
 	}
-	return folded
+	sentence := ascii.Printable(label + advice.Sentence)
+	for _, row := range rows {
+		if row = below + ascii.PrintableLines(row); visibleWidth(row) > columns {
+			return wrap(strings.TrimSuffix(sentence, ":"), indent, below), false
+		}
+		text += row + "\n"
+	}
+	return wrap(sentence, indent, below) + text, true
 }

@@ -13,7 +13,7 @@ import (
 const withPulumi = "with Pulumi (AmazonEKSEditPolicy and AmazonEKSClusterAdminPolicy allow more):"
 
 // GrantAccess is the Pulumi code that lets the principal in.
-func GrantAccess(listed probe.Listing, who probe.Principal) string {
+func GrantAccess(listed probe.Listing, who probe.Principal) Advice {
 	var value string
 	switch ref, err := arn.Parse(listed.ARN); {
 	case who.Role() == "":
@@ -24,12 +24,12 @@ func GrantAccess(listed probe.Listing, who probe.Principal) string {
 		// An entry needs the role's path, which STS does not tell. An SSO role always has one.
 		value = fmt.Sprintf("aws.iam.getRoleOutput({ name: %q }).arn,", who.Role())
 	}
-	return fmt.Sprintf(`grant access %s
+	return Say(fmt.Sprintf(`grant access %s
 const entry = new aws.eks.AccessEntry("access", {
     clusterName: %q,
     principalArn: %s
 });
-%s`, withPulumi, listed.Name, value, association(listed, "entry.principalArn"))
+%s`, withPulumi, listed.Name, value, association(listed, "entry.principalArn")))
 }
 
 func association(listed probe.Listing, principalValue string) string {
@@ -43,8 +43,8 @@ func association(listed probe.Listing, principalValue string) string {
 }
 
 // AssociatePolicy is the Pulumi code that gives an existing access entry a policy.
-func AssociatePolicy(listed probe.Listing, principalARN string) string {
-	return "associate a policy " + withPulumi + "\n" + association(listed, strconv.Quote(principalARN))
+func AssociatePolicy(listed probe.Listing, principalARN string) Advice {
+	return Say("associate a policy " + withPulumi + "\n" + association(listed, strconv.Quote(principalARN)))
 }
 
 // AdmitSigner answers a cluster that refuses a Kubeconfig resource, when EKS will not say why.
@@ -58,10 +58,10 @@ func AdmitSigner(p *probe.Probe) string {
 }
 
 // LookAsAnother answers an identity that cannot read the cluster's access entries.
-func LookAsAnother(p *probe.Probe) string {
+func LookAsAnother(p *probe.Probe) Advice {
 	const allow = "allow eks:DescribeCluster, eks:ListAccessEntries, eks:DescribeAccessEntry and eks:ListAssociatedAccessPolicies"
 	if p.Options.LookupProfile != "" {
-		return fmt.Sprintf("%s for the profile %q, or name another profile of the cluster's account", allow, p.Options.LookupProfile)
+		return Say(fmt.Sprintf("%s for the profile %q, or name another profile of the cluster's account", allow, p.Options.LookupProfile))
 	}
-	return allow + ", or read EKS as a profile of the cluster's account that may:\n" + doctorCommand(p, p.Context.Name, "PROFILE")
+	return Say(allow+", or read EKS as a profile of the cluster's account that may:", doctorCommand(p, p.Context.Name, "PROFILE"))
 }

@@ -1,5 +1,5 @@
-// Package fix words what to do about a fault that doctor found. A fix is a sentence, then any commands or code on
-// lines of their own. A function whose name ends in Command returns the command alone.
+// Package fix words what to do about a fault that doctor found. A fix is an Advice, which keeps its commands as
+// words until it is printed. A function whose name ends in Command returns the command alone.
 //
 // No command changes who signs, and none holds a secret.
 package fix
@@ -54,8 +54,8 @@ func fileWord(path string) string {
 	return path
 }
 
-// line turns words into a command for a shell, with no secret in it.
-func line(p *probe.Probe, w words, env ...authenticator.EnvVar) shell.Line {
+// paste turns words into a command for a shell, with no secret in it.
+func paste(p *probe.Probe, w words, env ...authenticator.EnvVar) shell.Line {
 	return shell.Command(slices.Concat(w.fixed, p.Redact.Words(w.rest))...).WithEnv(assignments(p, env)...)
 }
 
@@ -64,10 +64,6 @@ func assignments(p *probe.Probe, env []authenticator.EnvVar) (pairs []string) {
 		pairs = append(pairs, p.Redact.Words([]string{variable.Name + "=" + p.Redact.Value(variable.Name, variable.Value)})...)
 	}
 	return pairs
-}
-
-func paste(p *probe.Probe, w words, env ...authenticator.EnvVar) string {
-	return line(p, w, env...).String()
 }
 
 // blockVariables returns the exec block's variables that have one of the effects on who signs.
@@ -81,20 +77,20 @@ func blockVariables(p *probe.Probe, effects ...identity.Effect) (variables []aut
 }
 
 // pasteWithAWSFiles is paste for a command that must read the same AWS files as the exec block.
-func pasteWithAWSFiles(p *probe.Probe, w words) string {
+func pasteWithAWSFiles(p *probe.Probe, w words) shell.Line {
 	return paste(p, w, blockVariables(p, identity.LocatesFiles)...)
 }
 
-// BlockCommand is the exec block as a line for a shell, with its token thrown away.
-func BlockCommand(p *probe.Probe) string {
+// RunBlock offers the exec block as a line for a shell, with its token thrown away.
+func RunBlock(p *probe.Probe, sentence string) Advice {
 	if p.Source.FromResource { // Any of its words may come from a secret input.
-		return "the command in the Kubeconfig's exec output"
+		return Say(sentence + "\nthe command in the Kubeconfig's exec output")
 	}
-	return line(p, words{}.arg(p.Block.Command).arg(p.Block.Args...), p.Block.Env...).DiscardOutput().String()
+	return Say(sentence, paste(p, words{}.arg(p.Block.Command).arg(p.Block.Args...), p.Block.Env...).DiscardOutput())
 }
 
 // doctorCommand runs doctor again on the same kubeconfig, for the named context.
-func doctorCommand(p *probe.Probe, context, lookupProfile string) string {
+func doctorCommand(p *probe.Probe, context, lookupProfile string) shell.Line {
 	path := p.Options.Kubeconfig
 	if p.Options.Piped != nil {
 		path = probe.PipedPath
@@ -103,11 +99,11 @@ func doctorCommand(p *probe.Probe, context, lookupProfile string) string {
 }
 
 // DoctorCommand examines another context in the same way.
-func DoctorCommand(p *probe.Probe, context string) string {
+func DoctorCommand(p *probe.Probe, context string) shell.Line {
 	return doctorCommand(p, context, p.Options.LookupProfile)
 }
 
 // DoctorFileCommand examines the current context of another kubeconfig.
-func DoctorFileCommand(p *probe.Probe, path string) string {
+func DoctorFileCommand(p *probe.Probe, path string) shell.Line {
 	return paste(p, command("eksauth doctor").kubeconfig(path).flag("--lookup-profile", p.Options.LookupProfile))
 }

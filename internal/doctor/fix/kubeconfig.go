@@ -7,51 +7,52 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor/probe"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/fleet"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/system/shell"
 )
 
 // notEKS stands in for each fix that would turn another cluster's context into an EKS one.
 const notEKS = "have the tool that made this context write it again"
 
 // NewEntriesCommand replaces the context's entries, for when they do not say who signs.
-func NewEntriesCommand(p *probe.Probe) string {
+func NewEntriesCommand(p *probe.Probe) shell.Line {
 	return paste(p, command("eksauth update-kubeconfig").
 		flag("--name", cmp.Or(p.ARN.Name, "CLUSTER")).flag("--region", cmp.Or(p.Region(), "REGION")).
 		flag("--alias", p.Context.Name).kubeconfig(p.Context.Path))
 }
 
 // NewEntries is NewEntriesCommand with its sentence.
-func NewEntries(p *probe.Probe) string {
+func NewEntries(p *probe.Probe) Advice {
 	switch {
 	case !p.ForEKS():
-		return notEKS
+		return Say(notEKS)
 	case p.Synced != nil:
-		return "let sync write the entries again:\n" + syncCommand(p, false)
+		return Say("let sync write the entries again:", syncCommand(p, false))
 	}
-	return "write the entries again, adding the --profile or --role-arn that you sign in with:\n" + NewEntriesCommand(p)
+	return Say("write the entries again, adding the --profile or --role-arn that you sign in with:", NewEntriesCommand(p))
 }
 
 // SetClusterCommand sets one field of the cluster entry.
-func SetClusterCommand(p *probe.Probe, flag, value string) string {
+func SetClusterCommand(p *probe.Probe, flag, value string) shell.Line {
 	return paste(p, command("kubectl config set-cluster").flag(flag, value).kubeconfig(p.Cluster.Path).operand(p.Cluster.Name))
 }
 
 // RefreshCluster says how to take a cluster's current endpoint and CA without changing who signs.
-func RefreshCluster(p *probe.Probe) string {
+func RefreshCluster(p *probe.Probe) Advice {
 	switch {
 	case p.Source.FromResource:
-		return "give the Kubeconfig the cluster's current endpoint and certificateAuthorityData (or set followCaRotation), after an update that gives the Kubernetes provider clusterIdentifier"
+		return Say("give the Kubeconfig the cluster's current endpoint and certificateAuthorityData (or set followCaRotation), after an update that gives the Kubernetes provider clusterIdentifier")
 	case !p.ForEKS():
-		return notEKS
+		return Say(notEKS)
 	case p.Synced != nil:
-		return "let sync write the entries again:\n" + syncCommand(p, false)
+		return Say("let sync write the entries again:", syncCommand(p, false))
 	}
 	listed, _ := p.Listing()
 	update := command("eksauth update-kubeconfig").
 		flag("--name", cmp.Or(listed.Name, p.ARN.Name, p.Program.Name(), "CLUSTER")).
 		flag("--region", cmp.Or(p.ClusterRegion(), p.Program.BlockRegion(), "REGION"))
-	byHand := fmt.Sprintf("copy the current values into the cluster entry %q from the output of:\n", p.Cluster.Name)
+	byHand := fmt.Sprintf("copy the current values into the cluster entry %q from the output of:", p.Cluster.Name)
 	if profile := p.Options.LookupProfile; profile != "" { // The block's own identity may not be allowed to look.
-		return byHand + paste(p, update.flag("--profile", profile).arg("--dry-run"))
+		return Say(byHand, paste(p, update.flag("--profile", profile).arg("--dry-run")))
 	}
 	who := p.Signer
 	update = update.flag("--profile", who.Profile).
@@ -60,66 +61,66 @@ func RefreshCluster(p *probe.Probe) string {
 	// AWS_PROFILE stays a variable: as a flag it would begin to win over exported keys.
 	env := blockVariables(p, identity.NamesProfile, identity.LocatesFiles)
 	if entry := p.Cluster.Value; !p.Program.Rewritable() || entry.ProxyURL != "" || entry.TLSServerName != "" {
-		return byHand + paste(p, update.arg("--dry-run"), env...)
+		return Say(byHand, paste(p, update.arg("--dry-run"), env...))
 	}
 	// Without its alias the user entry would take the cluster's ARN for a name, which another context's may have.
-	return "write the entries again:\n" + paste(p, update.flag("--authenticator", string(p.Program.Authenticator)).
+	return Say("write the entries again:", paste(p, update.flag("--authenticator", string(p.Program.Authenticator)).
 		option("--cache", p.Program.Cache).option("--auto-login", p.Program.AutoLogin).
-		flag("--alias", p.Context.Name).flag("--user-alias", p.User.Name).arg("--keep-context").kubeconfig(p.Context.Path), env...)
+		flag("--alias", p.Context.Name).flag("--user-alias", p.User.Name).arg("--keep-context").kubeconfig(p.Context.Path), env...))
 }
 
 // syncCommand repeats the sync that wrote the context.
-func syncCommand(p *probe.Probe, prune bool) string {
+func syncCommand(p *probe.Probe, prune bool) shell.Line {
 	env := assignments(p, blockVariables(p, identity.LocatesFiles))
-	return fleet.CommandFor(*p.Synced, fileWord(p.Context.Path), prune).WithEnv(env...).String()
+	return fleet.CommandFor(*p.Synced, fileWord(p.Context.Path), prune).WithEnv(env...)
 }
 
 // RemoveContext answers a context whose cluster has been deleted.
-func RemoveContext(p *probe.Probe) string {
+func RemoveContext(p *probe.Probe) Advice {
 	switch {
 	case p.Source.FromResource:
-		return "give the Kubeconfig a cluster that exists"
+		return Say("give the Kubeconfig a cluster that exists")
 	case p.Synced != nil:
-		return "let sync --prune remove the contexts of deleted clusters:\n" + syncCommand(p, true)
+		return Say("let sync --prune remove the contexts of deleted clusters:", syncCommand(p, true))
 	}
-	return "remove the context (`eksauth sync --prune` does that only for those that sync wrote):\n" +
-		paste(p, command("kubectl config delete-context").kubeconfig(p.Context.Path).operand(p.Context.Name))
+	return Say("remove the context (`eksauth sync --prune` does that only for those that sync wrote):",
+		paste(p, command("kubectl config delete-context").kubeconfig(p.Context.Path).operand(p.Context.Name)))
 }
 
 // SignForName answers a token that is signed for another name than the cluster has.
-func SignForName(p *probe.Probe, name string) string {
+func SignForName(p *probe.Probe, name string) Advice {
 	if p.Source.FromResource {
-		return fmt.Sprintf("set the Kubeconfig's clusterName (or outpostClusterId) to %q", name)
+		return Say(fmt.Sprintf("set the Kubeconfig's clusterName (or outpostClusterId) to %q", name))
 	}
 	if p.Program.NameInToken() == "" {
-		return fmt.Sprintf("have the token signed for %q", name)
+		return Say(fmt.Sprintf("have the token signed for %q", name))
 	}
-	return fmt.Sprintf("change %q to %q in the args of the user entry %q in %s, or %s", p.Program.NameInToken(), name, p.User.Name, p.User.Path, RefreshCluster(p))
+	return RefreshCluster(p).After(fmt.Sprintf("change %q to %q in the args of the user entry %q in %s, or ", p.Program.NameInToken(), name, p.User.Name, p.User.Path))
 }
 
 // ReachPrivateEndpoint answers a server that only its own VPC can reach.
-func ReachPrivateEndpoint(p *probe.Probe) string {
+func ReachPrivateEndpoint(p *probe.Probe) Advice {
 	if p.Source.FromResource {
-		return "run from inside the cluster's VPC or over a VPN, or set the Kubeconfig's proxyUrl or connectVia"
+		return Say("run from inside the cluster's VPC or over a VPN, or set the Kubeconfig's proxyUrl or connectVia")
 	}
-	return "connect from inside the cluster's VPC or over a VPN, or go through a proxy there:\n" +
-		SetClusterCommand(p, "--proxy-url", "socks5://localhost:1080")
+	return Say("connect from inside the cluster's VPC or over a VPN, or go through a proxy there:",
+		SetClusterCommand(p, "--proxy-url", "socks5://localhost:1080"))
 }
 
 // FirstContextCommand adds a context to a file that has none. With no path, it goes where kubectl looks.
-func FirstContextCommand(p *probe.Probe, path string) string {
+func FirstContextCommand(p *probe.Probe, path string) shell.Line {
 	return paste(p, command("eksauth update-kubeconfig --name CLUSTER --region REGION").kubeconfig(path))
 }
 
 // UseContextCommand makes a context the current one.
-func UseContextCommand(p *probe.Probe, name, path string) string {
+func UseContextCommand(p *probe.Probe, name, path string) shell.Line {
 	return paste(p, command("kubectl config use-context").kubeconfig(path).operand(name))
 }
 
 // RotateAuthority answers a CA that the cluster itself has to replace.
-func RotateAuthority(p *probe.Probe) string {
+func RotateAuthority(p *probe.Probe) Advice {
 	if !p.ForEKS() {
-		return "have the cluster's owner give it a new CA, and then " + notEKS
+		return Say("have the cluster's owner give it a new CA, and then " + notEKS)
 	}
-	return "have the cluster's owner rotate its CA in EKS. Once EKS has the new CA, " + RefreshCluster(p)
+	return RefreshCluster(p).After("have the cluster's owner rotate its CA in EKS. Once EKS has the new CA, ")
 }

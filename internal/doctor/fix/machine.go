@@ -9,12 +9,13 @@ import (
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor/apiserver"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor/probe"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/system/shell"
 )
 
 // SetClock answers a clock that is wrong.
-func SetClock() string {
+func SetClock() Advice {
 	command := map[string]string{"darwin": "sudo sntp -sS time.apple.com", "windows": "w32tm /resync"}[runtime.GOOS]
-	return "set the clock from the network:\n" + cmp.Or(command, "sudo timedatectl set-ntp true")
+	return Say("set the clock from the network:\n" + cmp.Or(command, "sudo timedatectl set-ntp true"))
 }
 
 // KubectlDownloadCommand downloads the latest kubectl of a release.
@@ -29,15 +30,15 @@ func KubectlDownloadCommand(release apiserver.Release) string {
 }
 
 // MakeExecutableCommand lets the exec block's program run.
-func MakeExecutableCommand(p *probe.Probe) string {
+func MakeExecutableCommand(p *probe.Probe) shell.Line {
 	return paste(p, command("chmod +x").arg(p.Block.Command))
 }
 
 // BypassProxy answers an HTTPS_PROXY that does not lead to the server.
-func BypassProxy(p *probe.Probe) string {
+func BypassProxy(p *probe.Probe) Advice {
 	if runtime.GOOS == "windows" { // A pasted command would leave the variable set in one window alone.
-		return "correct HTTPS_PROXY, or go around the proxy by adding " + p.Server.URL.Hostname() + " to the NO_PROXY variable"
+		return Say("correct HTTPS_PROXY, or go around the proxy by adding " + p.Server.URL.Hostname() + " to the NO_PROXY variable")
 	}
 	hosts := strings.TrimPrefix(cmp.Or(os.Getenv("NO_PROXY"), os.Getenv("no_proxy"))+","+p.Server.URL.Hostname(), ",")
-	return "correct HTTPS_PROXY, or go around the proxy:\n" + paste(p, command("export").arg("NO_PROXY="+hosts))
+	return Say("correct HTTPS_PROXY, or go around the proxy:", paste(p, command("export").arg("NO_PROXY="+hosts)))
 }

@@ -12,24 +12,24 @@ import (
 
 // ByRepair offers `eksauth repair` after a sentence, if repair would leave a user entry that is cured. Otherwise it
 // returns byHand.
-func ByRepair(p *probe.Probe, cured func(kubeconfig.User) bool, sentence, byHand string) string {
+func ByRepair(p *probe.Probe, cured func(kubeconfig.User) bool, sentence, byHand string) Advice {
 	return repairWith(p, repair.Options{Region: p.Region()}, command("eksauth repair --write"), cured, sentence, byHand)
 }
 
-func repairWith(p *probe.Probe, options repair.Options, w words, cured func(kubeconfig.User) bool, sentence, byHand string) string {
+func repairWith(p *probe.Probe, options repair.Options, w words, cured func(kubeconfig.User) bool, sentence, byHand string) Advice {
 	if p.Source.FromResource || !cured(repair.Mended(p.User, options, time.Now())) {
-		return byHand
+		return Say(byHand)
 	}
-	return sentence + "\n" + paste(p, w.arg(fileWord(p.User.Path)))
+	return Say(sentence, paste(p, w.arg(fileWord(p.User.Path))))
 }
 
 // OrSwitchToEksauth adds to a fix the way out that replaces the token program altogether, where there is one.
-func OrSwitchToEksauth(p *probe.Probe, fix string) string {
+func OrSwitchToEksauth(p *probe.Probe, fix string) Advice {
 	switch {
 	case !p.Program.Known() || p.Program.Authenticator.IsOurs():
-		return fix
+		return Say(fix)
 	case p.Source.FromResource:
-		return fix + `, or set the Kubeconfig's authenticator to "eksauth" or "pulumi"`
+		return Say(fix + `, or set the Kubeconfig's authenticator to "eksauth" or "pulumi"`)
 	}
 	switched := func(user kubeconfig.User) bool { return probe.ReadProgram(*user.Exec).Authenticator.IsOurs() }
 	return repairWith(p, repair.Options{Region: p.Region(), Authenticator: authenticator.EKSAuth},
@@ -37,7 +37,7 @@ func OrSwitchToEksauth(p *probe.Probe, fix string) string {
 }
 
 // AddRegion answers an exec block with no region.
-func AddRegion(p *probe.Probe) string {
+func AddRegion(p *probe.Probe) Advice {
 	// Whether repair can add a region does not depend on which one it is.
 	const anyRegion = "us-east-1"
 	region := p.ClusterRegion()

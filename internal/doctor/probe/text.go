@@ -13,13 +13,6 @@ func (p *Probe) ShowLine(text string) string {
 	return shorten(ascii.Printable(oneLine(p.Redact.Text(text))), mostCharacters)
 }
 
-// ShowFix makes a fix fit to print. Only its first line is redacted here: the words of the commands below were
-// before they were quoted, and a second pass could take a quote away.
-func (p *Probe) ShowFix(fix string) string {
-	sentence, _, _ := strings.Cut(fix, "\n")
-	return ascii.PrintableLines(p.Redact.Text(sentence) + fix[len(sentence):])
-}
-
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
 
 // shorten keeps both ends of a long text, as an error is at one of them.

@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/ascii"
 )
@@ -58,7 +59,35 @@ func (l Line) String() string {
 	if runtime.GOOS == "windows" {
 		return l.ForWindows()
 	}
-	return l.forPOSIX()
+	return strings.Join(l.wordsForPOSIX(), " ")
+}
+
+// Fold returns the command as rows that continue one another, each within width as far as breaking before a flag
+// allows. On Windows there is one row, since cmd.exe and PowerShell continue a line in different ways.
+func (l Line) Fold(width int) []string {
+	if runtime.GOOS == "windows" {
+		return []string{l.String()}
+	}
+	var pieces []string // Each is a flag with the words up to the next.
+	for i, word := range l.wordsForPOSIX() {
+		if i == 0 || word[0] == '-' {
+			pieces = append(pieces, word)
+		} else {
+			pieces[len(pieces)-1] += " " + word
+		}
+	}
+	const continued = ` \`
+	rows := []string{pieces[0]}
+	for _, piece := range pieces[1:] {
+		last := &rows[len(rows)-1]
+		if utf8.RuneCountInString(*last+" "+piece+continued) <= width {
+			*last += " " + piece
+		} else {
+			*last += continued
+			rows = append(rows, "  "+piece)
+		}
+	}
+	return rows
 }
 
 // Unset returns what to paste to remove variables from the user's shell. Their names must be plain words. On Windows
@@ -70,7 +99,7 @@ func Unset(names ...string) string {
 	return "unset " + strings.Join(names, " ")
 }
 
-func (l Line) forPOSIX() string {
+func (l Line) wordsForPOSIX() []string {
 	words := mapped(l.words, quotePOSIX)
 	if program := l.words[0]; words[0] == program && strings.Contains(program, "=") { // It would read as an assignment.
 		words[0] = "'" + program + "'"
@@ -85,7 +114,7 @@ func (l Line) forPOSIX() string {
 	if l.discardOutput {
 		words = append(words, ">/dev/null")
 	}
-	return strings.Join(append(assignments, words...), " ")
+	return append(assignments, words...)
 }
 
 func quotePOSIX(word string) string {
