@@ -47,7 +47,7 @@ func programFault(p *probe.Probe, path string, failure *apiserver.PluginError) C
 			advise(fix.RunBlock(p, "run it to see what it waits for, such as a prompt, a browser sign-in, or a network that is blocked:"))
 	case failure.Fault == apiserver.BadOutput:
 		const rule = "stdout must hold one valid ExecCredential and nothing else"
-		gainsJSON := func(user kubeconfig.User) bool { return probe.ReadProgram(*user.Exec).Output != p.Program.Output }
+		gainsJSON := func(user kubeconfig.User) bool { return authenticator.ReadBlock(user.Exec).Output != p.Program.Output }
 		byHand := rule + ": send other text to stderr"
 		if p.ForEKS() {
 			byHand += ", and give the AWS CLI --output json"

@@ -16,7 +16,7 @@ func checkRegion(p *probe.Probe) Check {
 	}
 	claims, signed := p.Claims()
 	stated := p.Region()
-	switch region := p.Program.BlockRegion(); {
+	switch region := p.Program.SigningRegion(); {
 	case !p.Program.Known() && !signed:
 		return found(Skip, "the exec block is not an EKS token command that eksauth knows")
 	case !p.Program.Known():

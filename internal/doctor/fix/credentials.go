@@ -26,15 +26,15 @@ func SignIn(p *probe.Probe, failure *apiserver.PluginError) Advice {
 		return Say(ReachAWS)
 	case cause == problem.NeedsMFA:
 		return RunBlock(p, "doctor never prompts, so enter the MFA code once in a terminal:")
-	case cause == problem.SSOLoginEnded && !p.Program.Opaque():
+	case cause == problem.SSOLoginEnded && !p.Opaque():
 		return Say("sign in again:", loginCommand(p))
-	case cause == problem.ConsoleLoginEnded && !p.Program.Opaque():
+	case cause == problem.ConsoleLoginEnded && !p.Opaque():
 		return consoleLogin(p)
 	}
 	switch _, hint := p.Stderr(failure); {
 	case hint != "":
 		return Say(hint)
-	case p.Program.Opaque():
+	case p.Opaque():
 		return RunBlock(p, "run it to see the whole error:")
 	default:
 		return RenewCredentials(p)
@@ -45,7 +45,7 @@ func SignIn(p *probe.Probe, failure *apiserver.PluginError) Advice {
 func RenewCredentials(p *probe.Probe) Advice {
 	configure := pasteWithAWSFiles(p, command("aws configure").flag("--profile", p.Profile()))
 	switch kind := p.CredentialKind(); {
-	case p.Program.Opaque():
+	case p.Opaque():
 		return Say("renew the AWS credentials that the token is signed with")
 	case p.ExportedKeysWin():
 		return UnsetKeys("set valid keys, or clear these to use a profile:")
@@ -94,7 +94,7 @@ func WhoAmICommand(p *probe.Probe) shell.Line {
 
 // ListClusters answers a cluster that EKS does not show, when the kubeconfig does not say which account it is in.
 func ListClusters(p *probe.Probe) Advice {
-	list := command("aws eks list-clusters").flag("--region", cmp.Or(p.Region(), p.Program.BlockRegion()))
+	list := command("aws eks list-clusters").flag("--region", p.LikelyRegion())
 	return Say("if it is gone, remove the context (`eksauth sync --prune` removes those that sync wrote). See which clusters there are:",
 		pasteWithAWSFiles(p, list.flag("--profile", cmp.Or(p.Options.LookupProfile, p.Profile()))))
 }

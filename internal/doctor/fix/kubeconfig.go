@@ -49,10 +49,13 @@ func RefreshCluster(p *probe.Probe) Advice {
 	listed, _ := p.Listing()
 	update := command("eksauth update-kubeconfig").
 		flag("--name", cmp.Or(listed.Name, p.ARN.Name, p.Program.Name(), "CLUSTER")).
-		flag("--region", cmp.Or(p.ClusterRegion(), p.Program.BlockRegion(), "REGION"))
+		flag("--region", cmp.Or(p.LikelyRegion(), p.ClusterRegion(), "REGION"))
 	byHand := fmt.Sprintf("copy the current values into the cluster entry %q from the output of:", p.Cluster.Name)
 	if profile := p.Options.LookupProfile; profile != "" { // The block's own identity may not be allowed to look.
 		return Say(byHand, paste(p, update.flag("--profile", profile).arg("--dry-run")))
+	}
+	if p.HasRoleChain() {
+		return Say(byHand, paste(p, update.flag("--profile", "PROFILE").arg("--dry-run")))
 	}
 	who := p.Signer
 	update = update.flag("--profile", who.Profile).
@@ -60,7 +63,7 @@ func RefreshCluster(p *probe.Probe) Advice {
 		flag("--role-arn", who.RoleARN).flag("--assume-role-arn", who.RoleARN)
 	// AWS_PROFILE stays a variable: as a flag it would begin to win over exported keys.
 	env := blockVariables(p, identity.NamesProfile, identity.LocatesFiles)
-	if entry := p.Cluster.Value; !p.Program.Rewritable() || entry.ProxyURL != "" || entry.TLSServerName != "" {
+	if entry := p.Cluster.Value; !p.Rewritable() || entry.ProxyURL != "" || entry.TLSServerName != "" {
 		return Say(byHand, paste(p, update.arg("--dry-run"), env...))
 	}
 	// Without its alias the user entry would take the cluster's ARN for a name, which another context's may have.

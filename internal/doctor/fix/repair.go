@@ -31,7 +31,7 @@ func OrSwitchToEksauth(p *probe.Probe, fix string) Advice {
 	case p.Source.FromResource:
 		return Say(fix + `, or set the Kubeconfig's authenticator to "eksauth" or "pulumi"`)
 	}
-	switched := func(user kubeconfig.User) bool { return probe.ReadProgram(*user.Exec).Authenticator.IsOurs() }
+	switched := func(user kubeconfig.User) bool { return authenticator.ReadBlock(user.Exec).Authenticator.IsOurs() }
 	return repairWith(p, repair.Options{Region: p.Region(), Authenticator: authenticator.EKSAuth},
 		command("eksauth repair --write --authenticator eksauth"), switched, fix+", or let eksauth sign in its place:", fix)
 }
@@ -42,7 +42,7 @@ func AddRegion(p *probe.Probe) Advice {
 	const anyRegion = "us-east-1"
 	region := p.ClusterRegion()
 	shown := cmp.Or(region, "REGION")
-	hasRegion := func(user kubeconfig.User) bool { return probe.ReadProgram(*user.Exec).BlockRegion() != "" }
+	hasRegion := func(user kubeconfig.User) bool { return authenticator.ReadBlock(user.Exec).SigningRegion() != "" }
 	return repairWith(p, repair.Options{Region: cmp.Or(region, anyRegion)}, command("eksauth repair --write").flag("--region", shown),
 		hasRegion, "add the cluster's region:", "give the token program --region "+shown)
 }

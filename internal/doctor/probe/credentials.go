@@ -18,7 +18,7 @@ func (s *Subject) awsOptions(region string) awscreds.Options {
 
 // ExportedKeysWin reports whether keys in the user's shell, and not in the exec block, decide who signs.
 func (s *Subject) ExportedKeysWin() bool {
-	return !s.Program.Opaque() && !s.Signer.KeysWin() && s.Signer.In(os.LookupEnv).KeysWin()
+	return !s.Opaque() && !s.Signer.KeysWin() && s.Signer.In(os.LookupEnv).KeysWin()
 }
 
 // Profile is the AWS profile that the token program uses in the user's shell, or "" for the default.
@@ -29,7 +29,7 @@ func (s *Subject) CredentialSource() string {
 	switch {
 	case s.Block == nil:
 		return "whoever made the static token"
-	case s.Program.Opaque():
+	case s.Opaque():
 		return "wherever " + s.User.Value.Exec.Command + " gets them"
 	}
 	origin, err := awscreds.Find(s.awsOptions(""))
@@ -59,7 +59,7 @@ func (s *Subject) CredentialKind() awscreds.Kind {
 // it is kept in. Both are "" if that is not known.
 func (s *Subject) SSOLogin() (name, home string) {
 	portal, err := awscreds.SSOPortal(s.awsOptions(""))
-	if err != nil || s.Program.Opaque() {
+	if err != nil || s.Opaque() {
 		return "", ""
 	}
 	return portal.Name(), portal.Home

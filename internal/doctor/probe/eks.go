@@ -72,7 +72,7 @@ func (p *Probe) lookupConfig() (aws.Config, error) {
 		return aws.Config{}, errors.New("the user entry gives no credentials to ask with")
 	}
 	claims, _ := p.Claims()
-	switch region := cmp.Or(p.Region(), p.Program.BlockRegion(), claims.Region); {
+	switch region := cmp.Or(p.LikelyRegion(), claims.Region); {
 	case region == "":
 		return aws.Config{}, errors.New("the kubeconfig does not say which region the cluster is in")
 	case p.Options.LookupProfile != "":
@@ -107,7 +107,7 @@ func (p *Probe) sameAccount(named eksapi.Info) error {
 		if who, known := p.KnownPrincipal(); !known || who.AccountID != ref.Account {
 			return fmt.Errorf("the profile %q sees %s, which has another endpoint", p.Options.LookupProfile, named.ARN)
 		}
-	case p.Program.Opaque():
+	case p.Opaque():
 		return errors.New("the exec block chooses its own credentials, so the cluster's account is not known")
 	}
 	return nil

@@ -1,35 +1,20 @@
 package probe
 
 import (
-	"cmp"
-
-	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 )
 
-// Program is what an exec block asks of its token program. The zero value is a block that cannot be read, such as a script.
-type Program struct{ authenticator.Invocation }
+// Opaque reports whether the user entry gets its credentials in a way that doctor cannot follow.
+func (s *Subject) Opaque() bool { return !s.Program.Known() || s.Signer.Wrapper != "" }
 
-// ReadProgram reads an exec block's words, and runs nothing.
-func ReadProgram(block authenticator.Exec) Program {
-	invocation, _ := authenticator.ParseExec(block) // It is the zero value after an error.
-	return Program{invocation}
-}
-
-// Known reports whether the block could be read.
-func (p Program) Known() bool { return p.Authenticator != "" }
-
-// Opaque reports whether the block gets its credentials in a way that doctor cannot follow.
-func (p Program) Opaque() bool { return !p.Known() || len(p.Wrapper) > 0 }
-
-// BlockRegion returns the region in the block's flags or env, or "".
-func (p Program) BlockRegion() string { return cmp.Or(p.Region, p.EnvRegion()) }
+// HasRoleChain reports whether the exec block assumes more roles than one, which no other command has flags for.
+func (s *Subject) HasRoleChain() bool { return len(s.Program.Flattened().AssumeRoles) > 0 }
 
 // Rewritable reports whether update-kubeconfig can write a block that runs the same program as the same identity.
-func (p Program) Rewritable() bool {
+func (s *Subject) Rewritable() bool {
 	// It keeps a path to the program, but writes any other name as the program's own.
-	keepsCommand := kubeconfig.CommandFor(p.Authenticator, "", &authenticator.Exec{Command: p.Command}) == p.Command
-	return p.Known() && keepsCommand && len(p.RoleOptions()) == 0 &&
-		!p.Signer().Without(identity.NamesProfile).ChoosesCredentials()
+	keepsCommand := kubeconfig.CommandFor(s.Program.Authenticator, "", s.User.Value.Exec) == s.Program.Command
+	return !s.Opaque() && keepsCommand && !s.HasRoleChain() && len(s.Program.Flattened().RoleOptions()) == 0 &&
+		!s.Signer.Without(identity.NamesProfile).ChoosesCredentials()
 }

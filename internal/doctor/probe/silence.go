@@ -29,9 +29,9 @@ func (p *Probe) AWSWasSilent() bool { return p.silent }
 // returns the error if AWS is silent then too. Otherwise it returns nil.
 func (p *Probe) StalledByAWS() error {
 	_, err := askAWS(p, &p.seen.stalled, func() (none struct{}, err error) {
-		options := p.awsOptions(p.Program.BlockRegion())
+		options := p.awsOptions(p.Program.SigningRegion())
 		// A credential_process may be waiting for a person, and is not started a second time.
-		if origin, err := awscreds.Find(options); err != nil || p.Program.Opaque() || origin.Kind == awscreds.Process {
+		if origin, err := awscreds.Find(options); err != nil || p.Opaque() || origin.Kind == awscreds.Process {
 			return none, err
 		}
 		ctx, cancel := p.requestContext()

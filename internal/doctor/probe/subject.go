@@ -35,12 +35,12 @@ type Subject struct {
 	UserFault error
 	// Block is the exec block that kubectl would run, or nil. Program is what its words ask for, and Signer who signs.
 	Block   *authenticator.Exec
-	Program Program
+	Program authenticator.Block
 	Signer  identity.Signer
 }
 
 func newSubject(selection kubeconfig.Selection) Subject {
-	s := Subject{Selection: selection}
+	s := Subject{Selection: selection, Program: authenticator.ReadBlock(nil)}
 	origin, isSynced := synced.OriginOf(s.Context.Value)
 	if isSynced {
 		s.Synced = &origin
@@ -80,9 +80,9 @@ func (s *Subject) readEntries(network apiserver.Network) (err error) {
 		if strings.ContainsRune(block.Command, filepath.Separator) {
 			block.Command = resolvePath(s.User.Path, block.Command)
 		}
-		s.Block, s.Program = &block, ReadProgram(*user.Exec)
-		s.Signer = s.Program.Signer()
+		s.Block, s.Program = &block, authenticator.ReadBlock(user.Exec)
 	}
+	s.Signer = s.Program.Signer()
 	return nil
 }
 
@@ -170,7 +170,7 @@ func (p *Probe) Open() error {
 func (p *Probe) learnSecrets() {
 	cluster, user := p.Cluster.Value, p.User.Value
 	p.Redact.AddPublic(p.Context.Name, p.Cluster.Name, p.User.Name, p.ARN.ARN, p.Region(), cluster.TLSServerName,
-		p.Program.ClusterName, p.Program.BlockRegion(), p.Program.Authenticator.Program(),
+		p.Program.ClusterName, p.Program.SigningRegion(), p.Program.Authenticator.Program(),
 		p.Profile(), p.Signer.RoleARN, p.Signer.SSOSession, p.Signer.SSOAccount, p.Signer.SSORole)
 	if p.Server != nil && p.Server.UsesTLS() {
 		p.Redact.AddPublic(p.Server.URL.Host)
