@@ -45,7 +45,7 @@ func causeInWords(stderr string) problem.Cause {
 		return problem.WrongUsage
 	case says("specify a region", "missing region", "missingregion", "noregion", "sts..amazonaws"):
 		return problem.NoRegion
-	case says("signature expired", "not yet current"):
+	case problem.SaysClockIsWrong(said):
 		return problem.ClockWrong
 	case says("not authorized to perform", "accessdenied") && says("assumerole", "assume role"):
 		return problem.RoleDenied

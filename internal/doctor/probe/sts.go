@@ -41,7 +41,7 @@ func (r *STSRefusal) Error() string { return "STS refuses the token (" + r.Code 
 
 // AboutTime reports whether STS objects to the token's date.
 func (r *STSRefusal) AboutTime() bool {
-	return r.Code == "RequestExpired" || containsAny(r.Message, "Signature expired", "not yet current")
+	return problem.SaysClockIsWrong(r.Code + " " + r.Message)
 }
 
 // AboutSignature reports whether the token was signed with another secret key, or for another cluster name.
