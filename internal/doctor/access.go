@@ -39,12 +39,12 @@ func checkAccessEntry(p *probe.Probe) Check {
 
 // entriesUnread says why the access entries are not known. That is a warning only if the user named a profile to read them with.
 func entriesUnread(p *probe.Probe, err error, refused bool) Check {
-	check := found(Skip, "the access entries could not be read: %v", err).because("the access entries could not be read")
+	check := found(Skip, "the access entries could not be read: %v", whyUnknown(err)).because("the access entries could not be read")
 	if p.Options.LookupProfile != "" {
 		check.Status = Warn
 	}
 	switch hint := problem.Hint(err); {
-	case errors.Is(err, probe.ErrAWSSilent):
+	case probe.Unanswered(err):
 		return check.fix(fix.ReachAWS)
 	case errors.Is(err, eksapi.ErrDenied):
 		check.Detail = fmt.Sprintf("no IAM permission to look: %v", err)

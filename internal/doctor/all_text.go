@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
-
-	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor/probe"
 )
 
 // group is the contexts whose first fault has one cause. fault is that of the first of them.
@@ -118,7 +116,7 @@ func (s Survey) totals() string {
 	}
 	var text string
 	if silent > 0 {
-		text += fmt.Sprintf("%v about %s, so some checks were left out.\n", probe.ErrAWSSilent, count(silent, "context"))
+		text += fmt.Sprintf("%v about %s, so some checks were left out.\n", awsSilent, count(silent, "context"))
 	}
 	text += fmt.Sprintf("%s: %d ok, %d with a warning, %d failed", count(len(s.Contexts), "EKS context"), with[OK], with[Warn], with[Fail])
 	if s.notEKS > 0 {

@@ -107,7 +107,7 @@ func unknownSigner(p *probe.Probe) Check {
 		because("the cluster refuses the token, and its access entries could not be read")
 	switch listed, lookUpErr := p.Listing(); {
 	case err != nil && !listed.Elsewhere && p.Source.FromResource:
-		undecided.Detail += fmt.Sprintf("; the access entries could not be read: %v", err)
+		undecided.Detail += fmt.Sprintf("; the access entries could not be read: %v", whyUnknown(err))
 		return undecided.fix(fix.AdmitSigner(p))
 	case errors.Is(lookUpErr, eksapi.ErrNotFound):
 		return found(Fail, "with these credentials %v", lookUpErr).because("the cluster refuses the token, and EKS does not show the cluster").
@@ -115,8 +115,8 @@ func unknownSigner(p *probe.Probe) Check {
 				"If the cluster is in another account, name a profile of that account with --lookup-profile")
 	case listed.Elsewhere:
 		return found(Fail, "this server is not the cluster that EKS has as %s", listed.ARN).fix("see the endpoint check")
-	case errors.Is(err, probe.ErrAWSSilent):
-		undecided.Detail += fmt.Sprintf("; which of the two is not known, since %v", err)
+	case probe.Unanswered(err):
+		undecided.Detail += fmt.Sprintf("; which of the two is not known, since %v", whyUnknown(err))
 		return undecided.because("the cluster refuses the token, and AWS did not answer").fix(fix.ReachAWS)
 	case err != nil:
 		return undecided.fix("check the cluster name in the exec block. To learn whether an access entry is missing, see the access-entry check")

@@ -12,6 +12,16 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
+const awsSilent = "AWS did not answer"
+
+// whyUnknown words the reason why a question to AWS has no answer.
+func whyUnknown(err error) string {
+	if probe.Unanswered(err) {
+		return awsSilent + ": " + err.Error()
+	}
+	return err.Error()
+}
+
 func checkCredentials(p *probe.Probe) Check {
 	switch {
 	case errors.Is(p.UserFault, probe.ErrOIDCProvider):
@@ -34,15 +44,15 @@ func checkCredentials(p *probe.Probe) Check {
 	case refused && !refusal.AboutTime() && (p.Program.NameInToken() != "" || !refusal.AboutSignature()) && !p.Accepted():
 		return refusedKeys(p, refusal)
 	default:
-		return withOverride(p, found(OK, "a token was signed with credentials from %s; whose they are is not known: %v", p.CredentialSource(), err))
+		return withOverride(p, found(OK, "a token was signed with credentials from %s; whose they are is not known: %v", p.CredentialSource(), whyUnknown(err)))
 	}
 }
 
 // noCredentials reports a token program that could get no credentials.
 func noCredentials(p *probe.Probe, failure *apiserver.PluginError) Check {
 	if failure.Fault == apiserver.TimedOut {
-		return found(Fail, "%s gave no token within %s, and %v", p.Block.Command, p.Options.ProgramTimeout(), p.StalledByAWS()).
-			because(probe.ErrAWSSilent.Error()).fix(fix.ReachAWS)
+		return found(Fail, "%s gave no token within %s, and %v", p.Block.Command, p.Options.ProgramTimeout(), whyUnknown(p.StalledByAWS())).
+			because(awsSilent).fix(fix.ReachAWS)
 	}
 	check := found(Fail, "%s", p.DescribeFailure(failure)).advise(fix.SignIn(p, failure))
 	switch probe.CauseOf(failure) {
@@ -53,8 +63,8 @@ func noCredentials(p *probe.Probe, failure *apiserver.PluginError) Check {
 		}
 	case problem.AWSUnavailable:
 		if p.ForEKS() {
-			check.Detail = fmt.Sprintf("%v: %s", probe.ErrAWSSilent, check.Detail)
-			return check.because(probe.ErrAWSSilent.Error())
+			check.Detail = fmt.Sprintf("%v: %s", awsSilent, check.Detail)
+			return check.because(awsSilent)
 		}
 	case problem.RoleDenied:
 		return check.because("the role may not be assumed")

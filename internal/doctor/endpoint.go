@@ -59,8 +59,8 @@ func checkEndpoint(p *probe.Probe) Check {
 func unreachedFault(p *probe.Probe, unreached *apiserver.ReachError) Check {
 	listed, lookUpErr := p.Listing()
 	check := found(Fail, "%s", symptom(p, unreached))
-	if errors.Is(lookUpErr, probe.ErrAWSSilent) {
-		check.Detail += fmt.Sprintf("; EKS could not be asked why, since %v", lookUpErr)
+	if probe.Unanswered(lookUpErr) {
+		check.Detail += fmt.Sprintf("; EKS could not be asked why, since %v", whyUnknown(lookUpErr))
 	}
 	host, dialled := p.Server.URL.Hostname(), unreached.Address
 	switch {

@@ -39,8 +39,8 @@ func checkTLS(p *probe.Probe) Check {
 		return check
 	}
 	check := found(OK, "the kubeconfig's CA trusts the certificate, which is valid until %s", until)
-	if _, err := p.Listing(); errors.Is(err, probe.ErrAWSSilent) {
-		check.Detail += fmt.Sprintf("; whether EKS has a newer CA is not known, since %v", probe.ErrAWSSilent)
+	if _, err := p.Listing(); probe.Unanswered(err) {
+		check.Detail += "; whether EKS has a newer CA is not known, since " + awsSilent
 	}
 	return check
 }
@@ -77,7 +77,7 @@ func tlsFault(p *probe.Probe, err error) Check {
 	case !p.ForEKS():
 		check.Detail += "; the kubeconfig's CA may be stale"
 	case lookUpErr != nil:
-		check.Detail += fmt.Sprintf("; the kubeconfig's CA may be stale, but EKS could not be asked: %v", lookUpErr)
+		check.Detail += fmt.Sprintf("; the kubeconfig's CA may be stale, but EKS could not be asked: %v", whyUnknown(lookUpErr))
 	case trusts(current.Certificates, unverified.UnverifiedCertificates):
 		check.Detail += "; the kubeconfig's CA is stale: " + cmp.Or(p.Rotation(), "the one that EKS has now trusts the certificate")
 	default:

@@ -1,23 +1,18 @@
 package probe
 
 import (
-	"errors"
-	"fmt"
-
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
-// ErrAWSSilent marks a question that AWS left unanswered, because it was out of reach, busy or failing.
-var ErrAWSSilent = errors.New("AWS did not answer")
+// Unanswered reports whether AWS left a question unanswered, because it was out of reach, busy or failing.
+func Unanswered(err error) bool { return problem.CauseOf(err) == problem.AWSUnavailable }
 
 // askAWS is once.get for an observation that depends on AWS.
 func askAWS[T any](p *Probe, seen *once[T], observe func() (T, error)) (T, error) {
 	return seen.get(func() (T, error) {
 		value, err := observe()
-		if problem.CauseOf(err) == problem.AWSUnavailable && !errors.Is(err, ErrAWSSilent) {
-			p.silent, err = true, fmt.Errorf("%w: %w", ErrAWSSilent, err)
-		}
+		p.silent = p.silent || Unanswered(err)
 		return value, err
 	})
 }
@@ -39,7 +34,7 @@ func (p *Probe) StalledByAWS() error {
 		_, err = awscreds.Retrieve(ctx, options)
 		return none, err
 	})
-	if errors.Is(err, ErrAWSSilent) {
+	if Unanswered(err) {
 		return err
 	}
 	return nil

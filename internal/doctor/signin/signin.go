@@ -44,7 +44,7 @@ func Verify(ctx context.Context, config kubeconfig.Config) error {
 		return explainNoToken(ctx, p)
 	}
 	_, err := p.AskSTS()
-	for try := 1; try < tries && problem.CauseOf(err) == problem.AWSUnavailable && !errors.Is(err, context.DeadlineExceeded); try++ {
+	for try := 1; try < tries && probe.Unanswered(err) && !errors.Is(err, context.DeadlineExceeded); try++ {
 		sleep(ctx, firstPause<<try)
 		_, err = p.AskSTS()
 	}
