@@ -29,7 +29,8 @@ func (a author) cluster(i int) string {
 		pick(a, "certificate-authority-data: "+a.ca, "certificate-authority-data: "+a.ca, "certificate-authority: ca.pem", "insecure-skip-tls-verify: true",
 			"certificate-authority-data: !!binary |\n  "+base64.StdEncoding.EncodeToString([]byte(a.ca))) + "\n" +
 		a.sometimes("proxy-url: socks5://127.0.0.1:1\n") +
-		a.sometimes("extensions:\n- name: cluster_info\n  extension:\n    provider: minikube\n    version: 1.33\n")
+		a.sometimes("extensions:\n- name: cluster_info\n  extension:\n    provider: minikube\n    version: 1.33\n"+
+			"    more: "+pick(a, "{retries: 3, fips: false}", `[yes, "no", Off, ~, "7"]`, "[0x1F, 017, 1_000, 1e3, -.5, 12:30]", "[2031-01-01, 9007199254740993]")+"\n")
 }
 
 func (a author) user() string {

@@ -121,14 +121,7 @@ func TestDoctorFailsConfigExactlyWhenClientGoDoes(t *testing.T) {
 // entriesOf returns what decides where each context leads and who signs.
 func entriesOf(config *api.Config) api.Config {
 	for _, cluster := range config.Clusters {
-		cluster.Extensions = nil
 		cluster.CertificateAuthorityData = append([]byte(nil), cluster.CertificateAuthorityData...)
-	}
-	for _, context := range config.Contexts {
-		context.Extensions = nil
-	}
-	for _, user := range config.AuthInfos {
-		user.Extensions = nil
 	}
 	return api.Config{Clusters: config.Clusters, Contexts: config.Contexts, AuthInfos: config.AuthInfos, CurrentContext: config.CurrentContext}
 }

@@ -90,19 +90,25 @@ func (s *Server) RunPlugin(ctx context.Context, block authenticator.Exec, enviro
 	return Credential{}, failure
 }
 
-// pluginInfo is the cluster as a plugin is told of it under provideClusterInfo.
-func (s *Server) pluginInfo() map[string]any {
-	info := map[string]any{
-		"server":                     s.entry.Server,
-		"tls-server-name":            s.entry.TLSServerName,
-		"insecure-skip-tls-verify":   s.entry.InsecureSkipTLSVerify,
-		"certificate-authority-data": s.authority,
-		"proxy-url":                  s.entry.ProxyURL,
-		"disable-compression":        s.entry.DisableCompression,
+// pluginCluster is the cluster as a plugin is told of it under provideClusterInfo.
+type pluginCluster struct {
+	Server                string `json:"server"`
+	TLSServerName         string `json:"tls-server-name,omitempty"`
+	InsecureSkipTLSVerify bool   `json:"insecure-skip-tls-verify,omitempty"`
+	Authority             []byte `json:"certificate-authority-data,omitempty"`
+	ProxyURL              string `json:"proxy-url,omitempty"`
+	DisableCompression    bool   `json:"disable-compression,omitempty"`
+	Config                any    `json:"config"`
+}
+
+func (s *Server) pluginInfo() pluginCluster {
+	info := pluginCluster{
+		Server: s.entry.Server, TLSServerName: s.entry.TLSServerName, InsecureSkipTLSVerify: s.entry.InsecureSkipTLSVerify,
+		Authority: s.authority, ProxyURL: s.entry.ProxyURL, DisableCompression: s.entry.DisableCompression,
 	}
 	for _, extension := range s.entry.Extensions {
 		if extension.Name == authenticator.ExecAPIGroup+"exec" {
-			info["config"] = extension.Extension
+			info.Config = extension.Extension
 		}
 	}
 	return info

@@ -123,7 +123,7 @@ func (d *decoder) decodeMap(n *Node, v reflect.Value) {
 	}
 }
 
-// toAny returns the value as strings, slices and maps. Aliases of one anchor share theirs.
+// toAny returns the value as the booleans, numbers, strings, slices and maps that kubectl reads it as. Aliases of one anchor share theirs.
 func (n *Node) toAny(anchors map[*yaml.Node]any) (value any) {
 	if from := n.unedited(); from != nil && from.Anchor != "" {
 		if known, ok := anchors[from]; ok {
@@ -134,6 +134,13 @@ func (n *Node) toAny(anchors map[*yaml.Node]any) (value any) {
 	switch n.kind {
 	case Null:
 		return nil
+	case Bool:
+		value, _ = parseBool(n.text)
+		return value
+	case Number:
+		if yaml.Unmarshal([]byte(n.text), &value) == nil {
+			return value
+		}
 	case List:
 		items := []any{}
 		for _, item := range n.peek() {
