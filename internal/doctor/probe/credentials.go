@@ -12,7 +12,7 @@ func (s *Subject) awsOptions(region string) awscreds.Options {
 	return awscreds.Options{
 		Identity: s.Program.Identity, Rules: s.Signer.Rules, Env: s.Block.Variables(), Region: region,
 		// eksauth has just used the cache, which is how an MFA session gets here. Another program's user gets none.
-		NoCache: !s.Program.Authenticator.IsOurs(),
+		NoCache: !s.Program.Authenticator.IsOurs() || s.Program.NoCache, CacheProcess: s.Program.Cache,
 	}
 }
 

@@ -76,7 +76,7 @@ func (p *Probe) lookupConfig() (aws.Config, error) {
 	case region == "":
 		return aws.Config{}, errors.New("the kubeconfig does not say which region the cluster is in")
 	case p.Options.LookupProfile != "":
-		return p.Machine.lookupConfig(p.ctx, p.Options, region)
+		return p.Machine.lookupConfig(p.ctx, p.Options, region, p.Program.NoCache)
 	default:
 		return awscreds.LoadConfig(p.ctx, p.awsOptions(region))
 	}

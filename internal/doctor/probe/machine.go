@@ -27,10 +27,11 @@ type Machine struct {
 	// Kubectl and Helm return the Kubernetes release that the tool on PATH was built for.
 	Kubectl, Helm func() (apiserver.Release, error)
 
-	// lookup holds the credentials of Options.LookupProfile, which are fetched once for all contexts.
+	// lookup holds the credentials of Options.LookupProfile, which are fetched once for all contexts, or twice if
+	// only some of those have --no-cache.
 	lookup struct {
 		sync.Mutex
-		once[aws.Config]
+		cached, uncached once[aws.Config]
 	}
 
 	turns   *semaphore.Weighted
@@ -123,10 +124,14 @@ func (o Options) lookupOptions(region string) awscreds.Options {
 	return awscreds.Options{Identity: identity.Identity{Profile: o.LookupProfile}, Rules: identity.CLIRules, Region: region}
 }
 
-func (m *Machine) lookupConfig(ctx context.Context, options Options, region string) (aws.Config, error) {
+func (m *Machine) lookupConfig(ctx context.Context, options Options, region string, noCache bool) (aws.Config, error) {
 	m.lookup.Lock()
 	defer m.lookup.Unlock()
-	config, err := m.lookup.get(func() (aws.Config, error) { return awscreds.LoadConfig(ctx, options.lookupOptions(region)) })
+	loaded, who := &m.lookup.cached, options.lookupOptions(region)
+	if noCache {
+		loaded, who.NoCache = &m.lookup.uncached, true
+	}
+	config, err := loaded.get(func() (aws.Config, error) { return awscreds.LoadConfig(ctx, who) })
 	config.Region = region
 	return config, err
 }
