@@ -3,10 +3,13 @@ package doctor_test
 import (
 	"crypto/x509"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -193,4 +196,23 @@ func TestAPastedFixWorksOnAContextWithASpaceInItsName(t *testing.T) {
 	list, _, err := kubeconfig.LoadList(w.options.Kubeconfig)
 	require.NoError(t, err)
 	assert.Equal(t, []string{"my team"}, list.ContextNames())
+}
+
+func TestTheTokenGoesToNoEndpointOfAProfileThatDidNotSign(t *testing.T) {
+	w := newWorld(t)
+	var sent atomic.Int32
+	store := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		if r.URL.Query().Has("X-Amz-Signature") {
+			sent.Add(1)
+		}
+	}))
+	defer store.Close()
+	w.write(".aws/config", "[default]\nendpoint_url = "+store.URL+"\n"+w.keys.INI())
+	w.script(w.printToken("orchid"))
+	w.nameByARN()
+	w.dropKeys()
+	awstest.Unsetenv(t, "AWS_ENDPOINT_URL")
+	awstest.Setenv(t, "HTTPS_PROXY=http://127.0.0.1:1", "AWS_MAX_ATTEMPTS=1")
+	assert.Contains(t, pick(w.examine(), "credentials").Detail, "proxyconnect")
+	assert.Zero(t, sent.Load())
 }

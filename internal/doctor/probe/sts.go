@@ -68,7 +68,7 @@ func (p *Probe) AskSTS() (Principal, error) {
 	ctx, cancel := p.requestContext()
 	defer cancel()
 	claims, _ := p.Claims()
-	config, err := awscreds.LoadConfig(ctx, p.awsOptions(claims.Region))
+	config, err := awscreds.TokenCheckConfig(p.awsOptions(claims.Region), !p.Opaque())
 	if err != nil {
 		return Principal{}, err
 	}
