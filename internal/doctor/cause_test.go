@@ -46,7 +46,7 @@ func TestEksauthsOwnFailureIsJudgedByItsCauseAlone(t *testing.T) {
 			assert.NotContains(t, line(fault), problem.CausePrefix)
 
 			ctx, cancel := context.WithCancel(t.Context())
-			err := signin.Wait(ctx, w.config, nil, func(string) { cancel() })
+			_, err := signin.WaitUntilReady(ctx, w.config, nil, func(string) { cancel() })
 			cancel()
 			assert.Equal(t, want.waits, errors.Is(err, context.Canceled), cause)
 		}
@@ -91,8 +91,9 @@ func TestNoBrowserOpensUnderAutoLogin(t *testing.T) {
 	const want = "eksauth login --sso-session work"
 	assert.Contains(t, firstFault(w.examine()).Fix, want)
 	assert.Contains(t, w.survey(), want)
-	assert.Contains(t, problem.Hint(signin.Check(t.Context(), w.config)), want)
-	assert.Contains(t, problem.Hint(signin.Wait(t.Context(), w.config, time.After(time.Minute), func(string) {})), want)
+	assert.Contains(t, problem.Hint(signin.Verify(t.Context(), w.config)), want)
+	_, err := signin.WaitUntilReady(t.Context(), w.config, time.After(time.Minute), func(string) {})
+	assert.Contains(t, problem.Hint(err), want)
 	assert.Empty(t, w.runs("browser"))
 	assert.Empty(t, w.aws.Calls(""))
 }

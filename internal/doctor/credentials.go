@@ -86,7 +86,7 @@ func ExplainSTS(p *probe.Probe, err error) Check {
 	check := found(Fail, "STS could not be asked about the token: %v", err).fix(fix.ReachAWS)
 	switch _, signed := p.Claims(); {
 	case !signed:
-		check = found(Fail, "%s gave no EKS token, so STS cannot judge it", p.Block.Command).fix("check the Kubeconfig's command and wrapper")
+		check = found(Fail, "the exec block gave no EKS token, so STS cannot judge it").fix("check the Kubeconfig's command and wrapper")
 	case refused && refusal.AboutTime():
 		check = found(Fail, "%v, because %s", refusal, wrongClock).advise(fix.SetClock())
 	case refused:

@@ -91,7 +91,7 @@ func TestAPlantedSecretIsInNoOutput(t *testing.T) {
 			text, err := json.Marshal(survey)
 			require.NoError(t, err)
 			assert.NotContains(t, string(text), marker)
-			if err := signin.Check(t.Context(), w.config); err != nil {
+			if err := signin.Verify(t.Context(), w.config); err != nil {
 				assert.NotContains(t, problem.Text(err), marker)
 			}
 		})
@@ -133,7 +133,7 @@ func TestAShellSplitsEachCommandBackIntoItsWords(t *testing.T) {
 				w.config.Users, w.entry.Server = nil, eksEndpoint
 				want = []string{"", "eksauth", "update-kubeconfig", "--name", "CLUSTER", "--region", "eu-west-1", "--alias", context, "--kubeconfig", path}
 			case 2:
-				block.Args, block.Env = append(block.Args, value), []authenticator.EnvVar{{Name: "NOTE", Value: value}}
+				block.Args, block.Env = append(block.Args, "--profile", value), []authenticator.EnvVar{{Name: "NOTE", Value: value}}
 				w.shellProgram("aws", "exit 1")
 				want = slices.Concat([]string{value, "aws"}, block.Args)
 			case 3:
@@ -173,5 +173,35 @@ func TestAShellSplitsEachCommandBackIntoItsWords(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestWhatGoesToAnUnknownProgramIsHidden(t *testing.T) {
+	const token = "aws eks get-token --cluster-name orchid --region eu-west-1"
+	for words, want := range map[string]string{
+		"sign-in|-p|hunter2":      `sign-in -p '[hidden]' >`,
+		"sign-in|-phunter2":       `sign-in '-p[hidden]' >`,
+		"sign-in|--pw=hunter2|-v": `sign-in '--pw=[hidden]' -v >`,
+		"sign-in|ann|hunter2":     `sign-in '[hidden]' '[hidden]' >`,
+		"sign-in|ann:hunter2==":   `sign-in '[hidden]' >`,
+		"sign-in|-p|hunter2|--|" + strings.ReplaceAll(token, " ", "|"): `sign-in -p '[hidden]' -- ` + token,
+		"/bin/sh|-c|sign-in -p 'hunter2' && " + token:                  `/bin/sh -c '[hidden]' >`,
+		"/bin/sh|-c|PW=hunter2 sign-in":                                `/bin/sh -c '[hidden]' >`,
+		"aws|eks|get-token|--cluster-name|orchid|-p|hunter2":           `aws eks get-token --cluster-name orchid -p '[hidden]' >`,
+		"sign-in -p hunter2|--quiet":                                   `install sign-in [hidden]`,
+	} {
+		w := newWorld(t)
+		w.secrets = append(w.secrets, "hunter")
+		w.shellProgram("sign-in", `echo "refused: $2 $* $PIN $PW" >&2; exit 1`)
+		w.shellProgram("aws", `echo "$*" >&2; exit 1`)
+		command := strings.Split(words, "|")
+		w.user.Exec.Command, w.user.Exec.Args = command[0], command[1:]
+		if command[0] != "aws" {
+			w.user.Exec.Env = []authenticator.EnvVar{{Name: "PIN", Value: "hunter3"}}
+		}
+		w.nameByARN()
+		assert.Contains(t, firstFault(w.examine()).Fix, want)
+		assert.NotContains(t, w.survey(), "hunter")
+		assert.NotContains(t, problem.Text(signin.Verify(t.Context(), w.config)), "hunter")
 	}
 }

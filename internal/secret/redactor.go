@@ -121,6 +121,14 @@ func (r *Redactor) learn(secret string, shortest int) {
 // Text returns text with its secrets hidden.
 func (r *Redactor) Text(text string) string { return r.hide(text, findInText(text)) }
 
+// All hides the whole of a text that is not empty.
+func (r *Redactor) All(text string) string {
+	if text == "" {
+		return ""
+	}
+	return r.hide(text, []span{{0, len(text)}})
+}
+
 // Value returns the value of a variable, a flag or a key with its secrets hidden.
 func (r *Redactor) Value(name, value string) string { return r.hide(value, findInValue(name, value)) }
 

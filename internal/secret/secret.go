@@ -1,7 +1,7 @@
 // Package secret says what is a credential, and hides credentials in messages.
 //
 // A credential is known by the name that it is given under, or by its shape. Where that is in doubt, the answer is yes.
-// One with neither, such as a bare argument of a script, cannot be told from other text.
+// One with neither, such as a bare argument of a script, cannot be told from other text, so Arguments hides them all.
 package secret
 
 import (

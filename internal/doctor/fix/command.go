@@ -86,7 +86,11 @@ func RunBlock(p *probe.Probe, sentence string) Advice {
 	if p.Source.FromResource { // Any of its words may come from a secret input.
 		return Say(sentence + "\nthe command in the Kubeconfig's exec output")
 	}
-	return Say(sentence, paste(p, words{}.arg(p.Block.Command).arg(p.Block.Args...), p.Block.Env...).DiscardOutput())
+	args, env, hidSome := p.ShownBlock()
+	if hidSome {
+		sentence = strings.TrimSuffix(sentence, ":") + " (the user entry has the hidden values):"
+	}
+	return Say(sentence, paste(p, words{}.arg(p.Block.Command).arg(args...), env...).DiscardOutput())
 }
 
 // doctorCommand runs doctor again on the same kubeconfig, for the named context.

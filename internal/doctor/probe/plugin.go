@@ -70,7 +70,7 @@ func (p *Probe) Claims() (bearer.Claims, bool) {
 func (p *Probe) Stderr(failure *apiserver.PluginError) (said, hint string) {
 	const mostCharacters = 600
 	said, _, _ = cutCause(string(failure.Stderr))
-	said = p.Redact.Text(said)
+	said = p.echoes.Text(p.Redact.Text(said))
 	if i := strings.LastIndex(said, "\nhint: "); i >= 0 && strings.Contains(said[:i], "eksauth: ") {
 		said, hint = said[:i], said[i+len("\nhint: "):]
 	}

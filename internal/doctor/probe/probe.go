@@ -42,6 +42,8 @@ type Probe struct {
 	Subject
 
 	ctx context.Context
+	// echoes knows the values that a script or a wrapper was given, which are hidden in what it prints.
+	echoes secret.Redactor
 	// silent is set once AWS has left a question unanswered.
 	silent bool
 	// seen has what the methods of the same names found out. Each looks once, when it is first asked.

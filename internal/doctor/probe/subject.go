@@ -178,6 +178,10 @@ func (p *Probe) learnSecrets() {
 	p.Redact.AddValue("server", cluster.Server)
 	p.Redact.AddValue("proxy-url", cluster.ProxyURL)
 	p.Redact.Add(p.Static.Token, user.Token, user.Password, user.ClientKeyData)
+	if p.Block != nil {
+		p.echoes.AddPublic(p.Context.Name, p.ARN.ARN, p.LikelyRegion(), p.Program.ClusterName)
+		p.learnUnknownValues()
+	}
 	if user.Exec != nil {
 		p.Redact.AddWords(append([]string{user.Exec.Command}, user.Exec.Args...)...)
 		for _, variable := range user.Exec.Env {
