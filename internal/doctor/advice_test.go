@@ -16,9 +16,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awstest"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor/signin"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/system/child"
 )
 
@@ -215,4 +218,28 @@ func TestTheTokenGoesToNoEndpointOfAProfileThatDidNotSign(t *testing.T) {
 	awstest.Setenv(t, "HTTPS_PROXY=http://127.0.0.1:1", "AWS_MAX_ATTEMPTS=1")
 	assert.Contains(t, pick(w.examine(), "credentials").Detail, "proxyconnect")
 	assert.Zero(t, sent.Load())
+}
+
+func TestASwitchThatWouldChangeTheSignerSaysSoFirst(t *testing.T) {
+	w := newWorld(t)
+	w.dropKeys()
+	w.write(".aws/config", awstest.SSOSessionINI("work")+"\n[default]\nsso_session = work\nsso_account_id = 111122223333\nsso_role_name = Ops\n")
+	*w.user.Exec = authenticator.Login{Authenticator: authenticator.IAMAuthenticator}.Exec(authenticator.Target{ClusterName: "orchid", Region: awstest.Region})
+	assert.Regexp(t, `on PATH, or set the Kubeconfig's authenticator`, problem.Hint(signin.Verify(t.Context(), w.config)))
+
+	w.write(".aws/credentials", "[default]\n"+w.keys.INI())
+	assert.Regexp(t, `signs with the keys in profile "default", but eksauth would sign with the SSO login of profile "default".* authenticator`,
+		problem.Hint(signin.Verify(t.Context(), w.config)))
+	// repair keeps the block's order of credentials.
+	assert.Contains(t, firstFault(w.examine()).Fix, "on PATH, or let eksauth sign in its place")
+}
+
+func TestAPipedKubeconfigWithAStaleCAGetsAStacksAdviceFirst(t *testing.T) {
+	w := newWorld(t)
+	w.entry.CertificateAuthorityData = w.otherCA()
+	assert.NotContains(t, firstFault(w.examine()).Fix, "Pulumi")
+	text, err := w.config.YAML()
+	require.NoError(t, err)
+	w.options.Piped = []byte(text)
+	assert.Regexp(t, `=> if a Pulumi stack .* clusterIdentifierInUse.* Otherwise, write the entries again: .* --kubeconfig FILE$`, line(firstFault(w.examine())))
 }

@@ -53,11 +53,7 @@ func tlsFault(p *probe.Probe, err error) Check {
 			name = endpoint.Host
 		}
 		check := found(Fail, "the certificate is for %s, not for %s", firstFew(wrong.Certificate.DNSNames), wrong.Host).because("the certificate is for another name")
-		if p.Source.FromResource {
-			return check.fix("give the Kubeconfig the cluster's own endpoint, and put an alias or a tunnel in connectVia")
-		}
-		return check.fix("through an alias or a tunnel, name the cluster's own host:",
-			fix.SetClusterCommand(p, "--tls-server-name", name))
+		return check.advise(fix.NameOwnHost(p, name))
 	}
 	if invalid, ok := errors.AsType[x509.CertificateInvalidError](err); ok && invalid.Reason == x509.Expired {
 		return found(Fail, "a certificate is outside its dates: %s", invalid.Detail).because("a certificate is outside its dates").

@@ -36,11 +36,32 @@ func SetClusterCommand(p *probe.Probe, flag, value string) shell.Line {
 	return paste(p, command("kubectl config set-cluster").flag(flag, value).kubeconfig(p.Cluster.Path).operand(p.Cluster.Name))
 }
 
-// RefreshCluster says how to take a cluster's current endpoint and CA without changing who signs.
-func RefreshCluster(p *probe.Probe) Advice {
+// changeEntry words a change to the cluster entry. For a Kubeconfig resource that is a change of its inputs, and a
+// piped kubeconfig often is one's output.
+func changeEntry(p *probe.Probe, inputs string, inFile Advice) Advice {
+	const rule = " (a deployed Kubeconfig takes that change only under clusterIdentifierInUse, and without it the preview gives the steps)"
 	switch {
 	case p.Source.FromResource:
-		return Say("give the Kubeconfig the cluster's current endpoint and certificateAuthorityData (or set followCaRotation), after an update that gives the Kubernetes provider clusterIdentifier")
+		return Say(inputs + rule)
+	case p.Options.Piped != nil && p.ForEKS() && p.Synced == nil:
+		return Say("if a Pulumi stack made this kubeconfig, " + inputs + rule + ".").Then(inFile.After("Otherwise, "))
+	}
+	return inFile
+}
+
+// RefreshCluster says how to take a cluster's current endpoint and CA without changing who signs.
+func RefreshCluster(p *probe.Probe) Advice {
+	return changeEntry(p, "give the Kubeconfig the cluster's current endpoint and certificateAuthorityData, or leave both out to have them looked up", refreshFile(p))
+}
+
+// NameOwnHost answers a certificate that is for the cluster's own host, and not for the one that is dialled.
+func NameOwnHost(p *probe.Probe, host string) Advice {
+	return changeEntry(p, "give the Kubeconfig the cluster's own endpoint, and put an alias or a tunnel in connectVia",
+		Say("through an alias or a tunnel, name the cluster's own host:", SetClusterCommand(p, "--tls-server-name", host)))
+}
+
+func refreshFile(p *probe.Probe) Advice {
+	switch {
 	case !p.ForEKS():
 		return Say(notEKS)
 	case p.Synced != nil:
@@ -103,11 +124,9 @@ func SignForName(p *probe.Probe, name string) Advice {
 
 // ReachPrivateEndpoint answers a server that only its own VPC can reach.
 func ReachPrivateEndpoint(p *probe.Probe) Advice {
-	if p.Source.FromResource {
-		return Say("run from inside the cluster's VPC or over a VPN, or set the Kubeconfig's proxyUrl or connectVia")
-	}
-	return Say("connect from inside the cluster's VPC or over a VPN, or go through a proxy there:",
-		SetClusterCommand(p, "--proxy-url", "socks5://localhost:1080"))
+	return changeEntry(p, "set the Kubeconfig's proxyUrl or connectVia",
+		Say("go through a proxy in the VPC:", SetClusterCommand(p, "--proxy-url", "socks5://localhost:1080"))).
+		After("connect from inside the cluster's VPC or over a VPN, or ")
 }
 
 // FirstContextCommand adds a context to a file that has none. With no path, it goes where kubectl looks.

@@ -2,9 +2,12 @@ package fix
 
 import (
 	"cmp"
+	"fmt"
 	"time"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor/probe"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/repair"
@@ -23,17 +26,33 @@ func repairWith(p *probe.Probe, options repair.Options, w words, cured func(kube
 	return Say(sentence, paste(p, w.arg(fileWord(p.User.Path))))
 }
 
-// OrSwitchToEksauth adds to a fix the way out that replaces the token program altogether, where there is one.
+// OrSwitchToEksauth adds to a fix the way out that replaces the token program altogether, where there is one. It says
+// so first if that would sign as someone else.
 func OrSwitchToEksauth(p *probe.Probe, fix string) Advice {
-	switch {
-	case !p.Program.Known() || p.Program.Authenticator.IsOurs():
+	if !p.Program.Known() || p.Program.Authenticator.IsOurs() {
 		return Say(fix)
-	case p.Source.FromResource:
-		return Say(fix + `, or set the Kubeconfig's authenticator to "eksauth" or "pulumi"`)
 	}
-	switched := func(user kubeconfig.User) bool { return authenticator.ReadBlock(user.Exec).Authenticator.IsOurs() }
-	return repairWith(p, repair.Options{Region: p.Region(), Authenticator: authenticator.EKSAuth},
-		command("eksauth repair --write --authenticator eksauth"), switched, fix+", or let eksauth sign in its place:", fix)
+	if p.Source.FromResource {
+		ours := p.Signer
+		ours.Rules = identity.CLIRules
+		return Say(fix + orElse(p, ours) + `set the Kubeconfig's authenticator to "eksauth" or "pulumi"`)
+	}
+	options := repair.Options{Region: p.Region(), Authenticator: authenticator.EKSAuth}
+	switched := authenticator.ReadBlock(repair.Mended(p.User, options, time.Now()).Exec)
+	if !switched.Authenticator.IsOurs() {
+		return Say(fix)
+	}
+	return Say(fix+orElse(p, switched.Signer())+"let eksauth sign in its place:",
+		paste(p, command("eksauth repair --write --authenticator eksauth").arg(fileWord(p.User.Path))))
+}
+
+// orElse leads from a fix to the offer of another token program.
+func orElse(p *probe.Probe, switched identity.Signer) string {
+	was, now := awscreds.SourceOf(p.Signer), awscreds.SourceOf(switched)
+	if !was.DiffersFrom(now) {
+		return ", or "
+	}
+	return fmt.Sprintf(". On this machine it signs with %s, but eksauth would sign with %s. To switch, remove the source that you do not mean, and then ", was, now)
 }
 
 // AddRegion answers an exec block with no region.
