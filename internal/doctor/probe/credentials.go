@@ -64,3 +64,17 @@ func (s *Subject) SSOLogin() (name, home string) {
 	}
 	return portal.Name(), portal.Home
 }
+
+// loginToRenew identifies the stored login that the token program may be about to renew, or is "". For a script or a
+// wrapper, that is the login of the active profile.
+func (s *Subject) loginToRenew() string {
+	origin, _ := awscreds.Find(s.awsOptions(""))
+	if origin.Kind == awscreds.ConsoleLogin { // Its sessions are so short that a renewal is nearly always due.
+		return origin.String()
+	}
+	mayUseSSO := origin.Kind == awscreds.SSOLogin || origin.Kind == awscreds.Process || s.Opaque()
+	if portal, err := awscreds.SSOPortal(s.awsOptions("")); mayUseSSO && err == nil && portal.RenewalIsDue() {
+		return portal.Home + portal.Name()
+	}
+	return ""
+}

@@ -18,6 +18,7 @@ import (
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/renew"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor/apiserver"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/system/child"
 )
@@ -36,6 +37,8 @@ type Machine struct {
 
 	turns   *semaphore.Weighted
 	timeout time.Duration
+	// renewalEnds holds, for each login that was due for renewal, when the time for that is up.
+	renewalEnds sync.Map
 }
 
 // NewMachine returns a Machine that has run nothing yet.
@@ -47,7 +50,7 @@ func NewMachine(ctx context.Context, options Options) *Machine {
 			if err != nil {
 				return apiserver.Release{}, fmt.Errorf("%s is not on PATH", tool)
 			}
-			ctx, done := m.programTurn(ctx)
+			ctx, done := m.programTurn(ctx, "")
 			defer done()
 			release, err := read(ctx, path)
 			if err != nil {
@@ -62,11 +65,19 @@ func NewMachine(ctx context.Context, options Options) *Machine {
 
 // programTurn waits for a free core, and only then starts a program's time. Dozens of AWS CLIs at once would all
 // miss their deadline.
-func (m *Machine) programTurn(ctx context.Context) (limited context.Context, done func()) {
+//
+// A program that is stopped while it renews a login loses that login, as a refresh token may work only once. So the time
+// for a renewal comes first. Contexts that share a login share that time, or a silent AWS would be awaited for each.
+func (m *Machine) programTurn(ctx context.Context, loginToRenew string) (limited context.Context, done func()) {
 	if m.turns.Acquire(ctx, 1) != nil {
 		return ctx, func() {}
 	}
-	limited, cancel := context.WithTimeout(ctx, m.timeout)
+	timeout := m.timeout
+	if loginToRenew != "" {
+		end, _ := m.renewalEnds.LoadOrStore(loginToRenew, time.Now().Add(renew.LongestWait))
+		timeout += max(0, time.Until(end.(time.Time)))
+	}
+	limited, cancel := context.WithTimeout(ctx, timeout)
 	return limited, func() {
 		cancel()
 		m.turns.Release(1)

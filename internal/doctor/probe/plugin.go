@@ -48,7 +48,7 @@ func (p *Probe) Credential() (apiserver.Credential, error) {
 		if p.Block.ProtocolFault() != nil || p.Kuberc().Enforced {
 			return apiserver.Credential{}, errors.New("kubectl would not run this exec block")
 		}
-		ctx, done := p.Machine.programTurn(p.ctx)
+		ctx, done := p.Machine.programTurn(p.ctx, p.loginToRenew())
 		defer done()
 		// This variable comes last, so that the block's own env cannot let eksauth prompt or open a browser.
 		block := *p.Block
