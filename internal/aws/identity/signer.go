@@ -14,8 +14,8 @@ import (
 // Signer is all that an exec block or a command says about who signs: its rules, its flags, those of its variables
 // that have a say, and any program that it runs through.
 //
-// Signers are compared with ==. Two equal ones sign as the same identity on any one machine. A Signer can hold secret
-// keys, so print it only by its String method.
+// A Signer can be a map's key: two equal ones sign as the same identity on any one machine. To learn whether and how two
+// exec blocks differ, ask authenticator.Compare. A Signer can hold secret keys, so print it only by its String method.
 type Signer struct {
 	Rules Rules
 	// These come from flags. ActiveProfile also looks at the variables. RoleARN is the last role of a chain.
