@@ -24,7 +24,6 @@ type Block struct {
 // rules, which is what a new entry gets.
 func ReadBlock(exec *Exec) Block {
 	var b Block
-	b.Rules = identity.CLIRules
 	if exec == nil {
 		return b
 	}

@@ -43,8 +43,8 @@ func (inv *Invocation) parseArgs() error {
 			i = use.At
 		}
 	}
-	if slices.Equal(verbs, verb(identity.CLIRules)) {
-		inv.Rules = identity.CLIRules
+	if slices.Equal(verbs, verb(identity.SDKRules)) {
+		inv.Rules = identity.SDKRules
 	}
 	switch {
 	case !slices.Equal(verbs, verb(inv.SigningRules())):

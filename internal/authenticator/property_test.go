@@ -101,5 +101,5 @@ func TestAConvenienceThatTheProgramLacksIsRefused(t *testing.T) {
 func TestAValueThatMayLoseItsQuotesIsJoinedToItsFlag(t *testing.T) {
 	target := Target{ClusterName: "1e3", Region: "eu-west-1"}
 	login := Login{Authenticator: EKSAuth, Identity: identity.Identity{Profile: "012345678901", ExternalID: "111122223333"}}
-	assert.Equal(t, []string{"token", "--cluster-name=1e3", "--region", "eu-west-1", "--profile=012345678901", "--external-id", "111122223333"}, login.Args(target))
+	assert.Equal(t, []string{"eks", "get-token", "--cluster-name=1e3", "--region", "eu-west-1", "--profile=012345678901", "--external-id", "111122223333"}, login.Args(target))
 }

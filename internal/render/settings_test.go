@@ -87,7 +87,7 @@ func TestTheCommandLineOfEachAuthenticator(t *testing.T) {
 			Authenticator: authenticator.IAMAuthenticator, Wrapper: []string{"aws-vault", "exec", "ops", "--"}, Command: "/opt/sign",
 			Identity: identity.Identity{RoleARN: role, ExternalID: "-x", SessionName: "ci"},
 		},
-		"eksauth token --cluster-name orchid --region eu-west-1 --profile ops --role-arn " + role +
+		"eksauth eks get-token --cluster-name orchid --region eu-west-1 --profile ops --role-arn " + role +
 			" --external-id xy --session-name ci --session-tag a=1 --session-tag b= --source-identity me --duration 900s": {
 			Authenticator: authenticator.EKSAuth,
 			Identity: identity.Identity{
@@ -95,7 +95,7 @@ func TestTheCommandLineOfEachAuthenticator(t *testing.T) {
 				SourceIdentity: "me", DurationSeconds: 900,
 			},
 		},
-		"pulumi plugin run --kind resource eksauth -- token --cluster-name orchid --region eu-west-1": {Authenticator: authenticator.PulumiPlugin},
+		"pulumi plugin run --kind resource eksauth -- eks get-token --cluster-name orchid --region eu-west-1": {Authenticator: authenticator.PulumiPlugin},
 	} {
 		assert.Empty(t, login.Faults())
 		exec := login.Exec(target)

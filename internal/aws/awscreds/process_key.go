@@ -5,9 +5,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
@@ -15,7 +15,8 @@ import (
 // holds all that it is given: two contexts that differ only in VAULT_ROLE must not share credentials. A needless miss
 // only runs the program again.
 func (s *settings) processKey(at place, line string) cacheKey {
-	parts := []string{"process", strconv.Itoa(int(s.Rules)), at.Name, line, s.files.Config.Digest(), workingFolderFor(line)}
+	rules := map[identity.Rules]string{identity.SDKRules: "0", identity.CLIRules: "1"}[s.Rules] // These belong to the cache's format.
+	parts := []string{"process", rules, at.Name, line, s.files.Config.Digest(), workingFolderFor(line)}
 	env := map[string]string{}
 	for _, pair := range s.environ() {
 		if name, value, _ := strings.Cut(pair, "="); !describesSession(name) || strings.Contains(line, "$"+name) || strings.Contains(line, "${"+name) {

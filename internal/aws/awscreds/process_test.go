@@ -140,8 +140,8 @@ func TestOnlyTokenRunsTheProcessInAShell(t *testing.T) {
 		assignment = "set PASSWORD=hunter2&& "
 	}
 	w.config("[default]\ncredential_process = " + assignment + w.helperLine(helper{Stdout: answer(w.alice)}))
-	assert.Equal(t, w.alice.ARN, w.signer(awscreds.Options{}))
-	text := w.failure(awscreds.Options{Rules: identity.CLIRules})
+	assert.Equal(t, w.alice.ARN, w.signer(awscreds.Options{Rules: identity.SDKRules}))
+	text := w.failure(awscreds.Options{})
 	assert.Contains(t, text, "no shell expands")
 	assert.NotContains(t, text, "hunter2")
 }

@@ -207,7 +207,7 @@ func TestMFAFailures(t *testing.T) {
 	w := newWorld(t)
 	opts := w.mfaProfile()
 	opts.OpenTerminal = func() *awscreds.Terminal { return nil }
-	assert.Contains(t, w.failure(opts), "`eksauth token --cluster-name any --region eu-west-1 --profile ops`")
+	assert.Contains(t, w.failure(opts), "`eksauth eks get-token --cluster-name any --region eu-west-1 --profile ops`")
 	assert.Zero(t, w.Count(""))
 
 	for typed, want := range map[string]string{"": "not six digits", "12345\n": "not six digits", "654321\n": "invalid MFA"} {

@@ -58,8 +58,8 @@ func TestTheAWSCLIOrderPutsAProfilesRoleBeforeWebIdentity(t *testing.T) {
 	w.AddRole(awstest.Role{ARN: ci, WebIdentityToken: "oidc"})
 	w.config("[default]\nrole_arn = " + deployer + "\nsource_profile = base\n[profile base]\n" + w.alice.INI())
 	w.env("AWS_ROLE_ARN="+ci, "AWS_WEB_IDENTITY_TOKEN_FILE="+w.write("jwt", "oidc"))
-	assert.Equal(t, session("ci", "EKSGetTokenAuth"), w.signer(awscreds.Options{}))
-	assert.Equal(t, session("deployer", "EKSGetTokenAuth"), w.signer(awscreds.Options{Rules: identity.CLIRules}))
+	assert.Equal(t, session("ci", "EKSGetTokenAuth"), w.signer(awscreds.Options{Rules: identity.SDKRules}))
+	assert.Equal(t, session("deployer", "EKSGetTokenAuth"), w.signer(awscreds.Options{}))
 }
 
 func TestProfilesThatAssumeARole(t *testing.T) {
@@ -139,7 +139,10 @@ func TestABrokenSourceNeverYieldsAnotherIdentity(t *testing.T) {
 			w.SetInstanceRole(deployer)
 			w.env("AWS_EC2_METADATA_DISABLED=false")
 			setUp(w)
-			assert.Contains(t, w.failure(awscreds.Options{}), want)
+			assert.Contains(t, w.failure(awscreds.Options{Rules: identity.SDKRules}), want)
+			if want != `"default" has no credentials` && want != "reading the AWS settings" { // There the AWS CLI goes on, and we warn.
+				assert.Contains(t, w.failure(awscreds.Options{}), want)
+			}
 			assert.Zero(t, w.Count("InstanceMetadata"))
 		})
 	}

@@ -6,10 +6,10 @@ import "cmp"
 type Rules int
 
 const (
-	// SDKRules are those of aws-iam-authenticator and of `eksauth token`.
-	SDKRules Rules = iota
-	// CLIRules are those of the AWS CLI and of `eksauth eks get-token`.
-	CLIRules
+	// CLIRules are those of the AWS CLI and of `eksauth eks get-token`. They apply wherever nothing asks for the others.
+	CLIRules Rules = iota
+	// SDKRules are for standing in for aws-iam-authenticator, as `eksauth token` does.
+	SDKRules
 )
 
 // TakesAsSet reports whether a variable or a setting that is there counts. To the AWS CLI an empty one does; to the SDK

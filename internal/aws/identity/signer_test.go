@@ -56,11 +56,11 @@ func TestWhatASignerSays(t *testing.T) {
 	}{
 		{env: "AWS_REGION=eu-west-1 AWS_ROLE_SESSION_NAME=me", want: "the default credentials"},
 		{id: Identity{RoleARN: "r"}, env: "AWS_DEFAULT_PROFILE=b AWS_PROFILE=a", want: `profile "a" and role r`, chooses: true},
-		{env: shortKeys, want: "the keys in its env", chooses: true},
+		{rules: SDKRules, env: shortKeys, want: "the keys in its env", chooses: true},
 		{rules: CLIRules, env: shortKeys, want: `profile "ro"`, chooses: true},
 		{rules: CLIRules, env: "AWS_ACCESS_KEY=id AWS_SECRET_KEY=hunter2", want: "the default credentials"},
 		{id: Identity{Profile: "ops"}, env: shortKeys, want: `profile "ops"`, chooses: true},
-		{env: "AWS_PROFILE=a AWS_WEB_IDENTITY_TOKEN_FILE=jwt", want: "the web identity in its env", chooses: true},
+		{rules: SDKRules, env: "AWS_PROFILE=a AWS_WEB_IDENTITY_TOKEN_FILE=jwt", want: "the web identity in its env", chooses: true},
 		{rules: CLIRules, env: "BOTO_CONFIG=boto", want: "the credentials in its env", chooses: true},
 		{id: Identity{SSOSession: "work", SSOAccount: "1", SSORole: "View"}, want: "the SSO role View in 1"},
 	} {
