@@ -4,16 +4,15 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"math/big"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/ascii"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/option"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/system/shell"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/yamltext"
 )
 
 // An option's type says how its value is spelled: text as it is, a number as a duration, a map as one KEY=VALUE for
@@ -61,7 +60,7 @@ func (inv *Invocation) words(flag Flag) (words []string) {
 	}
 	switch value := option.Field(inv, flag.Option).Interface().(type) {
 	case string:
-		if MayLoseItsQuotes(value) { // Joined to its flag, as in --sso-account=012345678901, it stays text.
+		if yamltext.MayLoseItsQuotes(value) { // Joined to its flag, as in --sso-account=012345678901, it stays text.
 			return []string{flag.Name() + "=" + value}
 		}
 		return shell.FlagWords(flag.Name(), value)
@@ -85,19 +84,6 @@ func (inv *Invocation) words(flag Flag) (words []string) {
 		panic(fmt.Sprintf("no spelling for %T", value))
 	}
 	return words
-}
-
-// MayLoseItsQuotes reports whether kubectl would read value, without quotes, as a number or a boolean, while another
-// YAML library may take it for text. PyYAML saves 012345678901, 1e3 and y with no quotes, and kubectl then refuses the
-// whole file. Every library knows that a plain decimal number needs quotes.
-func MayLoseItsQuotes(value string) bool {
-	if ascii.MadeOf(value, ascii.Digits) {
-		return value[0] == '0'
-	}
-	number := strings.ReplaceAll(value, "_", "")
-	_, notFloat := strconv.ParseFloat(number, 64)
-	_, isInteger := new(big.Int).SetString(number, 0)
-	return notFloat == nil || isInteger || slices.Contains([]string{"y", "n", "yes", "no", "on", "off"}, strings.ToLower(value))
 }
 
 func parseSwitch(text string) (bool, error) {

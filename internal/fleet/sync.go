@@ -23,6 +23,7 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/yamledit"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/yamltext"
 )
 
 // Console is how a run reaches the person who started it. Its functions are called concurrently.
@@ -201,7 +202,7 @@ func (s Sync) write(ctx context.Context, survey *survey, out *Outcome) error {
 // contexts returns the context for each cluster and identity that was found.
 func (s *survey) contexts() ([]synced.Context, error) {
 	names, err := cmp.Or(s.Template, s.defaultTemplate()).names(s.found)
-	if i := slices.IndexFunc(names, authenticator.MayLoseItsQuotes); i >= 0 {
+	if i := slices.IndexFunc(names, yamltext.MayLoseItsQuotes); i >= 0 {
 		s.Warn(fmt.Sprintf("a Python tool may save the name %q without its quotes, and kubectl then refuses the file; add {name} and {region} to --context-name", names[i]))
 	}
 	contexts := make([]synced.Context, len(names))

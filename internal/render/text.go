@@ -4,13 +4,12 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 	"unicode"
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/ascii"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/yamltext"
 )
 
 // JSON returns the kubeconfig as one line of JSON.
@@ -58,19 +57,11 @@ func (c Config) YAML() (string, error) {
 }
 
 func relaxStyle(node *yaml.Node) {
-	if node.Kind != yaml.ScalarNode || readsAsText(node.Value) {
+	isPath := strings.HasPrefix(strings.TrimLeft(node.Value, "-"), "/") // Users' state has these in quotes.
+	if node.Kind != yaml.ScalarNode || yamltext.IsPlain(node.Value) && !isPath {
 		node.Style = 0
 	}
 	for _, child := range node.Content {
 		relaxStyle(child)
 	}
-}
-
-// readsAsText reports whether an unquoted value is a string even to client-go, whose YAML 1.1 takes
-// "no" for a boolean and "1_000" for a number.
-func readsAsText(value string) bool {
-	word := strings.ToLower(strings.TrimLeft(value, "-"))
-	return ascii.MadeOf(value, ascii.Alphanumeric+"-_./:=+@") && word != "" && ascii.MadeOf(word[:1], ascii.Lower) &&
-		!strings.HasSuffix(value, ":") &&
-		!slices.Contains([]string{"y", "n", "yes", "no", "on", "off", "true", "false", "null"}, word)
 }

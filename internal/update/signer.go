@@ -10,6 +10,7 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/yamltext"
 )
 
 // lookupSessionName is the name that the AWS CLI gives the session of --assume-role-arn. A trust policy may ask for it.
@@ -69,7 +70,7 @@ func (u *updating) loginFor(clusterARN string) authenticator.Login {
 	}
 	login.Env = u.variablesToKeep(old.Signer(), login, sameCredentials)
 	// A variable's value stands alone in the file, where a flag's can be joined to its name. The flag is enough.
-	if profile := u.profile(); profile != "" && (login.Profile == "" || !authenticator.MayLoseItsQuotes(profile)) {
+	if profile := u.profile(); profile != "" && (login.Profile == "" || !yamltext.MayLoseItsQuotes(profile)) {
 		login.Env[string(identity.Profile)] = profile
 	}
 
@@ -160,7 +161,7 @@ func (u *updating) signerWarnings(clusterARN string, login authenticator.Login) 
 		notes = append(notes, fmt.Sprintf("in this shell, kubectl signs with %s, and not with profile %q; "+
 			"to use the profile, unset those variables%s", origin, now.ActiveProfile(), orByFlag))
 	}
-	if profile := now.Get(identity.Profile); authenticator.MayLoseItsQuotes(profile) {
+	if profile := now.Get(identity.Profile); yamltext.MayLoseItsQuotes(profile) {
 		notes = append(notes, fmt.Sprintf("context %q: a Python tool may save the profile's name %q without its quotes, "+
 			"and kubectl then refuses the file; rename the profile%s", context, profile, orByFlag))
 	}

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/yamltext"
 )
 
 // style is how new text is written, so that it looks like the text around it.
@@ -110,7 +112,7 @@ func (s style) scalar(n *Node, inFlow bool) string {
 }
 
 func (s style) quote(text string, inFlow bool) string {
-	if !s.json && isPlainSafe(text, inFlow) {
+	if !s.json && yamltext.IsPlain(text) && (!inFlow || !strings.Contains(text, ":")) {
 		return text
 	}
 	// These escapes mean the same in JSON and in every version of YAML.
@@ -131,22 +133,4 @@ func (s style) quote(text string, inFlow bool) string {
 	}
 	b.WriteByte('"')
 	return b.String()
-}
-
-// isPlainSafe reports whether every YAML reader takes text without quotes as that same text.
-// It errs toward quotes.
-func isPlainSafe(text string, inFlow bool) bool {
-	word := strings.TrimPrefix(strings.TrimPrefix(text, "-"), "-")
-	if word == "" || !isLetter(word[0]) && word[0] != '/' || strings.HasSuffix(text, ":") {
-		return false
-	}
-	if _, isBool := parseBool(text); isBool || strings.EqualFold(text, "null") {
-		return false
-	}
-	for _, c := range []byte(text) {
-		if !isLetter(c) && !isDigit(c) && strings.IndexByte("-_./@=+", c) < 0 && (c != ':' || inFlow) {
-			return false
-		}
-	}
-	return true
 }
