@@ -7,6 +7,7 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/claim"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/kubefile"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/yamledit"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/system/privatefile"
 )
 
 // fileEntries is what a KubeconfigFile's inputs ask to have in the file.
@@ -41,7 +42,7 @@ func parseFileEntries(ctx context.Context, inputs fileInputs) (fileEntries, erro
 func hideSecretPath(ctx context.Context, inputs fileInputs) {
 	if paths, err := kubefile.Paths(inputs.V.Path); err == nil && inputs.secret("path") {
 		hideInMessages(ctx, paths[0])
-		hideInMessages(ctx, kubefile.RealPath(paths[0]))
+		hideInMessages(ctx, privatefile.RealPath(paths[0]))
 	}
 }
 

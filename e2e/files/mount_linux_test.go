@@ -58,7 +58,7 @@ func TestAMountedKubeconfigStaysAsItWasIfItCannotBeWritten(t *testing.T) {
 	host := l.WriteFile("host/config", handWritten)
 	update := "eksauth " + strings.Join(updateArgs(), " ")
 	for script, want := range map[string]string{
-		"/bin/mount -o remount,bind,ro .kube/config; " + update: "mount it so that it is writable",
+		"/bin/mount -o remount,bind,ro .kube/config; " + update: "make it or its mount writable",
 		"ulimit -f 2; " + update:                                "the file is as it was; check the disk's free space", // The copy fits, and the new file does not.
 	} {
 		output := l.inContainer(host, "", script)

@@ -12,7 +12,6 @@ import (
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/fleet/synced"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/kubefile"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/system/privatefile"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/system/shell"
@@ -29,7 +28,7 @@ func memoryFolder() (string, error) {
 // requestPath returns the file that holds a kubeconfig's last request.
 func requestPath(kubeconfigPath string) (string, error) {
 	folder, err := memoryFolder()
-	digest := sha256.Sum256([]byte(kubefile.RealPath(kubeconfigPath)))
+	digest := sha256.Sum256([]byte(privatefile.RealPath(kubeconfigPath)))
 	return filepath.Join(folder, fmt.Sprintf("%x.json", digest[:8])), err
 }
 

@@ -125,7 +125,7 @@ func (dir cacheDir) write(key cacheKey, creds aws.Credentials, login *sso.Portal
 	if err != nil {
 		return err
 	}
-	if err := privatefile.Write(dir.path(key), data); err != nil || login == nil {
+	if err := privatefile.WriteUnsynced(dir.path(key), data); err != nil || login == nil {
 		return err
 	}
 	// A logout removes the login first, and then its sessions. So if the login is still there, any logout will find
@@ -143,7 +143,7 @@ func (dir cacheDir) prune() {
 	if info, err := os.Stat(marker); err == nil && time.Since(info.ModTime()).Abs() < pruneEvery {
 		return
 	}
-	_ = privatefile.Write(marker, nil) // Without it, the next write prunes again.
+	_ = privatefile.WriteUnsynced(marker, nil) // Without it, the next write prunes again.
 	files, _ := dir.files()
 	for _, file := range files {
 		if info, err := file.Info(); err == nil && time.Since(info.ModTime()) > keepFiles {

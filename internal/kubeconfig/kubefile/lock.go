@@ -34,7 +34,7 @@ func lock(ctx context.Context, path string, limit patience) (unlock func(), err 
 			return unlock, nil
 		}
 		if !errors.Is(err, fs.ErrExist) && !isBeingRemoved(err, time.Since(start)) {
-			return nil, cannot("create the lock", name, err, "check the folder's permissions and free space")
+			return nil, cannot("create the lock", name, err, "check that the folder exists, and its permissions and free space")
 		}
 		if removeIfAbandoned(name) {
 			continue

@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/system/privatefile"
 )
 
 // KubectlPaths returns the files that kubectl reads, as absolute paths: the explicit one if it is
@@ -120,24 +121,11 @@ func Existing(paths []string) []string {
 
 // SameFile reports whether two paths lead to one file, which need not exist.
 func SameFile(a, b string) bool {
-	if RealPath(a) == RealPath(b) {
+	if privatefile.RealPath(a) == privatefile.RealPath(b) {
 		return true
 	}
 	// A file system may ignore letter case.
 	infoA, errA := os.Stat(a)
 	infoB, errB := os.Stat(b)
 	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
-}
-
-// RealPath follows every link on a path, as far as its folders exist.
-func RealPath(path string) string {
-	names, err := followLinks(path)
-	switch folder := filepath.Dir(path); {
-	case err == nil:
-		return names[len(names)-1]
-	case folder == path:
-		return path
-	default:
-		return filepath.Join(RealPath(folder), filepath.Base(path))
-	}
 }

@@ -8,13 +8,14 @@ import (
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/yamledit"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/system/privatefile"
 )
 
 // Read returns a file's bytes, within the size limit. For a missing file its error matches fs.ErrNotExist.
 func Read(path string) ([]byte, error) {
 	file, err := os.Open(path)
-	if isHeldOpen(err) {
-		return nil, cannot("read", path, err, closeReaders)
+	if privatefile.IsHeldOpen(err) {
+		return nil, cannot("read", path, err, privatefile.CloseReaders)
 	} else if err != nil {
 		return nil, cannot("read", path, err, "check the path and the file's permissions")
 	}

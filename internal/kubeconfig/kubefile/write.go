@@ -2,23 +2,20 @@ package kubefile
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"syscall"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/system/privatefile"
 )
 
-const (
-	untouched    = "the file is as it was; "
-	closeReaders = "close any program that has it open, and try again"
-)
+const untouched = "the file is as it was; "
 
 func readAndChange(path string, change func([]byte) ([]byte, error)) (old, data []byte, err error) {
 	if old, err = Read(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -43,15 +40,12 @@ func Rewrite(ctx context.Context, path string, change func(old []byte) ([]byte, 
 	if _, err := StatRegular(path); err != nil {
 		return nil, err
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+	if err := privatefile.MakeFolder(filepath.Dir(path)); err != nil {
 		return nil, cannot("create the folder of", path, err, "check the path and the permissions of the folders on it")
 	}
-	names, err := followLinks(path)
-	if err != nil {
-		return nil, cannot("follow", path, err, "check that the link leads to a folder that exists")
-	}
+	names := privatefile.Names(path)
 	target := names[len(names)-1]
-	mounted := isMountedAlone(target)
+	mounted := privatefile.IsMountedAlone(target)
 	// kubectl locks whichever name it was given, so a link and its target both need a lock.
 	for _, name := range names {
 		unlock, err := lock(ctx, name, defaultPatience)
@@ -74,13 +68,14 @@ func Rewrite(ctx context.Context, path string, change func(old []byte) ([]byte, 
 	if err != nil || bytes.Equal(data, old) {
 		return nil, err
 	}
-	if err := ctx.Err(); err != nil {
+	if err := cmp.Or(ctx.Err(), checkWritable(target)); err != nil {
 		return nil, err
 	}
 	if mounted {
 		return overwrite(target, old, data)
 	}
-	return nil, replace(ctx, target, data)
+	err = privatefile.Replace(ctx, target, data)
+	return nil, cannot("write", target, err, untouched+cmp.Or(problem.Hint(err), "check the disk's free space and the folder's permissions"))
 }
 
 // StatRegular returns nil for a missing file. It refuses what a rename must not replace, such as /dev/null.
@@ -97,90 +92,14 @@ func StatRegular(path string) (fs.FileInfo, error) {
 	return info, nil
 }
 
-// followLinks returns each name of a file, from path to the last link's target, which need not exist.
-func followLinks(path string) ([]string, error) {
-	var names []string
-	for {
-		// Not filepath.Dir, which would cancel a ".." against a folder that is a link.
-		folder, base := filepath.Split(path)
-		folder, err := filepath.EvalSymlinks(folder + ".")
-		if err != nil {
-			return nil, err
-		}
-		path = filepath.Join(folder, base)
-		if slices.Contains(names, path) {
-			return nil, errors.New("its links form a loop")
-		}
-		names = append(names, path)
-		target, err := os.Readlink(path)
-		if err != nil {
-			return names, nil
-		}
-		if path = target; !filepath.IsAbs(target) {
-			path = folder + string(filepath.Separator) + target
-		}
+// checkWritable refuses a file that was made read-only on purpose, which a rename would get around.
+func checkWritable(path string) error {
+	file, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if err == nil {
+		return file.Close()
 	}
-}
-
-// replace puts data at path in one step. The caller holds the lock.
-func replace(ctx context.Context, path string, data []byte) error {
-	old, err := StatRegular(path)
-	if err != nil {
-		return err
-	}
-	if old != nil {
-		// A rename would get around a file that was made read-only on purpose. A reader is for the rename to wait for.
-		if probe, err := os.OpenFile(path, os.O_WRONLY, 0); err == nil {
-			_ = probe.Close()
-		} else if !isHeldOpen(err) {
-			return cannot("write", path, err, untouched+"make it writable, or name another one")
-		}
-	}
-	// The name is fixed, so that what a killed writer left is cleared by the next.
-	temporary := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".eksauth-new")
-	_ = os.Remove(temporary)
-	if err = writeNew(temporary, path, data, old); err == nil {
-		err = privatefile.Rename(ctx, temporary, path)
-		err = cannot("replace", path, err, untouched+closeReaders)
-	}
-	if err != nil {
-		_ = os.Remove(temporary)
-		return err
-	}
-	syncFolder(filepath.Dir(path))
-	return nil
-}
-
-// writeNew writes the temporary file that is to become path, with the old file's owner and mode.
-func writeNew(temporary, path string, data []byte, old fs.FileInfo) error {
-	const hint = untouched + "check the disk's free space and the folder's permissions"
-	file, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return cannot("write", path, err, hint)
-	}
-	defer file.Close()
-	if old != nil {
-		mode, err := keepOwner(file, old)
-		if err != nil {
-			return cannot("keep the owner of", path, err, untouched+"run this as the file's owner")
-		}
-		if err := keepMode(file, mode); err != nil {
-			return cannot("keep the permissions of", path, err, hint)
-		}
-	}
-	if _, err := file.Write(data); err != nil {
-		return cannot("write", path, err, hint)
-	}
-	if err := file.Sync(); err != nil {
-		return cannot("write", path, err, hint)
-	}
-	return cannot("write", path, file.Close(), hint)
-}
-
-// keepMode asks for no needless change, which a file system with fixed modes would refuse.
-func keepMode(file *os.File, mode fs.FileMode) error {
-	if now, err := file.Stat(); err == nil && now.Mode().Perm() == mode {
+	if errors.Is(err, fs.ErrNotExist) || privatefile.IsHeldOpen(err) { // A reader is for the rename to wait for.
 		return nil
 	}
-	return file.Chmod(mode)
+	return cannot("write", path, err, untouched+"make it or its mount writable, or name another one")
 }

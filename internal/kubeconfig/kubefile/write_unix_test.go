@@ -109,12 +109,6 @@ func TestALockIsSignedFromTheMomentThatItExists(t *testing.T) {
 	}
 }
 
-func TestAChangeOfGroupLetsNobodyNewIn(t *testing.T) {
-	for mode, want := range map[os.FileMode]os.FileMode{0o600: 0o600, 0o640: 0o600, 0o664: 0o644, 0o604: 0o600, 0o644: 0o644} {
-		assert.Equal(t, want, modeForAnyGroup(mode))
-	}
-}
-
 func TestTwoPathsToAFileThatIsNotThereYetAreOne(t *testing.T) {
 	dir := t.TempDir()
 	require.NoError(t, os.Symlink(dir, filepath.Join(dir, "link")))

@@ -1,48 +1,106 @@
-// Package privatefile writes and locks files that hold secrets and that a user's processes share.
+// Package privatefile writes and locks files that hold secrets and that a user's processes share. It is the one writer
+// of kubeconfigs, logins and the cache, and the one place that knows about links, owners and mounts.
 //
-// What root makes in another user's folder, as under sudo, is given to that user, who could not read it otherwise.
+// Only its owner can read a new file, or enter a folder that is made for it. What root makes in another user's folder,
+// as under sudo, is given to that user, who could not read it otherwise.
 package privatefile
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
-// Write replaces the file by renaming, so a reader finds the old content or the new. Only the owner can read it, or
-// enter any folder made for it. It does not sync: a session lost in a crash can be had again.
+// Write puts a new owner-only file at path in one step, so a reader finds the old content or the new. It returns once
+// the file is on the disk.
 func Write(path string, data []byte) error {
+	return writeSynced(context.Background(), path, draftName(path), data, nil)
+}
+
+// WriteUnsynced is Write for what can be had again after a power cut, such as a cached session.
+func WriteUnsynced(path string, data []byte) error {
 	draft, err := Draft(path, data)
 	if err != nil {
 		return err
 	}
-	// Nothing cancels this: the data may be the only copy of a new refresh token.
-	if err = Rename(context.Background(), draft, path); err != nil {
-		_ = os.Remove(draft)
+	return putInPlace(context.Background(), draft, path)
+}
+
+// Replace is Write for a file of the user's own, which keeps its owner, group and mode. The caller holds a lock on it.
+func Replace(ctx context.Context, path string, data []byte) error {
+	old, err := os.Stat(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
 	}
-	return err
+	// Under a lock the draft's name can be fixed, so that what a killed writer left is cleared by the next.
+	draft := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".eksauth-new")
+	_ = os.Remove(draft)
+	return writeSynced(ctx, path, draft, data, old)
+}
+
+func writeSynced(ctx context.Context, path, draft string, data []byte, old fs.FileInfo) error {
+	err := create(draft, data, func(file *os.File) error { return cmp.Or(keepOwnerAndMode(file, old), file.Sync()) })
+	if err == nil {
+		err = putInPlace(ctx, draft, path)
+	}
+	if err != nil {
+		return err
+	}
+	// Windows and some file systems cannot sync a folder. By now the change is made, so a failure is not reported.
+	if folder, err := os.Open(filepath.Dir(path)); err == nil {
+		_, _ = folder.Sync(), folder.Close()
+	}
+	return nil
+}
+
+// keepOwnerAndMode makes a file like the old one, if there is one.
+func keepOwnerAndMode(file *os.File, old fs.FileInfo) error {
+	if old == nil {
+		return nil
+	}
+	mode, err := keepOwner(file, old)
+	if err != nil {
+		return problem.WithHint(err, "run this as the file's owner")
+	}
+	if now, err := file.Stat(); err == nil && now.Mode().Perm() == mode {
+		return nil // A file system with fixed modes would refuse even a needless change.
+	}
+	return file.Chmod(mode)
 }
 
 const draftExtension = ".eksauth-tmp"
 
+func draftName(path string) string { return path + "." + rand.Text()[:10] + draftExtension }
+
 // Draft writes a new owner-only file beside path, and returns its name. The caller renames or removes it.
 func Draft(path string, data []byte) (string, error) {
-	if err := makeFolder(filepath.Dir(path)); err != nil {
-		return "", err
+	draft := draftName(path)
+	return draft, create(draft, data, nil)
+}
+
+// create writes a new owner-only file, and lets finish, if given, work on it. After an error there is no file.
+func create(path string, data []byte, finish func(*os.File) error) error {
+	if err := MakeFolder(filepath.Dir(path)); err != nil {
+		return err
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*"+draftExtension)
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
-		return "", err
+		return err
 	}
-	inheritOwner(file.Name())
-	_, err = file.Write(data)
-	if err = errors.Join(err, file.Close()); err != nil {
-		_ = os.Remove(file.Name())
-		return "", err
+	inheritOwner(path)
+	if _, err = file.Write(data); err == nil && finish != nil {
+		err = finish(file)
 	}
-	return file.Name(), nil
+	if err = cmp.Or(err, file.Close()); err != nil {
+		_ = os.Remove(path)
+	}
+	return err
 }
 
 // Open opens a file for reading and writing. If there is none, it makes an owner-only one.
@@ -51,8 +109,8 @@ func Open(path string) (*os.File, error) {
 	if !errors.Is(err, fs.ErrNotExist) {
 		return file, err
 	}
-	path = followLinks(path)
-	if err := makeFolder(filepath.Dir(path)); err != nil {
+	path = RealPath(path)
+	if err := MakeFolder(filepath.Dir(path)); err != nil {
 		return nil, err
 	}
 	if file, err = os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600); err == nil {
@@ -63,40 +121,8 @@ func Open(path string) (*os.File, error) {
 
 // Remove removes a file, if there is one. Given a link, it removes the file and keeps the link for the next one.
 func Remove(path string) error {
-	if err := os.Remove(followLinks(path)); !errors.Is(err, fs.ErrNotExist) {
+	if err := os.Remove(RealPath(path)); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return nil
-}
-
-func makeFolder(path string) error {
-	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) || filepath.Dir(path) == path {
-		return err
-	}
-	if err := makeFolder(filepath.Dir(path)); err != nil {
-		return err
-	}
-	err := os.Mkdir(path, 0o700)
-	if err == nil {
-		inheritOwner(path)
-	} else if errors.Is(err, fs.ErrExist) {
-		return nil
-	}
-	return err
-}
-
-// followLinks returns the file that a symbolic link leads to, which need not exist. Any other path is its own file.
-func followLinks(path string) string {
-	const mostLinks = 40 // As in Linux. Opening a loop then fails.
-	for range mostLinks {
-		target, err := os.Readlink(path)
-		if err != nil {
-			break
-		}
-		if folder, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil && !filepath.IsAbs(target) {
-			target = filepath.Join(folder, target)
-		}
-		path = target
-	}
-	return path
 }

@@ -19,45 +19,41 @@ const spareRoom = 16 << 10
 // as a new refresh token: whatever would keep it from being stored is found before it is asked for.
 type Reservation struct {
 	path string
-	// draft takes the file's place by renaming, so that a reader finds the old content or the new. It is "" if the
-	// file has to be written in place.
+	// draft takes the file's place by renaming. It is "" if the file has to be written in place.
 	draft string
 }
 
 // Reserve makes room to replace the file at path, or the one that it links to. The caller calls Release.
 func Reserve(path string) (*Reservation, error) {
-	r := &Reservation{path: followLinks(path)}
+	r := &Reservation{path: RealPath(path)}
 	removeStaleDrafts(r.path)
 	old, err := os.Stat(r.path)
-	if errors.Is(err, fs.ErrNotExist) {
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
 		r.draft, err = Draft(r.path, blanks(spareRoom))
 		return r, err
-	} else if err != nil {
+	case err != nil:
 		return nil, err
-	} else if !old.Mode().IsRegular() {
+	case !old.Mode().IsRegular():
 		return nil, errors.New(r.path + " is not a plain file")
-	}
-	// A file that is mounted on its own can be read-only in a folder that is not.
-	inPlace, inPlaceErr := os.OpenFile(r.path, os.O_WRONLY|os.O_APPEND, 0)
-	if inPlaceErr == nil {
-		defer inPlace.Close()
-	} else if errors.Is(inPlaceErr, syscall.EROFS) || !canRenameOver(old) {
-		return nil, inPlaceErr
-	}
-	if canRenameOver(old) {
-		if r.draft, err = Draft(r.path, blanks(old.Size()+spareRoom)); err == nil {
-			if err = copyOwner(r.draft, old); err == nil {
-				return r, nil
-			}
-			r.Release()
+	case canRenameOver(old) && !IsMountedAlone(r.path):
+		r.draft = draftName(r.path)
+		err := create(r.draft, blanks(old.Size()+spareRoom), func(file *os.File) error {
+			_, err := keepOwner(file, old) // The mode stays owner-only, whatever the old one was.
+			return err
+		})
+		if !errors.Is(err, fs.ErrPermission) && !errors.Is(err, syscall.EROFS) {
+			return r, err
 		}
-		if inPlaceErr != nil || !errors.Is(err, fs.ErrPermission) && !errors.Is(err, syscall.EROFS) {
-			return nil, err
-		}
+		r.draft = ""
+	}
+	file, err := os.OpenFile(r.path, os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		return nil, err
 	}
 	// Blanks after the JSON take the room, and mean nothing to a reader.
-	_, err = inPlace.Write(blanks(spareRoom - old.Size()))
-	return r, err
+	_, err = file.Write(blanks(spareRoom - old.Size()))
+	return r, errors.Join(err, file.Close())
 }
 
 // removeStaleDrafts removes what a killed process left beside path.
@@ -75,46 +71,25 @@ func removeStaleDrafts(path string) {
 
 func blanks(n int64) []byte { return bytes.Repeat([]byte(" "), int(max(n, 0))) }
 
-// Commit stores data. The file keeps its owner and its links.
+// Commit stores data. The file keeps its owner and its links. Nothing cancels this, since data may be the only copy.
 func (r *Reservation) Commit(data []byte) error {
-	if r.draft != "" {
-		// Nothing cancels this: the data may be the only copy.
-		if overwrite(r.draft, data) == nil && Rename(context.Background(), r.draft, r.path) == nil {
-			r.draft = ""
-			return nil
-		}
-		r.Release() // Nothing can be renamed over a file that is mounted on its own.
+	if r.draft != "" && Overwrite(r.draft, data) == nil && putInPlace(context.Background(), r.draft, r.path) == nil {
+		return nil
 	}
-	return overwrite(r.path, data)
+	r.Release()
+	return Overwrite(r.path, data)
 }
 
 // Release gives up the room. It does nothing after Commit.
 func (r *Reservation) Release() {
 	if r.draft != "" {
 		_ = os.Remove(r.draft)
-		r.draft = ""
 	}
-}
-
-// overwrite writes JSON over a file. It shortens the file only afterwards, so that no other writer can take the room.
-func overwrite(path string, data []byte) error {
-	file, err := os.OpenFile(path, os.O_WRONLY, 0)
-	if err != nil {
-		return err
-	}
-	old, err := file.Stat()
-	if err == nil {
-		_, err = file.Write(append(bytes.Clone(data), blanks(old.Size()-int64(len(data)))...))
-	}
-	if err == nil {
-		err = errors.Join(file.Truncate(int64(len(data))), file.Sync())
-	}
-	return errors.Join(err, file.Close())
 }
 
 // CheckWritable fails if Reserve would. It makes no folder.
 func CheckWritable(path string) error {
-	path = followLinks(path)
+	path = RealPath(path)
 	for folder := filepath.Dir(path); folder != path; folder = filepath.Dir(path) {
 		if _, err := os.Stat(folder); !errors.Is(err, fs.ErrNotExist) {
 			break

@@ -100,37 +100,3 @@ func removeIfAbandoned(name string) bool {
 }
 
 func isBeingRemoved(error, time.Duration) bool { return false }
-
-func isHeldOpen(error) bool { return false }
-
-// keepOwner gives file the old one's owner and group, and returns the mode that it should have.
-func keepOwner(file *os.File, old fs.FileInfo) (fs.FileMode, error) {
-	mode := old.Mode().Perm()
-	now, err := file.Stat()
-	if err != nil {
-		return 0, err
-	}
-	have, want := now.Sys().(*syscall.Stat_t), old.Sys().(*syscall.Stat_t)
-	if have.Uid == want.Uid && have.Gid == want.Gid {
-		return mode, nil
-	}
-	if err = file.Chown(int(want.Uid), int(want.Gid)); err != nil && have.Uid == want.Uid {
-		return modeForAnyGroup(mode), nil // Only a group's members may give a file to it.
-	}
-	return mode, err
-}
-
-// modeForAnyGroup leaves the group and everyone else only what both had, so that nobody gains by a change of group.
-func modeForAnyGroup(mode fs.FileMode) fs.FileMode {
-	both := mode >> 3 & mode & 0o7
-	return mode&0o700 | both<<3 | both
-}
-
-// syncFolder makes a rename last through a power cut. Some file systems cannot, and by then the
-// change is made, so a failure is not reported.
-func syncFolder(path string) {
-	if folder, err := os.Open(path); err == nil {
-		_ = folder.Sync()
-		_ = folder.Close()
-	}
-}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"syscall"
 	"time"
 )
 
@@ -27,16 +26,3 @@ func removeIfAbandoned(string) bool { return false }
 func isBeingRemoved(err error, waited time.Duration) bool {
 	return errors.Is(err, fs.ErrPermission) && waited < 2*time.Second
 }
-
-// isHeldOpen reports whether a file would not open because another program has it open, and does not share it that far.
-// .NET programs share a file that they read only with other readers.
-func isHeldOpen(err error) bool {
-	const sharingViolation = syscall.Errno(32)
-	return errors.Is(err, sharingViolation)
-}
-
-// keepOwner has nothing to copy: a new file gets its folder's access rules.
-func keepOwner(_ *os.File, old fs.FileInfo) (fs.FileMode, error) { return old.Mode().Perm(), nil }
-
-// syncFolder does nothing, as Windows cannot sync a folder.
-func syncFolder(string) {}
