@@ -62,7 +62,8 @@ func TestGetTokenSignsAsTheAWSCLIDoes(t *testing.T) {
 
 				token := m.try(s, m.program("eksauth", append([]string{"token", "--cluster-name", "orchid", "--region", awstest.Region}, s.flags...)...))
 				if warns := strings.Contains(token.stderr, "where the AWS CLI would use"); token.Signer != "" {
-					require.Equal(t, !slices.Equal(token.identities(), theirs.identities()), warns, "token: %+v\n%s", token, why)
+					differs := !slices.Equal(token.identities(), theirs.identities()) || len(token.Steps) != len(theirs.Steps)
+					require.Equal(t, differs, warns, "token: %+v\n%s", token, why)
 					if warns {
 						warned++
 					}

@@ -52,33 +52,41 @@ func loadSettings(opts Options) (*settings, error) {
 
 func (s *settings) loadProfile() (err error) {
 	s.profile.Name = cmp.Or(s.signer.ActiveProfile(), awsprofile.Default)
-	if s.files, err = s.readFiles(); err != nil && s.Keys != nil && s.Profile == "" {
+	// A login or keys that were given by themselves owe nothing to the active profile.
+	needsProfile := s.Profile != "" || s.Keys == nil && s.SSOSession == ""
+	if s.files, err = s.readFiles(); err != nil && (needsProfile || s.Keys == nil) {
+		return err
+	} else if err != nil {
 		s.Warnf("going on without the AWS files, since the keys were given: %s", problem.Text(err))
 		return nil
-	} else if err != nil {
-		return err
 	}
-	if skipped := s.files.Skipped(); skipped != nil && s.Rules == identity.SDKRules && s.needsProfile() {
+	if skipped := s.files.Skipped(); skipped != nil && s.Rules == identity.SDKRules && needsProfile && !s.signer.KeysWin() {
 		return skipped
 	} else if skipped != nil {
 		s.Warnf("going on without a file, as the AWS CLI does: %s", problem.Text(skipped))
 	}
 	s.profile, err = s.files.Profile(s.profile.Name)
-	if !s.needsProfile() || problem.CauseOf(err) == problem.NoCredentials && s.signer.ActiveProfile() == "" {
+	if !needsProfile || problem.CauseOf(err) == problem.NoCredentials && s.signer.ActiveProfile() == "" {
 		return nil
 	}
-	return err
+	return cmp.Or(err, s.checkProfilesSession())
 }
 
-// needsProfile reports whether the active profile has a say in who signs. If it has none, it need not exist.
-func (s *settings) needsProfile() bool {
-	switch {
-	case s.Profile != "":
-		return true
-	case s.Keys != nil || s.SSOSession != "":
-		return false
+// checkProfilesSession fails if the active profile names an sso-session that is not whole. The AWS CLI refuses that
+// even when other credentials would sign.
+func (s *settings) checkProfilesSession() error {
+	if !s.profile.Has("sso_session") {
+		return nil
 	}
-	return s.signer.ActiveProfile() != "" || !s.signer.KeysWin()
+	name := s.profile.Text("sso_session")
+	session, err := s.files.SSOSession(name)
+	if err != nil {
+		return cmp.Or(s.profile.CheckFilled("sso_session"), fmt.Errorf("profile %q: %w", s.profile.Name, err))
+	}
+	if session.Has("sso_start_url") && session.Has("sso_region") {
+		return nil
+	}
+	return requireSSOSettings(session, fmt.Sprintf("sso-session %q", name), "sso_start_url", "sso_region")
 }
 
 // setting returns what a variable says, or else the profile.
@@ -95,10 +103,15 @@ func (s *settings) requireRegion() error {
 		return problem.WithCause(problem.New("no AWS region is set",
 			"pass the cluster's region as --region; `eksauth repair` adds it to a kubeconfig"), problem.NoRegion)
 	}
-	if err := awsname.CheckRegion(s.region); err != nil {
-		return problem.WithCause(fmt.Errorf("the region %q %w", s.region, err), problem.BadCredentials)
+	err := awsname.CheckRegion(s.region)
+	if err == nil {
+		return nil
 	}
-	return nil
+	err = fmt.Errorf("the region %q %w", s.region, err)
+	if s.region == s.profile.Text("region") {
+		err = cmp.Or(s.profile.Check("region"), err)
+	}
+	return problem.WithCause(err, problem.BadCredentials)
 }
 
 // ProfileNames lists the profiles in the two files, sorted.
