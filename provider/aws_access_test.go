@@ -34,7 +34,7 @@ func TestWhoseRulesChooseTheCredentials(t *testing.T) {
 	for authenticator, endpoint := range map[any]string{nil: orchidEndpoint, "awsCli": orchidEndpoint, "eksauth": otherEndpoint} {
 		inputs := lookedUp().with(props{"authenticator": authenticator})
 		assert.Equal(t, endpoint, resource.up(record{}, inputs).text("endpoint"), authenticator)
-		assert.Equal(t, endpoint, function.invoke(inputs).text("endpoint"), authenticator)
+		assert.Equal(t, endpoint, function.invoke(inputs.with(inUse)).text("endpoint"), authenticator)
 	}
 	assert.Equal(t, resource.up(record{}, lookedUp()).resolved("arn").AsString(), newEngine(t, "getClusterInfo", config).invoke(lookedUp()).text("arn"))
 
@@ -77,7 +77,7 @@ func TestProviderKeysWorkWhateverTheEnvironmentNames(t *testing.T) {
 			newEngine(t, "Kubeconfig", config).up(record{}, lookedUp().with(props{"authenticator": authenticator}))
 		}
 		for _, function := range []string{"getKubeconfig", "getClusterInfo"} {
-			require.NoError(t, newEngine(t, function, config).invoke(lookedUp()).err)
+			require.NoError(t, newEngine(t, function, config).invoke(lookedUp().with(inUseFor(function))).err)
 		}
 		require.Len(t, aws.Calls("DescribeCluster"), 4)
 		for _, call := range aws.Calls("DescribeCluster") {

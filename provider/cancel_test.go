@@ -40,7 +40,7 @@ func TestCancelEndsALookUp(t *testing.T) {
 		aws := awsWithOrchid(t)
 		aws.Inject("DescribeCluster", awstest.Hang, awstest.Always)
 		e := newEngine(t, name, nil)
-		ended := e.start(lookedUp())
+		ended := e.start(lookedUp().with(inUseFor(name)))
 		require.Eventually(t, func() bool { return aws.Count("DescribeCluster") == 1 }, time.Minute, time.Millisecond)
 
 		e.cancel()
@@ -68,7 +68,7 @@ func TestCancelStopsAProgram(t *testing.T) {
 		"a look-up":                {"Kubeconfig", byProcess},
 		"a look-up through a role": {"Kubeconfig", byProcess.with(props{"roleArn": deployerRole})},
 		"checkSignIn":              {"Kubeconfig", orchid().with(props{"checkSignIn": true, "command": program.path})},
-		"getKubeconfig":            {"getKubeconfig", byProcess},
+		"getKubeconfig":            {"getKubeconfig", byProcess.with(inUse)},
 		"getClusterInfo":           {"getClusterInfo", byProcess},
 	}
 	// The SDK's rules run the process in a shell. Wine, which runs the Windows tests, cannot kill a tree of processes.

@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"crypto/ed25519"
 	"crypto/rand"
@@ -9,6 +10,7 @@ import (
 	"encoding/pem"
 	"maps"
 	"math/big"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -111,8 +113,10 @@ type engine struct {
 	// before3277 makes it an engine that gives Check no old outputs.
 	before3277 bool
 
-	mu       sync.Mutex
-	warnings string
+	mu              sync.Mutex
+	warnings, infos string
+	// printed has the values that the engine would print beside the failures of each Check.
+	printed  string
 	statuses []string
 }
 
@@ -125,10 +129,14 @@ func newEngine(t *testing.T, resourceType string, config props) *engine {
 	return e
 }
 
-func (e *engine) Log(_ context.Context, _ diag.Severity, _ urn.URN, message string) error {
+func (e *engine) Log(_ context.Context, severity diag.Severity, _ urn.URN, message string) error {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.warnings += message + "\n"
+	if severity == diag.Info {
+		e.infos += message + "\n"
+	} else {
+		e.warnings += message + "\n"
+	}
 	return nil
 }
 
@@ -179,13 +187,25 @@ func (e *engine) checkWithSeed(old record, news props, seed []byte) (property.Ma
 	}
 	response, err := e.server.Check(e.t.Context(), request)
 	require.NoError(e.t, err)
+	for _, failure := range response.GetFailures() {
+		if name := failure.GetProperty(); name != "" {
+			e.mu.Lock()
+			e.printed += cmp.Or(plainText(toValue(news).AsMap().Get(name)), "<nil>") + "\n"
+			e.mu.Unlock()
+		}
+	}
 	return e.unmarshal(response.GetInputs()), failureTexts(response.GetFailures())
 }
 
 func failureTexts(failures []*pulumirpc.CheckFailure) map[string]string {
 	texts := map[string]string{}
 	for _, failure := range failures {
-		texts[failure.GetProperty()] += failure.GetReason()
+		// A failure that is given no property, so that the engine prints no value, starts with the property's name.
+		name, _, _ := strings.Cut(failure.GetReason(), " ")
+		if !slices.Contains(fieldNames[kubeconfigInputs](), strings.Split(name, "[")[0]) && name != "kubeconfig" && name != "accessKey" {
+			name = ""
+		}
+		texts[cmp.Or(failure.GetProperty(), name)] += failure.GetReason()
 	}
 	return texts
 }

@@ -19,36 +19,41 @@ func (r *kubeconfigResource) Diff(ctx context.Context, old storedKubeconfig, new
 	if len(faults) > 0 {
 		return nil, invalid(faults)
 	}
-	resolved, err := resolve(in, lastClusterOf(old), news.V.Resolved.clusterFacts)
+	last := lastUpdateOf(old)
+	facts, err := resolve(in, last, news.V.Resolved.clusterFacts)
 	if err != nil {
 		return nil, err
 	}
-	if resolved.rotation.Behind() { // Check has already warned, unless the engine gave it no stored outputs.
-		warnOfRotation(ctx, resolved.rotation, nil)
+	choice := chooseEntry(in, facts, last)
+	if choice.rotation.Behind() { // Check holds a new CA back and warns, unless the engine gave it no stored outputs.
+		cause, _ := choice.rotation.Explain(nil)
+		warnOfRotation(ctx, cause)
 	}
-	in, last := withFacts(in, resolved.clusterFacts), lastInputs(old)
+	in = withFacts(in, factsOf(choice.rendered, ""))
 
-	found := inputChanges(last, withPendingUnknown(in))
-	if !in.given("outpostClusterId") && !last.given("outpostClusterId") {
+	found := inputChanges(last.inputs, withPendingUnknown(in))
+	if !in.given("outpostClusterId") && !last.inputs.given("outpostClusterId") {
 		delete(found, "outpostClusterId") // A look-up could still fill it in, but few clusters have one.
 	}
-	if in.V.ClusterName != "" && in.V.Name() != last.V.Name() {
+	if in.V.ClusterName != "" && in.V.Name() != last.inputs.V.Name() {
 		found["clusterName"] = change{replace: true}
 	}
-	if !render.SameEndpoint(in.V.Endpoint, last.V.Endpoint) { // An unknown one is never the same.
+	if !render.SameEndpoint(in.V.Endpoint, last.Endpoint) { // An unknown one is never the same.
 		found["endpoint"] = change{replace: true}
-		warnOfSameCluster(ctx, in, last)
-	} else {
-		warnOfEntryChange(ctx, in, old.state.V.kubeconfigOutputs, followsCA(news))
-	}
-	if len(found) == 0 {
-		return outputChanges(ctx, old.state, in)
 	}
 	for name, how := range found { // Tell the engine where to find each value that Check filled in.
 		if in.given(name) && !news.given(name) && news.given(resolvedKey) {
 			how.valueAt = resolvedKey + "." + name
 			found[name] = how
 		}
+	}
+	for _, name := range fieldNames[render.Connection]() { // A change that the last update postponed is in no input.
+		if _, listed := found[name]; !listed && !sameValue(last.rendered, choice.rendered, name) {
+			found[name] = change{valueAt: resolvedKey + "." + keptEntryKey + "." + name}
+		}
+	}
+	if len(found) == 0 {
+		return outputChanges(ctx, old.state, choice.rendered)
 	}
 	return found, nil
 }
@@ -64,7 +69,7 @@ func outputChanges(ctx context.Context, state values[kubeconfigState], in values
 		}
 	}
 	if len(found) > 0 {
-		warn(ctx, "no input has changed, but this version of eksauth writes the kubeconfig differently from the one that last did")
+		inform(ctx, "no input has changed, but this version of eksauth writes the kubeconfig differently from the one that last did")
 	}
 	return found, err
 }

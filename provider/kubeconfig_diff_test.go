@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -17,10 +16,8 @@ import (
 )
 
 const (
-	entryWarning       = "if your Kubernetes provider got clusterIdentifier in an earlier update"
-	sameClusterWarning = "looks like the same cluster"
-	maybeSameWarning   = "may be the same cluster"
-	gateway            = "https://gateway.example.com"
+	maybeSameWarning = "nothing proves that this is another cluster"
+	gateway          = "https://gateway.example.com"
 )
 
 // otherValues has a second valid value for each input that must not replace.
@@ -31,11 +28,11 @@ var otherValues = props{
 	"durationSeconds": 3600, "command": "/opt/bin/sign", "wrapper": []any{"aws-vault", "exec", "ops", "--"}, "env": props{"A": ""},
 	"execApiVersion": "v1", "interactiveMode": "Never", "connectVia": "localhost:8443", "tlsServerName": "kubernetes",
 	"proxyUrl": "socks5://localhost:1080", "systemTrust": false, "contextName": "c", "clusterEntryName": "k", "userName": "u",
-	"lookupRoleArn": deployerRole, "followCaRotation": true, "waitUntilReady": false, "checkSignIn": false,
+	"lookupRoleArn": deployerRole, "followCaRotation": true, "waitUntilReady": false, "checkSignIn": false, identifierInUse: false,
 }
 
 func TestEveryOtherInputIsAnUpdate(t *testing.T) {
-	base := orchid().with(props{"authenticator": "eksauth", "roleArn": deployerRole})
+	base := orchid().with(inUse).with(props{"authenticator": "eksauth", "roleArn": deployerRole})
 	old := kubeconfigs(t).up(record{}, base).record
 	for _, name := range fieldNames[kubeconfigInputs]() {
 		if name == "clusterName" || name == "endpoint" || name == resolvedKey {
@@ -53,9 +50,8 @@ func TestEveryOtherInputIsAnUpdate(t *testing.T) {
 				assert.Equal(t, []string{name}, slices.Collect(maps.Keys(result.diff.GetDetailedDiff())))
 				assert.Equal(t, old.outputs.Get("clusterIdentifier"), result.outputs.Get("clusterIdentifier"))
 
-				touchesEntry := slices.Contains([]string{caData, "connectVia", "tlsServerName", "proxyUrl"}, name) || name == "systemTrust" && kind == "unknown"
-				assert.Equal(t, touchesEntry, strings.Contains(e.warnings, entryWarning), e.warnings)
-				inDocument := !slices.Contains([]string{"lookupRoleArn", "followCaRotation", "waitUntilReady", "checkSignIn"}, name)
+				assert.NotContains(t, e.warnings, "cluster entry")
+				inDocument := !slices.Contains([]string{"lookupRoleArn", "followCaRotation", "waitUntilReady", "checkSignIn", identifierInUse}, name)
 				assert.Equal(t, inDocument && kind == "secret", result.outputs.Get("kubeconfig").Secret())
 				assert.Equal(t, inDocument && kind == "unknown", result.outputs.Get("kubeconfig").IsComputed())
 				if kind == "known" && name != "systemTrust" {
@@ -68,81 +64,57 @@ func TestEveryOtherInputIsAnUpdate(t *testing.T) {
 
 func TestNameAndEndpoint(t *testing.T) {
 	viaGateway := props{"endpoint": gateway, caData: nextCA, "region": "eu-west-1"}
-	old := kubeconfigs(t).up(record{}, orchid()).record
+	endpoint, both := []string{"endpoint"}, []string{"clusterName", "endpoint"}
+	const refused = ""
 	for name, c := range map[string]struct {
-		change   props
-		op       string
-		replaces []string
-		warning  string
+		before, change props
+		op             string
+		replaces       []string
+		warns          bool
 	}{
-		"nothing":                    {nil, "same", nil, ""},
-		"the derived region given":   {props{"region": "eu-west-1"}, "same", nil, ""},
-		"the name as its ARN":        {props{"clusterName": orchidARN}, "update", nil, ""},
-		"the name made secret":       {props{"clusterName": secret("orchid")}, "update", nil, ""},
-		"the CA as plain PEM":        {props{caData: orchidPEM}, "update", nil, ""},
-		"no scheme":                  {props{"endpoint": strings.TrimPrefix(orchidEndpoint, "https://")}, "update", nil, ""},
-		"lower case, port, slash":    {props{"endpoint": strings.ToLower(orchidEndpoint) + ":443/"}, "update", nil, entryWarning},
-		"an unknown name":            {props{"clusterName": unknown}, "update", nil, ""},
-		"another name":               {props{"clusterName": "Orchid"}, "replace", []string{"clusterName"}, ""},
-		"another name and CA":        {props{"clusterName": "lily", caData: nextCA}, "replace", []string{"clusterName"}, entryWarning},
-		"another cluster":            {props{"endpoint": otherEndpoint, caData: nextCA}, "replace", []string{"endpoint"}, ""},
-		"an unknown endpoint":        {props{"endpoint": unknown}, "replace", []string{"endpoint"}, ""},
-		"another port":               {props{"endpoint": orchidEndpoint + ":8443"}, "replace", []string{"endpoint"}, sameClusterWarning},
-		"an alias, more in the CA":   {props{"endpoint": otherEndpoint, caData: otherPEM + orchidPEM}, "replace", []string{"endpoint"}, sameClusterWarning},
-		"an alias, with no CA":       {props{"endpoint": gateway, "region": "eu-west-1", caData: nil, "systemTrust": true}, "replace", []string{"endpoint"}, maybeSameWarning},
-		"another EKS host, no CA":    {props{"endpoint": otherEndpoint, caData: nil, "systemTrust": true}, "replace", []string{"endpoint"}, ""},
-		"a gateway with its own CA":  {viaGateway, "replace", []string{"endpoint"}, maybeSameWarning},
-		"a gateway, an unknown CA":   {viaGateway.with(props{caData: unknown, "clusterName": "lily"}), "replace", []string{"clusterName", "endpoint"}, maybeSameWarning},
-		"a gateway, an unknown name": {viaGateway.with(props{"clusterName": unknown}), "replace", []string{"endpoint"}, maybeSameWarning},
-		"a gateway, an unknown id":   {viaGateway.with(props{"clusterName": "lily", "outpostClusterId": unknown}), "replace", []string{"clusterName", "endpoint"}, maybeSameWarning},
-		"a gateway to another name":  {viaGateway.with(props{"clusterName": "lily"}), "replace", []string{"clusterName", "endpoint"}, ""},
+		"nothing":                  {nil, nil, "same", nil, false},
+		"the derived region given": {nil, props{"region": "eu-west-1"}, "same", nil, false},
+		"the name as its ARN":      {nil, props{"clusterName": orchidARN}, "update", nil, false},
+		"the name made secret":     {nil, props{"clusterName": secret("orchid")}, "update", nil, false},
+		"the CA as plain PEM":      {nil, props{caData: orchidPEM}, "update", nil, false},
+		"no scheme":                {nil, props{"endpoint": strings.TrimPrefix(orchidEndpoint, "https://")}, "update", nil, false},
+		"lower case, port, slash":  {nil, props{"endpoint": strings.ToLower(orchidEndpoint) + ":443/"}, "update", nil, false},
+		"an unknown name":          {nil, props{"clusterName": unknown}, "update", nil, false},
+		"another name":             {nil, props{"clusterName": "Orchid"}, "replace", []string{"clusterName"}, false},
+		"another cluster":          {nil, props{"endpoint": otherEndpoint, caData: nextCA}, "replace", endpoint, false},
+		"an unknown endpoint":      {nil, props{"endpoint": unknown}, "replace", endpoint, false},
+		"another EKS host, one CA": {nil, props{"endpoint": otherEndpoint}, "replace", endpoint, true},
+		"another EKS host, no CA":  {nil, props{"endpoint": otherEndpoint, caData: nil, "systemTrust": true}, "replace", endpoint, false},
+
+		"another port":              {nil, props{"endpoint": orchidEndpoint + ":8443"}, refused, endpoint, false},
+		"the dual-stack host":       {nil, props{"endpoint": "0a1b2c.gr7.eu-west-1.api.aws"}, refused, endpoint, false},
+		"a gateway with its own CA": {nil, viaGateway, refused, endpoint, false},
+		"a gateway, an unknown CA":  {nil, viaGateway.with(props{caData: unknown}), refused, endpoint, false},
+		"from a gateway to EKS":     {viaGateway, nil, refused, endpoint, false},
+		"a gateway, the same id":    {props{"outpostClusterId": "id"}, viaGateway.with(props{"clusterName": "lily", "outpostClusterId": "id"}), refused, both, false},
+
+		"from gateway to gateway":    {viaGateway, viaGateway.with(props{"endpoint": "k8s.example.com"}), "replace", endpoint, true},
+		"a gateway, an unknown name": {nil, viaGateway.with(props{"clusterName": unknown}), "replace", endpoint, true},
+		"a gateway, an unknown id":   {nil, viaGateway.with(props{"outpostClusterId": unknown}), "replace", endpoint, true},
+		"a gateway to another name":  {nil, viaGateway.with(props{"clusterName": "lily"}), "replace", both, false},
 	} {
 		t.Run(name, func(t *testing.T) {
-			e := kubeconfigs(t)
-			news := orchid().with(c.change)
+			old := kubeconfigs(t).up(record{}, orchid().with(c.before)).record
+			e, news := kubeconfigs(t), orchid().with(c.change)
 			unchecked := e.diff(old, toValue(news).AsMap())
-			if c.warning == "" {
-				assert.Empty(t, e.warnings)
-			}
-			assert.Contains(t, e.warnings, c.warning)
+			assert.Equal(t, c.replaces, unchecked.GetReplaces())
+			assert.False(t, unchecked.GetDeleteBeforeReplace())
 
 			result := e.preview(old, news)
 			assert.Equal(t, c.op, result.op)
-			assert.Equal(t, c.replaces, result.diff.GetReplaces())
-			assert.False(t, result.diff.GetDeleteBeforeReplace())
-			assert.Equal(t, result.diff.String(), unchecked.String(), "Diff must not depend on Check")
+			assert.Equal(t, c.warns, strings.Count(e.warnings, maybeSameWarning) == 1, e.warnings)
+			if c.op == refused {
+				assert.Regexp(t, "put the new address in connectVia.*new resource name.*--replace "+e.urn, result.failures["endpoint"])
+				assert.Empty(t, e.preview(record{}, news).failures, "--replace gives Check no old values")
+			} else {
+				assert.Equal(t, result.diff.String(), unchecked.String(), "Diff must not depend on Check")
+			}
 		})
-	}
-}
-
-func TestTheWarningAboutTheClusterEntry(t *testing.T) {
-	awsWithOrchid(t) // EKS has orchidCA, so a look-up under followCaRotation takes that in place of nextCA.
-	behind := kubeconfigs(t).up(record{}, orchid().with(props{caData: nextCA})).record
-	trusting := kubeconfigs(t).up(record{}, orchid().with(props{caData: nil, "systemTrust": true})).record
-	following := lookedUp().with(props{"followCaRotation": true})
-	for name, c := range map[string]struct {
-		old    record
-		news   props
-		change string
-	}{
-		"a given CA":                   {behind, orchid(), "change to the cluster entry (CA)"},
-		"a given CA, while following":  {behind, following.with(orchid()), "change to the cluster entry (CA)"},
-		"a tunnel":                     {behind, lookedUp().with(props{caData: nextCA, "connectVia": "localhost:8443"}), "change to the cluster entry (address, TLS name)"},
-		"a followed CA":                {behind, following, ""},
-		"a followed CA, not known yet": {behind, following.with(props{"lookupRoleArn": unknown}), ""},
-		"a followed CA and a proxy":    {behind, following.with(props{"proxyUrl": "http://proxy"}), "change to the cluster entry (proxy)"},
-		"a CA that may be followed":    {behind, following.with(props{"followCaRotation": unknown}), "possible change to the cluster entry (CA)"},
-		"a first CA, while following":  {trusting, following, "change to the cluster entry (CA)"},
-		"no CA, while following":       {behind, following.with(props{"systemTrust": true}), "change to the cluster entry (CA)"},
-		"maybe no CA, while following": {behind, following.with(props{"systemTrust": unknown}), "possible change to the cluster entry (CA)"},
-	} {
-		e := kubeconfigs(t)
-		require.Equal(t, "update", e.preview(c.old, c.news).op, name)
-		if c.change == "" {
-			assert.NotContains(t, e.warnings, "clusterIdentifier", name)
-			continue
-		}
-		assert.Regexp(t, "^"+entryWarning+` and keeps it, this `+regexp.QuoteMeta(c.change)+` [^.]+\. [^.]+\| eksauth audit\n$`, e.warnings, name)
 	}
 }
 
@@ -179,7 +151,7 @@ func TestAdditionalSecretOutputsAreNoChange(t *testing.T) {
 func randomInputs(random *rand.Rand) (inputs props, name, endpoint int) {
 	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
 	names := []string{"orchid", "Orchid", "orchid-2"}
-	hosts := [][2]string{{"0A1B2C.gr7.eu-west-1.eks.amazonaws.com", ""}, {"0A1B2C.gr7.eu-west-1.eks.amazonaws.com", ":8443"}, {"k8s.example.com", ""}, {"[FD00::A]", ""}}
+	hosts := [][2]string{{"gateway.example.com", ""}, {"gateway.example.com", ":8443"}, {"k8s.example.com", ""}, {"[FD00::A]", ""}}
 	name, endpoint = random.IntN(len(names)), random.IntN(len(hosts))
 	host, port := hosts[endpoint][0], hosts[endpoint][1]
 	if port == "" {
@@ -191,6 +163,7 @@ func randomInputs(random *rand.Rand) (inputs props, name, endpoint int) {
 			inputs[key] = otherValues[key]
 		}
 	}
+	inputs[identifierInUse], inputs["waitUntilReady"] = true, false
 	inputs["clusterName"] = pick("", fmt.Sprintf("arn:aws:eks:%s:111122223333:cluster/", inputs["region"])) + names[name]
 	inputs["endpoint"] = pick("", "https://", "HTTPS://") + pick(host, strings.ToLower(host), strings.ToUpper(host)) + port + pick("", "/", "//")
 	for _, key := range slices.Sorted(maps.Keys(inputs)) {

@@ -15,7 +15,8 @@ import (
 // kubeconfigArgs is what the Kubeconfig resource and getKubeconfig both take.
 type kubeconfigArgs struct {
 	render.Settings
-	LookupRoleARN string `json:"lookupRoleArn"`
+	LookupRoleARN          string `json:"lookupRoleArn"`
+	ClusterIdentifierInUse bool   `json:"clusterIdentifierInUse"`
 }
 
 type kubeconfigInputs struct {
@@ -27,7 +28,10 @@ type kubeconfigInputs struct {
 	Resolved resolvedValues `json:"_resolved"`
 }
 
-const caData = "certificateAuthorityData"
+const (
+	caData          = "certificateAuthorityData"
+	identifierInUse = "clusterIdentifierInUse"
+)
 
 // checkOffline is the part of Check that makes no call. It marks credentials as secret, fills in the region, and lists
 // every fault in the inputs.
@@ -52,17 +56,6 @@ func (a *awsAccess) checkOffline(in values[kubeconfigInputs]) (values[kubeconfig
 		}
 	}
 	return in, faults
-}
-
-// withoutCAObject keeps the engine from printing a CA that was given as an object, whose certificates would bury the
-// fix. The engine prints no value for a fault whose path is not an input's name.
-func withoutCAObject(in values[kubeconfigInputs], faults problem.Fields) problem.Fields {
-	for i, fault := range faults {
-		if fault.Path == caData && in.raw.Get(caData).IsMap() {
-			faults[i].Path += " (an object)"
-		}
-	}
-	return faults
 }
 
 // looksUpByName reports whether the cluster is looked up by a plain name, which every account can have.

@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,7 +9,6 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awsname"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/eksapi"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/doctor/rotation"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/render"
 )
@@ -33,9 +33,9 @@ func needsLookup(in values[kubeconfigInputs]) bool {
 
 // lookUpOrKeep is Check's look-up. If EKS gives no answer, it keeps what it can of the last update and only warns,
 // because this may be the preview of an update that creates the cluster. It fails only if resolve does, or on Cancel.
-func (a *awsAccess) lookUpOrKeep(ctx context.Context, in values[kubeconfigInputs], last lastCluster) (resolution, error) {
+func (a *awsAccess) lookUpOrKeep(ctx context.Context, in values[kubeconfigInputs], last lastUpdate) (clusterFacts, error) {
 	if !needsLookup(in) {
-		return resolution{}, nil
+		return clusterFacts{}, nil
 	}
 	found, err := a.lookUp(ctx, in, last)
 	if err == nil || len(faultsIn(err)) > 0 || ctx.Err() != nil {
@@ -43,7 +43,7 @@ func (a *awsAccess) lookUpOrKeep(ctx context.Context, in values[kubeconfigInputs
 	}
 	found, _ = resolve(in, last, clusterFacts{}) // With no answer, resolve cannot fail.
 	switch {
-	case len(inputsToLookUp(withFacts(in, found.clusterFacts))) < len(inputsToLookUp(in)):
+	case len(inputsToLookUp(withFacts(in, found))) < len(inputsToLookUp(in)):
 		warn(ctx, "keeping the endpoint and CA of the last update, as the cluster could not be looked up: %s", problem.Text(err))
 	case !errors.Is(err, errNotKnownYet):
 		warn(ctx, "the cluster could not be looked up, so the kubeconfig is unknown in a preview, and an update "+
@@ -53,33 +53,33 @@ func (a *awsAccess) lookUpOrKeep(ctx context.Context, in values[kubeconfigInputs
 }
 
 // lookUp asks EKS and gives its answer to resolve. An error with no faults in it means that EKS gave no usable answer.
-func (a *awsAccess) lookUp(ctx context.Context, in values[kubeconfigInputs], last lastCluster) (resolution, error) {
-	who, known := lookupIdentity(in)
-	if !known || in.V.ClusterName == "" || in.V.Region == "" || in.unknown("endpoint") {
-		return resolution{}, errNotKnownYet
+func (a *awsAccess) lookUp(ctx context.Context, in values[kubeconfigInputs], last lastUpdate) (clusterFacts, error) {
+	query, known := lookupQuery(in)
+	if !known {
+		return clusterFacts{}, errNotKnownYet
 	}
-	query := clusterQuery{cluster: in.V.Name(), region: in.V.Region, who: who, rules: in.V.SigningRules()}
 	info, err := a.describeOnce(ctx, query)
 	if err != nil {
-		return resolution{}, err
+		return clusterFacts{}, err
 	}
 	found, err := resolve(in, last, clusterFacts{
 		ARN: info.ARN, Endpoint: info.Endpoint, CA: info.CertificateAuthorityData, OutpostClusterID: info.OutpostClusterID,
 	})
-	if err != nil {
-		return resolution{}, err
-	}
-	if err := checkAnswer(info); err != nil {
-		return resolution{}, err
+	if err := cmp.Or(err, checkAnswer(info)); err != nil {
+		return clusterFacts{}, err
 	}
 	if render.RegionOfHost(in.V.Endpoint) != "" && !render.SameEndpoint(in.V.Endpoint, info.Endpoint) {
 		warn(ctx, "EKS reports another endpoint for this cluster than the one given, so the CA that was looked up may not fit it. "+
 			"If the cluster was re-created, correct endpoint or leave it out")
 	}
-	if found.rotation.Behind() {
-		warnOfRotation(ctx, found.rotation, a.certificateAuthorities(ctx, query))
-	}
 	return found, nil
+}
+
+// lookupQuery returns what to ask EKS, and whether that is known yet.
+func lookupQuery(in values[kubeconfigInputs]) (query clusterQuery, known bool) {
+	who, known := lookupIdentity(in)
+	return clusterQuery{cluster: in.V.Name(), region: in.V.Region, who: who, rules: in.V.SigningRules()},
+		known && in.V.ClusterName != "" && in.V.Region != "" && !in.unknown("endpoint")
 }
 
 // checkAnswer refuses an answer that no kubeconfig can be made from.
@@ -105,10 +105,4 @@ func lookupIdentity(in values[kubeconfigInputs]) (who identity.Identity, known b
 		return identity.Identity{Profile: in.V.Profile, RoleARN: role}, !in.unknown(needed...)
 	}
 	return in.V.Identity, !in.unknown(append(needed, fieldNames[identity.Identity]()...)...)
-}
-
-func warnOfRotation(ctx context.Context, behind rotation.Rotation, listed []eksapi.CertificateAuthority) {
-	cause, _ := behind.Explain(listed)
-	warn(ctx, "%s. To take EKS's CA, set followCaRotation. If the Kubernetes provider has no clusterIdentifier, "+
-		"first give it that in an update of its own, or the new CA replaces its workloads", cause)
 }

@@ -23,6 +23,14 @@ func lookedUp() props {
 	return props{"clusterName": "orchid", "region": "eu-west-1"}
 }
 
+// inUseFor returns inUse for the resource or function that takes it.
+func inUseFor(name string) props {
+	if strings.HasSuffix(name, "Kubeconfig") {
+		return inUse
+	}
+	return nil
+}
+
 // resolved returns a value that Check filled in.
 func (r record) resolved(name string) property.Value {
 	return r.inputs.Get(resolvedKey).AsMap().Get(name)
@@ -62,7 +70,7 @@ func TestALookUpGivesWhatTheValuesWould(t *testing.T) {
 		assert.Equal(t, orchidARN, result.resolved("arn").AsString())
 		assert.Empty(t, e.warnings)
 		assert.Empty(t, e.diff(result.record, toValue(inputs).AsMap()).GetDiffs(), "Diff must not depend on Check")
-		assert.Equal(t, want.outputs, newEngine(t, "getKubeconfig", nil).invoke(inputs).outputs)
+		assert.Equal(t, want.outputs, newEngine(t, "getKubeconfig", nil).invoke(inputs.with(inUse)).outputs)
 	}
 
 	trusting := kubeconfigs(t).up(record{}, lookedUp().with(props{"systemTrust": true}))
@@ -119,7 +127,7 @@ func TestTheWrongAccountFailsNamingBoth(t *testing.T) {
 	for _, result := range []outcome{
 		newEngine(t, "Kubeconfig", stranger).try(old, lookedUp()),
 		newEngine(t, "Kubeconfig", stranger).try(record{}, props{"clusterName": orchidARN}),
-		newEngine(t, "getKubeconfig", stranger).invoke(props{"clusterName": orchidARN}),
+		newEngine(t, "getKubeconfig", stranger).invoke(inUse.with(props{"clusterName": orchidARN})),
 	} {
 		assert.Contains(t, result.failures["clusterName"], orchidARN)
 		assert.Contains(t, result.failures["clusterName"], theirARN)
@@ -130,12 +138,12 @@ func TestTheWrongAccountFailsNamingBoth(t *testing.T) {
 func TestARotatedCA(t *testing.T) {
 	aws := awsWithOrchid(t)
 	old := kubeconfigs(t).up(record{}, lookedUp()).record
-	aws.PutCluster(awstest.Cluster{Name: "orchid", Endpoint: strings.ToLower(orchidEndpoint), CA: nextCA})
-	aws.PutCluster(awstest.Cluster{Name: "lily", Endpoint: orchidEndpoint, CA: nextCA})
+	aws.PutCluster(awstest.Cluster{Name: "orchid", Endpoint: strings.ToLower(orchidEndpoint), CA: bothCAs})
+	aws.PutCluster(awstest.Cluster{Name: "lily", Endpoint: orchidEndpoint, CA: bothCAs})
 
 	e := kubeconfigs(t)
 	assert.Equal(t, "same", e.up(old, lookedUp()).op)
-	assert.Contains(t, e.warnings, "followCaRotation")
+	assert.Contains(t, e.warnings, steps)
 
 	renamed := kubeconfigs(t).up(old, lookedUp().with(props{"clusterName": "lily"}))
 	assert.Equal(t, "replace", renamed.op)
@@ -144,7 +152,7 @@ func TestARotatedCA(t *testing.T) {
 	assert.True(t, kubeconfigs(t).preview(old, lookedUp().with(props{"followCaRotation": unknown})).outputs.Get(caData).IsComputed())
 	e = kubeconfigs(t)
 	followed := e.up(old, lookedUp().with(props{"followCaRotation": true}))
-	assert.Equal(t, []string{"update", nextCA, orchidEndpoint}, []string{followed.op, followed.text(caData), followed.text("endpoint")})
+	assert.Equal(t, []string{"update", bothCAs, orchidEndpoint}, []string{followed.op, followed.text(caData), followed.text("endpoint")})
 	assert.Empty(t, e.warnings)
 
 	aws.PutCluster(awstest.Cluster{Name: "orchid", Endpoint: otherEndpoint, CA: nextCA})
@@ -194,9 +202,15 @@ func TestWhatARotationWarningSays(t *testing.T) {
 	} {
 		aws.PutCluster(awstest.Cluster{Name: "orchid", Endpoint: orchidEndpoint, CA: c.bundle, Authorities: []awstest.CertificateAuthority{current, c.other}})
 		e := newEngine(t, "Kubeconfig", c.config)
-		assert.Equal(t, "same", e.up(old, lookedUp()).op)
-		assert.Contains(t, e.warnings, want)
-		assert.Equal(t, 1, strings.Count(e.warnings, "set followCaRotation"))
+		result := e.try(old, lookedUp())
+		message := e.warnings
+		if strings.Contains(want, "no longer") {
+			message = result.failures[""]
+		} else {
+			assert.Equal(t, "same", result.op)
+		}
+		assert.Contains(t, message, want)
+		assert.Equal(t, 1, strings.Count(e.warnings+result.failures[""], steps))
 	}
 
 	aws.PutCluster(awstest.Cluster{Name: "orchid", Endpoint: orchidEndpoint, CA: orchidPEM + otherPEM})
@@ -280,7 +294,7 @@ func TestWithNoAnswer(t *testing.T) {
 			assert.True(t, previewed.outputs.Get(name).IsComputed(), name)
 		}
 		assert.ErrorContains(t, e.try(record{}, lookedUp()).err, cause)
-		assert.ErrorContains(t, newEngine(t, "getKubeconfig", nil).invoke(lookedUp()).err, cause)
+		assert.ErrorContains(t, newEngine(t, "getKubeconfig", nil).invoke(lookedUp().with(inUse)).err, cause)
 
 		moved := kubeconfigs(t).try(old, lookedUp().with(props{"region": "us-east-1"}))
 		assert.Equal(t, "replace", moved.op, "another region's cluster must not get the last values")
@@ -301,7 +315,7 @@ func TestCreateLooksAgainAndTheNextRunRemembers(t *testing.T) {
 	old := record{id: created.GetId(), inputs: inputs, outputs: e.unmarshal(created.GetProperties())}
 	assert.Equal(t, orchidEndpoint, old.text("endpoint"))
 
-	aws.PutCluster(awstest.Cluster{Name: "orchid", Endpoint: orchidEndpoint, CA: nextCA})
+	aws.PutCluster(awstest.Cluster{Name: "orchid", Endpoint: orchidEndpoint, CA: bothCAs})
 	stranger := newEngine(t, "Kubeconfig", props{"profile": "elsewhere"})
 	assert.Contains(t, stranger.try(old, lookedUp()).failures["clusterName"], "last time")
 	stranger.before3277 = true
@@ -326,7 +340,7 @@ func TestCreateLooksAgainAndTheNextRunRemembers(t *testing.T) {
 			last = result.record
 		}
 	}
-	assert.Equal(t, nextCA, kubeconfigs(t).up(old, lookedUp().with(props{"followCaRotation": true})).text(caData))
+	assert.Equal(t, bothCAs, kubeconfigs(t).up(old, lookedUp().with(props{"followCaRotation": true})).text(caData))
 }
 
 func TestASecretNameStaysOutOfALookUpsResultsAndMessages(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func TestResolve(t *testing.T) {
+func TestWhatIsUsedForTheInputsThatAreLeftOut(t *testing.T) {
 	var (
 		theirARN  = strings.Replace(orchidARN, "111122223333", otherAccount, 1)
 		respelled = strings.ToLower(orchidEndpoint) + ":443"
@@ -31,16 +31,16 @@ func TestResolve(t *testing.T) {
 		behind bool
 		fault  string
 	}{
-		"nothing left out":             {change: orchid(), last: here, answer: remade, want: none},
+		"nothing left out":             {change: orchid(), last: here, answer: remade, want: clusterFacts{Endpoint: orchidEndpoint, CA: orchidCA}},
 		"the first answer":             {answer: outpost, want: outpost},
 		"the same answer":              {last: here, answer: here, want: here},
 		"the endpoint respelled":       {last: here, answer: clusterFacts{ARN: orchidARN, Endpoint: respelled, CA: orchidCA}, want: here},
 		"re-created":                   {last: outpost, answer: remade, want: remade},
 		"a given endpoint":             {change: props{"endpoint": respelled}, answer: here, want: clusterFacts{ARN: orchidARN, Endpoint: respelled, CA: orchidCA}},
-		"a given CA":                   {change: props{caData: nextCA}, last: here, answer: withCA(bundle), want: withCA("")},
-		"systemTrust":                  {change: props{"systemTrust": true}, last: here, answer: withCA(bundle), want: withCA("")},
-		"systemTrust not known yet":    {change: props{"systemTrust": unknown}, last: here, answer: here, want: withCA("")},
-		"systemTrust until now":        {last: withCA(""), answer: here, want: here},
+		"a given CA":                   {change: props{caData: orchidCA}, last: here, answer: withCA(bundle), want: here},
+		"systemTrust":                  {change: props{"systemTrust": true}, last: withCA(""), answer: withCA(bundle), want: withCA("")},
+		"systemTrust not known yet":    {change: props{"systemTrust": unknown}, answer: here, want: withCA("")},
+		"systemTrust until now":        {change: follow, last: withCA(""), answer: here, want: here},
 		"a certificate more":           {last: here, answer: withCA(bundle), want: here, behind: true},
 		"another certificate":          {last: here, answer: withCA(nextCA), want: here, behind: true},
 		"a certificate fewer":          {last: withCA(bundle), answer: withCA(nextCA), want: withCA(bundle)},
@@ -62,7 +62,7 @@ func TestResolve(t *testing.T) {
 		"no answer, another name":        {change: props{"clusterName": "lily"}, last: here, want: none},
 		"no answer, an unknown name":     {change: props{"clusterName": unknown}, last: here, want: none},
 		"no answer, another region":      {change: props{"region": "us-east-1"}, last: here, want: none},
-		"no answer, another endpoint":    {change: props{"endpoint": otherEndpoint}, last: here, want: none},
+		"no answer, another endpoint":    {change: props{"endpoint": otherEndpoint}, last: here, want: clusterFacts{Endpoint: otherEndpoint}},
 		"no answer, an unknown endpoint": {change: props{"endpoint": unknown}, last: here, want: none},
 
 		"another account than last time": {last: here, answer: theirs, fault: "was " + orchidARN + " last time, but these credentials find " + theirARN},
@@ -71,9 +71,10 @@ func TestResolve(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			in := decode[kubeconfigInputs](toValue(lookedUp().with(c.change)).AsMap())
-			var last lastCluster
+			var last lastUpdate
 			if c.last != none {
-				last = lastCluster{name: "orchid", region: "eu-west-1", clusterFacts: c.last}
+				was := withFacts(decode[kubeconfigInputs](toValue(lookedUp()).AsMap()), c.last)
+				last = lastUpdate{inputs: was, rendered: was, clusterFacts: c.last}
 			}
 			found, err := resolve(in, last, c.answer)
 			if c.fault != "" {
@@ -81,12 +82,13 @@ func TestResolve(t *testing.T) {
 				return
 			}
 			require.NoError(t, err)
-			assert.Equal(t, c.want, found.clusterFacts)
-			assert.Equal(t, c.behind, found.rotation.Behind())
+			choice := chooseEntry(in, found, last)
+			assert.Equal(t, c.want, factsOf(choice.rendered, found.ARN))
+			assert.Equal(t, c.behind, choice.rotation.Behind())
 
-			repeated, err := resolve(in, last, found.clusterFacts)
-			require.NoError(t, err)
-			assert.Equal(t, resolution{clusterFacts: found.clusterFacts}, repeated, "Diff must come to what Check did, with no second warning")
+			repeated := chooseEntry(in, c.want, last)
+			assert.Equal(t, choice.rendered.V, repeated.rendered.V, "Diff must come to what Check did")
+			assert.False(t, repeated.rotation.Behind(), "and give no second warning")
 		})
 	}
 }

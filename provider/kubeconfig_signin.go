@@ -33,14 +33,28 @@ func (r *kubeconfigResource) signIn(ctx context.Context, config kubeconfig.Confi
 	if err != nil {
 		return err
 	}
-	_, err = r.signIns.Do(ctx, string(block), func() (struct{}, error) { return struct{}{}, signin.Check(ctx, config) })
+	_, err = r.signIns.Do(ctx, string(block), func() (struct{}, error) { return struct{}{}, signin.Verify(ctx, config) })
 	return err
 }
 
-func waitUntilReady(ctx context.Context, config kubeconfig.Config, timeout time.Duration) error {
+// waitForCluster waits until the API server accepts the kubeconfig, if waitUntilReady asks for that or the endpoint is new.
+func waitForCluster(ctx context.Context, in values[kubeconfigInputs], checked resolvedValues, timeout time.Duration) error {
+	wait, reason := signin.WaitForMove, "the endpoint is new"
+	switch {
+	case in.V.WaitUntilReady && checked.Postponed: // The kept entry may no longer work, and only the next update can mend it.
+		reason = "waitUntilReady"
+	case in.V.WaitUntilReady:
+		wait, reason = signin.WaitUntilReady, "waitUntilReady"
+	case in.given("waitUntilReady") || !checked.Moved:
+		return nil
+	}
 	defer showStatus(ctx, "")
-	if err := signin.Wait(ctx, config, time.After(timeout), func(line string) { showStatus(ctx, line) }); err != nil {
-		return fmt.Errorf("waitUntilReady: %w", err)
+	warning, err := wait(ctx, in.V.Config(), time.After(timeout), func(line string) { showStatus(ctx, line) })
+	if err != nil {
+		return fmt.Errorf("%s: %w", reason, err)
+	}
+	if warning != "" {
+		warn(ctx, "%s", warning)
 	}
 	return nil
 }

@@ -8,10 +8,22 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-var givesAToken = behaviour{Stdout: `{"apiVersion": "client.authentication.k8s.io/v1beta1", "kind": "ExecCredential", "status": {"token": "abc"}}`}
+// givesATokenOf returns a program that prints a real token, since STS judges it.
+func givesATokenOf(t *testing.T, config props) behaviour {
+	token := newEngine(t, "getToken", config).invoke(lookedUp()).text("token")
+	return behaviour{Stdout: `{"apiVersion": "client.authentication.k8s.io/v1beta1", "kind": "ExecCredential", "status": {"token": "` + token + `"}}`}
+}
+
+func TestCheckSignInFailsForKeysThatSTSRefuses(t *testing.T) {
+	awsWithOrchid(t)
+	program := newFakeProgram(t, "aws", givesATokenOf(t, props{"accessKey": "AKIAREVOKED0EXAMPLE0", "secretKey": "revoked"}))
+	result := kubeconfigs(t).preview(record{}, orchid().with(props{"command": program.path, "checkSignIn": true}))
+	assert.Contains(t, result.failures["checkSignIn"], "STS")
+}
 
 func TestCheckSignIn(t *testing.T) {
 	aws := awsWithOrchid(t)
+	givesAToken := givesATokenOf(t, nil)
 	program := newFakeProgram(t, "aws", givesAToken)
 	unchecked := orchid().with(props{"command": program.path})
 	checked := unchecked.with(props{"checkSignIn": true})
@@ -31,7 +43,7 @@ func TestCheckSignIn(t *testing.T) {
 	old := e.up(record{}, checked).record
 	require.Len(t, program.runs(), 2, "one for each distinct exec block")
 	assert.Contains(t, program.runs()[0], `"interactive":false`)
-	assert.Zero(t, aws.Count(""))
+	assert.Equal(t, 2, aws.Count(""))
 
 	program.set(behaviour{Stderr: "Error when retrieving token from sso: Token has expired and refresh failed\n", ExitCode: 255})
 	aws.DeleteCluster(orchidARN)

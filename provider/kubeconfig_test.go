@@ -147,9 +147,14 @@ func TestARoleInAnotherPartitionIsAWarning(t *testing.T) {
 
 func TestACAGivenAsAnObject(t *testing.T) {
 	_, failures := kubeconfigs(t).check(record{}, orchid().with(props{caData: props{"data": orchidCA}}))
-	assert.Equal(t, map[string]string{
-		caData + " (an object)": "certificateAuthorityData (an object) must be text; pass its .data, as in cluster.certificateAuthority.data",
-	}, failures)
+	assert.Equal(t, map[string]string{caData: "certificateAuthorityData must be text; pass its .data, as in cluster.certificateAuthority.data"}, failures)
+}
+
+func TestAFailureOpensOnlyWithAValueThatHelps(t *testing.T) {
+	e := kubeconfigs(t)
+	_, failures := e.check(record{}, props{"clusterName": "a b", caData: orchidPEM[:200], "proxyUrl": "ftp://me:hunter2@proxy"})
+	assert.ElementsMatch(t, []string{"clusterName", caData, "proxyUrl", "region"}, slices.Collect(maps.Keys(failures)))
+	assert.Equal(t, "a b\n", e.printed)
 }
 
 func TestNothingAmbientReachesTheOutputAndNoCallIsMade(t *testing.T) {
@@ -192,13 +197,11 @@ func TestCredentialsAreMarkedSecretEvenWhenCheckFails(t *testing.T) {
 		result := e.preview(record{}, orchid().with(change))
 		for name := range change {
 			assert.True(t, result.inputs.Get(name).HasSecrets(), "%v", change)
-			assert.NotContains(t, result.failures, name, "under its own name, the engine would print the value")
-			assert.NotContains(t, result.failures[name+" (secret)"], planted)
 		}
 		for name, output := range result.outputs.All {
 			assert.True(t, output.Secret() || !strings.Contains(output.GoString(), planted), name)
 		}
-		assert.NotContains(t, e.warnings+result.id, planted)
+		assert.NotContains(t, e.shown(result), planted)
 	}
 	assert.False(t, kubeconfigs(t).up(record{}, orchid().with(props{"proxyUrl": "http://me@proxy:3128", "env": props{"A": "b"}})).outputs.HasSecrets())
 }

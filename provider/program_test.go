@@ -1,7 +1,9 @@
 package provider
 
 import (
+	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -21,6 +23,10 @@ func TestMain(m *testing.M) {
 			os.Exit(actAsProgram(self, script))
 		}
 	}
+	// A move waits for the new cluster, and the tests' clusters have EKS host names. None may be asked for.
+	net.DefaultResolver = &net.Resolver{PreferGo: true, Dial: func(context.Context, string, string) (net.Conn, error) {
+		return nil, errors.New("the tests have no DNS")
+	}}
 	os.Exit(m.Run())
 }
 

@@ -4,8 +4,8 @@
 // in the rpc_*.go files, so that a move to a provider framework would touch only those.
 //
 // The design serves one aim: never cause a replacement that the user did not ask for. If a Kubernetes provider is
-// replaced by one for the same cluster, its workloads are deleted. This package cannot see that provider, so where the
-// outcome depends on that provider's inputs, it can only warn.
+// replaced by one for the same cluster, its workloads are deleted. This package cannot see that provider, so it assumes
+// the worst of it until the user says otherwise. See chooseEntry.
 //
 // To start reading, see the life cycle of a Kubeconfig in kubeconfig.go.
 package provider

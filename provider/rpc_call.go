@@ -30,6 +30,8 @@ type engineLog interface {
 type call struct {
 	urn urn.URN
 	log engineLog
+	// shown has every message of this preview or update.
+	shown *sync.Map
 	// mu guards redactor once the request has been read.
 	mu       sync.Mutex
 	redactor secrets.Redactor
@@ -41,11 +43,24 @@ type callKey struct{}
 
 // warn shows a warning beside the resource that ctx is for.
 func warn(ctx context.Context, format string, args ...any) {
+	show(ctx, diag.Warning, fmt.Sprintf(format, args...))
+}
+
+// inform shows a message that asks nothing of the user.
+func inform(ctx context.Context, format string, args ...any) {
+	show(ctx, diag.Info, fmt.Sprintf(format, args...))
+}
+
+// show gives each resource each message once, although the engine checks a replacement twice.
+func show(ctx context.Context, severity diag.Severity, message string) {
 	c := ctx.Value(callKey{}).(*call)
-	message := c.redact(fmt.Sprintf(format, args...))
+	message = c.redact(message)
+	if _, repeated := c.shown.LoadOrStore(string(c.urn)+message, true); repeated {
+		return
+	}
 	// This may be the user's only notice of a deletion, so it goes to stderr if the engine cannot take it.
-	if c.log == nil || c.log.Log(ctx, diag.Warning, c.urn, message) != nil {
-		fmt.Fprintln(os.Stderr, "warning:", message)
+	if c.log == nil || c.log.Log(ctx, severity, c.urn, message) != nil {
+		fmt.Fprintf(os.Stderr, "%s: %s\n", severity, message)
 	}
 }
 
@@ -134,7 +149,7 @@ func (c *call) failures(faults problem.Fields) []*pulumirpc.CheckFailure {
 // handle runs the handler of one request. It ends the handler's context on Cancel, and turns its
 // error into one that is fit to show.
 func handle[R any](ctx context.Context, s *server, resource string, handler func(context.Context, *call) (R, error)) (response R, err error) {
-	c := &call{urn: urn.URN(resource), log: s.engineLog(), redactor: secrets.Redactor{Mask: "[secret]"}}
+	c := &call{urn: urn.URN(resource), log: s.engineLog(), shown: &s.shown, redactor: secrets.Redactor{Mask: "[secret]"}}
 	c.noteSecrets("", property.New(s.access.config().raw), false)
 	ctx, stop := context.WithCancel(context.WithValue(ctx, callKey{}, c))
 	defer stop()

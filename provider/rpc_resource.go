@@ -3,6 +3,7 @@ package provider
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -69,10 +70,13 @@ func checkResponse[I any](c *call, news, inputs values[I], faults problem.Fields
 	}
 	failures := c.failures(faults)
 	for _, failure := range failures {
-		// The engine prints a failed property's value as the program gave it, even if Check has marked it secret.
-		// For a name that is not among the inputs, it prints no value.
-		if name := failure.Property; inputs.secret(name) && !inputs.raw.Get(name).Equals(news.raw.Get(name)) {
-			failure.Property += " (secret)"
+		// The engine opens a failure with the property's value as the program gave it: "<nil>" if there is none, a whole
+		// certificate, or a password that only Check has marked secret. With no property it prints the reason alone, and
+		// that starts with the property's name.
+		const longestValue = 120
+		value := news.raw.Get(failure.Property)
+		if value.IsNull() || inputs.raw.Get(failure.Property).HasSecrets() || len(fmt.Sprint(jsonValue(value))) > longestValue {
+			failure.Property = ""
 		}
 	}
 	return &pulumirpc.CheckResponse{Inputs: propertyrpc.Marshal(inputs.raw), Failures: failures}

@@ -29,6 +29,7 @@ type server struct {
 	functions map[string]functionHandler
 	cancelled context.Context
 	cancel    context.CancelFunc
+	shown     sync.Map
 
 	mu  sync.Mutex
 	log engineLog

@@ -40,15 +40,9 @@ func plainText(value property.Value) string {
 }
 
 // shown returns what a user could see of an outcome without asking for secrets.
-func (e *engine) shown(result outcome, given props) string {
-	text := fmt.Sprintln(e.warnings, e.statuses, result.failures, result.err, result.id, result.diff,
-		plainText(toValue(result.inputs)), plainText(toValue(result.outputs)))
-	for name := range result.failures { // The engine prints a failed input as it was given.
-		if value, ok := given[name]; ok && result.inputs.Len() > 0 {
-			text += plainText(toValue(value))
-		}
-	}
-	return strings.ToLower(text)
+func (e *engine) shown(result outcome) string {
+	return strings.ToLower(fmt.Sprintln(e.warnings, e.infos, e.printed, e.statuses, result.failures, result.err, result.id, result.diff,
+		plainText(toValue(result.inputs)), plainText(toValue(result.outputs))))
 }
 
 // anyText returns text of some awkward shape, with the marker on both sides of what makes it so.
@@ -97,7 +91,7 @@ func TestAPlantedSecretIsInNoOutput(t *testing.T) {
 	valid := map[string][]props{
 		"Kubeconfig":     {orchid().with(signer), orchid().with(signer).with(props{"checkSignIn": true}), {"clusterName": orchidARN}},
 		"KubeconfigFile": {document}, "repairKubeconfig": {document.with(props{"path": nil})},
-		"getKubeconfig": {orchid().with(signer), lookedUp()}, "getToken": {lookedUp(), lookedUp().with(props{"roleArn": deployerRole})}, "getClusterInfo": {lookedUp()},
+		"getKubeconfig": {orchid().with(signer), lookedUp().with(inUse)}, "getToken": {lookedUp(), lookedUp().with(props{"roleArn": deployerRole})}, "getClusterInfo": {lookedUp()},
 	}
 	objects := schemaObjects(t, eksauth.Schema)
 	m := mangler{Rand: rand.New(rand.NewPCG(10, 1))}
@@ -115,14 +109,14 @@ func TestAPlantedSecretIsInNoOutput(t *testing.T) {
 		var shown string
 		if strings.HasPrefix(name, "Kubeconfig") {
 			created := e.try(record{}, given)
-			shown = e.shown(created, given)
+			shown = e.shown(created)
 			if created.id != "" {
 				refreshed, err := e.refresh(created.record)
-				shown += e.shown(outcome{record: refreshed, err: err}, nil) + e.shown(e.preview(created.record, base), base) +
-					e.shown(outcome{err: e.destroy(created.record)}, nil)
+				shown += e.shown(outcome{record: refreshed, err: err}) + e.shown(e.preview(created.record, base)) +
+					e.shown(outcome{err: e.destroy(created.record)})
 			}
 		} else {
-			shown = e.shown(e.invoke(given), nil)
+			shown = e.shown(e.invoke(given))
 		}
 		assert.NotContains(t, shown, marker, "round %d: %s of %#v", round, name, jsonValue(toValue(given)))
 		hidden += min(1, strings.Count(shown, "[secret]"))
@@ -139,6 +133,6 @@ func TestASecretPathStaysOutOfErrors(t *testing.T) {
 		e := newEngine(t, "KubeconfigFile", nil)
 		result := e.try(record{}, props{"kubeconfig": document, "path": secret(path)})
 		require.ErrorContains(t, result.err, "[secret]")
-		assert.NotContains(t, e.shown(result, nil), marker)
+		assert.NotContains(t, e.shown(result), marker)
 	}
 }

@@ -47,6 +47,17 @@ func CompareClusters(a, b Destination) Sameness {
 	return MaybeSameCluster
 }
 
+// IsAlias reports whether two endpoints, for clusters of one name, are best taken for two addresses of one cluster:
+// just one of them is an EKS host, or both are hosts of one EKS cluster.
+func IsAlias(a, b string) bool {
+	first, _ := ParseEndpoint(a)
+	second, _ := ParseEndpoint(b)
+	if first.eksName() == "" || second.eksName() == "" {
+		return first.eksName() != second.eksName()
+	}
+	return first.eksName() == second.eksName()
+}
+
 // address returns where the cluster is. Behind a tunnel, that is the EKS host that its certificate is checked against.
 func (c Cluster) address() string {
 	if RegionOfHost(c.TLSServerName) != "" {
