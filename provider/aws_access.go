@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/urn"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/eksapi"
@@ -18,6 +19,8 @@ import (
 type awsAccess struct {
 	mu       sync.Mutex
 	settings values[providerConfig]
+	// stackIdentity is awsIdentityInConfig, for the stack that the engine's requests name.
+	stackIdentity func() string
 
 	clusters    memo.Memo[queryKey, eksapi.Info]
 	authorities memo.Memo[queryKey, []eksapi.CertificateAuthority]
@@ -52,6 +55,26 @@ func (a *awsAccess) config() values[providerConfig] {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	return a.settings
+}
+
+// noteStack learns the stack's name from the URN in any request. A function's request has none, but the provider's has.
+func (a *awsAccess) noteStack(resource urn.URN) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.stackIdentity == nil && resource.IsValid() {
+		a.stackIdentity = sync.OnceValue(func() string { return awsIdentityInConfig(resource.Stack()) })
+	}
+}
+
+// awsIdentity says how the stack's configuration may give the AWS provider an identity, or returns "".
+func (a *awsAccess) awsIdentity() string {
+	a.mu.Lock()
+	read := a.stackIdentity
+	a.mu.Unlock()
+	if read == nil {
+		return ""
+	}
+	return read()
 }
 
 // credentialOptions chooses the credentials that a call starts from. The first of these that is set wins: the profile

@@ -31,7 +31,7 @@ func TestWhoseRulesChooseTheCredentials(t *testing.T) {
 	config := props{"profile": "both"}
 
 	resource, function := newEngine(t, "Kubeconfig", config), newEngine(t, "getKubeconfig", config)
-	for authenticator, endpoint := range map[any]string{nil: orchidEndpoint, "awsCli": orchidEndpoint, "eksauth": otherEndpoint} {
+	for authenticator, endpoint := range map[any]string{nil: orchidEndpoint, "awsCli": orchidEndpoint, "eksauth": orchidEndpoint, "pulumi": orchidEndpoint, "iamAuthenticator": otherEndpoint} {
 		inputs := lookedUp().with(props{"authenticator": authenticator})
 		assert.Equal(t, endpoint, resource.up(record{}, inputs).text("endpoint"), authenticator)
 		assert.Equal(t, endpoint, function.invoke(inputs.with(inUse)).text("endpoint"), authenticator)
@@ -41,8 +41,8 @@ func TestWhoseRulesChooseTheCredentials(t *testing.T) {
 	e := newEngine(t, "getToken", config)
 	claims, err := bearer.Read(e.invoke(lookedUp()).text("token"))
 	require.NoError(t, err)
-	assert.Equal(t, byKeys.AccessKeyID, claims.AccessKeyID, "as released")
-	assert.Contains(t, e.warnings, "where the AWS CLI would use")
+	assert.Equal(t, byProcess.AccessKeyID, claims.AccessKeyID)
+	assert.Empty(t, e.warnings)
 }
 
 func TestAHomeFolderInEnvIsOnlyAWarning(t *testing.T) {
@@ -63,7 +63,7 @@ func TestALookUpPassesOnWarnings(t *testing.T) {
 	keys := aws.AddUser(awstest.User{Name: "provider-keys"})
 	e := newEngine(t, "Kubeconfig", props{"accessKey": keys.AccessKeyID, "secretKey": keys.SecretAccessKey})
 	e.up(record{}, lookedUp())
-	assert.Contains(t, e.warnings, `going on without AWS profile "broken"`)
+	assert.Contains(t, e.warnings, "going on without the AWS files")
 }
 
 func TestProviderKeysWorkWhateverTheEnvironmentNames(t *testing.T) {

@@ -69,19 +69,19 @@ func TestCancelStopsAProgram(t *testing.T) {
 		"a look-up through a role": {"Kubeconfig", byProcess.with(props{"roleArn": deployerRole})},
 		"checkSignIn":              {"Kubeconfig", orchid().with(props{"checkSignIn": true, "command": program.path})},
 		"getKubeconfig":            {"getKubeconfig", byProcess.with(inUse)},
+		"getToken":                 {"getToken", byProcess},
 		"getClusterInfo":           {"getClusterInfo", byProcess},
 	}
 	// The SDK's rules run the process in a shell. Wine, which runs the Windows tests, cannot kill a tree of processes.
 	if runtime.GOOS != "windows" {
 		t.Setenv("PATH", path)
-		requests["a look-up by the SDK's rules"] = request{"Kubeconfig", byProcess.with(props{"authenticator": "eksauth"})}
-		requests["getToken"] = request{"getToken", byProcess}
+		requests["a look-up by the SDK's rules"] = request{"Kubeconfig", lookedUp().with(props{"authenticator": "iamAuthenticator"})}
 	}
 	for name, c := range requests {
 		t.Run(name, func(t *testing.T) {
 			// The deadline only ends a test that fails. It comes before any of the product's own.
 			deadline := time.Now().Add(25 * time.Second)
-			e := newEngine(t, c.token, nil)
+			e := newEngine(t, c.token, props{"profile": "vault"})
 			ended := e.start(c.inputs)
 			require.NoError(t, listener.SetDeadline(deadline))
 			running, err := listener.Accept()

@@ -10,10 +10,11 @@ import (
 )
 
 type clusterInfoArgs struct {
-	ClusterName string `json:"clusterName"`
-	Region      string `json:"region"`
-	Profile     string `json:"profile"`
-	RoleARN     string `json:"roleArn"`
+	ClusterName string                `json:"clusterName"`
+	Region      string                `json:"region"`
+	Profile     string                `json:"profile"`
+	RoleARN     string                `json:"roleArn"`
+	AssumeRoles []identity.AssumeRole `json:"assumeRoles"`
 }
 
 type clusterInfoResult struct {
@@ -30,13 +31,14 @@ type clusterInfoResult struct {
 func (a *awsAccess) getClusterInfo(ctx context.Context, args values[clusterInfoArgs]) (result values[clusterInfoResult], err error) {
 	args, faults := withRegion(args, a.config())
 	target := authenticator.Target{ClusterName: args.V.ClusterName, Region: args.V.Region}
-	who := identity.Identity{Profile: args.V.Profile, RoleARN: args.V.RoleARN}
+	who := identity.Identity{Profile: args.V.Profile, RoleARN: args.V.RoleARN, AssumeRoles: args.V.AssumeRoles}
 	if faults = args.faults(slices.Concat(faults, target.Faults(), who.Faults())); len(faults) > 0 {
 		return result, invalid(faults)
 	}
-	// Asking by the rules of the default authenticator finds the same cluster as a Kubeconfig with these inputs.
-	rules := authenticator.Login{}.SigningRules()
-	info, err := a.describe(ctx, clusterQuery{cluster: target.Name(), region: target.Region, who: who, rules: rules})
+	if err := a.checkFirstLookup(target.ClusterName, who); err != nil {
+		return result, err
+	}
+	info, err := a.describe(ctx, clusterQuery{cluster: target.Name(), region: target.Region, who: who})
 	if err != nil {
 		return result, err
 	}

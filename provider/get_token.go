@@ -20,8 +20,7 @@ type tokenResult struct {
 	ExpiresAt string `json:"expiresAt"`
 }
 
-// getToken is eksauth:index:getToken. It chooses credentials as `eksauth token` does, and warns where the AWS CLI would
-// choose others. Following the AWS CLI instead would change who a released program signs as.
+// getToken is eksauth:index:getToken. It chooses credentials as the AWS CLI does.
 func (a *awsAccess) getToken(ctx context.Context, args values[tokenArgs]) (result values[tokenResult], err error) {
 	args, faults := withRegion(args, a.config())
 	if faults = args.faults(slices.Concat(faults, args.V.Target.Faults(), args.V.Identity.Faults())); len(faults) > 0 {

@@ -35,6 +35,7 @@ type kubeconfigResource struct {
 	signIns memo.Memo[string, struct{}]
 	// missingPrograms has each program that was warned of.
 	missingPrograms sync.Map
+	shellWarning    sync.Once
 }
 
 func (r *kubeconfigResource) Check(ctx context.Context, req checkRequest[kubeconfigInputs, kubeconfigState]) (values[kubeconfigInputs], problem.Fields) {
@@ -44,13 +45,18 @@ func (r *kubeconfigResource) Check(ctx context.Context, req checkRequest[kubecon
 		return given, faults
 	}
 	warnOfInputs(ctx, in)
-	last := lastUpdateOf(r.storedForCheck(ctx, req))
+	old := r.storedForCheck(ctx, req)
+	last := lastUpdateOf(old)
 	facts, err := r.access.lookUpOrKeep(ctx, in, last)
 	if err != nil {
 		return given, faultsIn(err)
 	}
+	if old.inputs.raw.Len() == 0 {
+		r.warnOfShellCredentials(ctx, in)
+	}
 	choice := chooseEntry(in, facts, last)
 	faults = slices.Concat(
+		checkSameSource(in, old.state.V.kubeconfigOutputs),
 		r.access.reportEntry(ctx, choice, in, last),
 		checkMove(ctx, req.urn, choice.rendered, last),
 		r.checkSignIn(ctx, choice.rendered))
@@ -88,7 +94,17 @@ func (r *kubeconfigResource) Create(ctx context.Context, req applyRequest[kubeco
 }
 
 func (r *kubeconfigResource) Update(ctx context.Context, old storedKubeconfig, req applyRequest[kubeconfigInputs]) (values[kubeconfigState], error) {
-	return r.apply(ctx, req, lastUpdateOf(old))
+	last := lastUpdateOf(old)
+	in, _ := r.access.checkOffline(req.inputs) // apply reports the faults.
+	if err := invalid(checkSameSource(in, old.state.V.kubeconfigOutputs)); err != nil {
+		return values[kubeconfigState]{}, err
+	}
+	if !req.preview && !in.V.WaitUntilReady { // That wait also gives a new role's trust time to apply, and fails if it never does.
+		if err := r.access.checkNewRole(ctx, in, last); err != nil {
+			return values[kubeconfigState]{}, err
+		}
+	}
+	return r.apply(ctx, req, last)
 }
 
 func (r *kubeconfigResource) Read(ctx context.Context, old storedKubeconfig) (storedKubeconfig, error) {

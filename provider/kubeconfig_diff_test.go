@@ -29,6 +29,7 @@ var otherValues = props{
 	"execApiVersion": "v1", "interactiveMode": "Never", "connectVia": "localhost:8443", "tlsServerName": "kubernetes",
 	"proxyUrl": "socks5://localhost:1080", "systemTrust": false, "contextName": "c", "clusterEntryName": "k", "userName": "u",
 	"lookupRoleArn": deployerRole, "followCaRotation": true, "waitUntilReady": false, "checkSignIn": false, identifierInUse: false,
+	"assumeRoles": []any{},
 }
 
 func TestEveryOtherInputIsAnUpdate(t *testing.T) {
@@ -54,7 +55,7 @@ func TestEveryOtherInputIsAnUpdate(t *testing.T) {
 				inDocument := !slices.Contains([]string{"lookupRoleArn", "followCaRotation", "waitUntilReady", "checkSignIn", identifierInUse}, name)
 				assert.Equal(t, inDocument && kind == "secret", result.outputs.Get("kubeconfig").Secret())
 				assert.Equal(t, inDocument && kind == "unknown", result.outputs.Get("kubeconfig").IsComputed())
-				if kind == "known" && name != "systemTrust" {
+				if kind == "known" && name != "systemTrust" && name != "assumeRoles" { // Their other values are as good as none.
 					assert.Equal(t, inDocument, old.text("kubeconfig") != result.text("kubeconfig"), "the input must reach the document")
 				}
 			})

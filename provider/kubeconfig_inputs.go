@@ -3,6 +3,7 @@ package provider
 import (
 	"context"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
@@ -60,8 +61,7 @@ func (a *awsAccess) checkOffline(in values[kubeconfigInputs]) (values[kubeconfig
 
 // looksUpByName reports whether the cluster is looked up by a plain name, which every account can have.
 func looksUpByName(in values[kubeconfigInputs]) bool {
-	ref, err := awsname.ParseClusterRef(in.V.ClusterName)
-	return err == nil && ref.ARN == "" && needsLookup(in)
+	return isPlainName(in.V.ClusterName) && needsLookup(in)
 }
 
 // signerWithoutHome returns who the exec block signs as, leaving out any home folder that its env sets. Programs often
@@ -81,6 +81,7 @@ func warnOfInputs(ctx context.Context, in values[kubeconfigInputs]) {
 			"the cluster is looked up. To be sure of the account, give the cluster's ARN as clusterName")
 	}
 	warnOfRegion(ctx, in)
+	warnOfSessionToken(ctx, in)
 }
 
 // warnOfRegion warns when the region does not match the endpoint's host, or a role's partition. Neither is an error: a
@@ -96,8 +97,12 @@ func warnOfRegion(ctx context.Context, in values[kubeconfigInputs]) {
 		warn(ctx, "tokens will be signed for the region %s, but the endpoint's host names %s. "+
 			"Unless that is meant, correct region or the cluster's ARN", in.V.Region, inHost)
 	}
-	for _, name := range []string{"roleArn", "lookupRoleArn"} {
-		if role, err := awsname.ParseRole(in.text(name)); err == nil && role.Partition != partitionOf(in.V.Region) {
+	roles := map[string]string{"roleArn": in.V.RoleARN, "lookupRoleArn": in.V.LookupRoleARN}
+	for i, role := range in.V.AssumeRoles {
+		roles[identity.RolePath(i, "roleArn")] = role.RoleARN
+	}
+	for _, name := range slices.Sorted(maps.Keys(roles)) {
+		if role, err := awsname.ParseRole(roles[name]); err == nil && role.Partition != partitionOf(in.V.Region) {
 			warn(ctx, "%s is in the partition %s, but the region %s is in %s. A role cannot be assumed from another partition, "+
 				"so correct one of the two", name, role.Partition, in.V.Region, partitionOf(in.V.Region))
 		}

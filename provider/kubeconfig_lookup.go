@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awsname"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/eksapi"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
@@ -58,15 +57,29 @@ func (a *awsAccess) lookUp(ctx context.Context, in values[kubeconfigInputs], las
 	if !known {
 		return clusterFacts{}, errNotKnownYet
 	}
+	// A Kubeconfig that was deployed with no look-up has no account to compare with either, but has an endpoint.
+	var doubt error
+	if last.ARN == "" {
+		doubt = a.checkFirstLookup(in.V.ClusterName, query.who)
+	}
+	if doubt != nil && last.Endpoint == "" {
+		return clusterFacts{}, doubt
+	}
 	info, err := a.describeOnce(ctx, query)
 	if err != nil {
 		return clusterFacts{}, err
+	}
+	if doubt != nil && !render.SameEndpoint(info.Endpoint, last.Endpoint) {
+		return clusterFacts{}, doubt
 	}
 	found, err := resolve(in, last, clusterFacts{
 		ARN: info.ARN, Endpoint: info.Endpoint, CA: info.CertificateAuthorityData, OutpostClusterID: info.OutpostClusterID,
 	})
 	if err := cmp.Or(err, checkAnswer(info)); err != nil {
 		return clusterFacts{}, err
+	}
+	if last.ARN == "" && isPlainName(in.V.ClusterName) && isForResource(ctx) {
+		inform(ctx, "the look-up found the cluster %s", info.ARN)
 	}
 	if render.RegionOfHost(in.V.Endpoint) != "" && !render.SameEndpoint(in.V.Endpoint, info.Endpoint) {
 		warn(ctx, "EKS reports another endpoint for this cluster than the one given, so the CA that was looked up may not fit it. "+
@@ -97,11 +110,11 @@ func checkAnswer(info eksapi.Info) error {
 // lookupIdentity returns who makes the look-up, and whether that is known yet.
 func lookupIdentity(in values[kubeconfigInputs]) (who identity.Identity, known bool) {
 	needed := []string{"authenticator", "profile", "lookupRoleArn"} // The authenticator's rules pick the credentials.
-	if ref, _ := awsname.ParseClusterRef(in.V.ClusterName); ref.ARN == "" {
+	if isPlainName(in.V.ClusterName) {
 		needed = append(needed, "wrapper", "env") // If these turn out to choose the credentials, a name is not enough.
 	}
-	if role := in.V.LookupRoleARN; role != "" && role != in.V.RoleARN {
-		// The external ID, tags and other session options are meant for roleArn, so they are left out.
+	if role := in.V.LookupRoleARN; role != "" && role != in.V.LastRole() {
+		// The external ID, tags and other session options are meant for the role that signs, so they are left out.
 		return identity.Identity{Profile: in.V.Profile, RoleARN: role}, !in.unknown(needed...)
 	}
 	return in.V.Identity, !in.unknown(append(needed, fieldNames[identity.Identity]()...)...)

@@ -46,6 +46,11 @@ func TestBadInputFailsAtItsPropertyWithTheFix(t *testing.T) {
 		{ours.with(props{"durationSeconds": 0}), "durationSeconds", "leave it out"},
 		{ours.with(props{"durationSeconds": 900.5}), "durationSeconds", "whole number"},
 		{ours.with(props{"sessionTags": props{"a": "1", "A": "2"}}), "sessionTags", "remove one"},
+		{props{"assumeRoles": []any{props{"roleArn": deployerRole, "mfa": "x"}}}, "assumeRoles", `no field "mfa"`},
+		{props{"assumeRoles": []any{props{"roleArn": deployerRole, "duration": 3600}}}, "assumeRoles", "for duration, give a string"},
+		{props{"assumeRoles": []any{props{"roleArn": ""}}}, "assumeRoles[0].roleArn", "give the role's ARN"},
+		{props{"assumeRoles": []any{props{"roleArn": deployerRole}, props{"roleArn": deployerRole}}}, "assumeRoles", `"eksauth" or "pulumi"`},
+		{props{"assumeRoles": []any{props{"roleArn": deployerRole, "externalId": "abc"}}}, "assumeRoles[0].externalId", `"eksauth" or "pulumi"`},
 		{props{"authenticator": "aws"}, "authenticator", `"awsCli"`},
 		{props{"command": "~/bin/aws"}, "command", "full path"},
 		{props{"command": "aws-vault exec ops -- aws"}, "command", "wrapper"},
@@ -63,7 +68,7 @@ func TestBadInputFailsAtItsPropertyWithTheFix(t *testing.T) {
 		{props{"roleARN": deployerRole}, "roleARN", "spell it roleArn"},
 		{props{caData: nil, "wrapper": []any{"aws-vault"}}, "clusterName", "give the cluster's ARN"},
 		{props{caData: nil, "env": props{"AWS_PROFILE": "a"}}, "clusterName", "give the cluster's ARN"},
-		{props{caData: nil, "authenticator": "eksauth", "env": props{"AWS_ACCESS_KEY": "a", "AWS_SECRET_KEY": "b"}}, "clusterName", "give the cluster's ARN"},
+		{props{caData: nil, "authenticator": "iamAuthenticator", "env": props{"AWS_ACCESS_KEY": "a", "AWS_SECRET_KEY": "b"}}, "clusterName", "give the cluster's ARN"},
 	} {
 		_, failures := kubeconfigs(t).check(record{}, orchid().with(c.change))
 		assert.Equal(t, []string{c.path}, slices.Collect(maps.Keys(failures)), "%v", c.change)
@@ -82,6 +87,7 @@ func TestAFaultThatRestsOnAnUnknownWaits(t *testing.T) {
 		{"authenticator": "eksauth", "roleArn": unknown, "externalId": "abc"},
 		{"clusterName": unknown, "endpoint": "k8s.example.com"},
 		{"endpoint": unknown},
+		{"assumeRoles": []any{props{"roleArn": unknown}}},
 		{"wrapper": []any{unknown, "exec"}},
 	} {
 		result := kubeconfigs(t).preview(record{}, orchid().with(change))

@@ -87,6 +87,11 @@ func hideInMessages(ctx context.Context, text string) {
 	c.redactor.AddInput(text)
 }
 
+// isForResource reports whether ctx is for a resource, and not for a function.
+func isForResource(ctx context.Context) bool {
+	return ctx.Value(callKey{}).(*call).urn != ""
+}
+
 // stackName returns "project/stack" for the resource that ctx is for.
 func stackName(ctx context.Context) string {
 	if resource := ctx.Value(callKey{}).(*call).urn; resource.IsValid() {
@@ -150,6 +155,7 @@ func (c *call) failures(faults problem.Fields) []*pulumirpc.CheckFailure {
 // error into one that is fit to show.
 func handle[R any](ctx context.Context, s *server, resource string, handler func(context.Context, *call) (R, error)) (response R, err error) {
 	c := &call{urn: urn.URN(resource), log: s.engineLog(), shown: &s.shown, redactor: secrets.Redactor{Mask: "[secret]"}}
+	s.access.noteStack(c.urn)
 	c.noteSecrets("", property.New(s.access.config().raw), false)
 	ctx, stop := context.WithCancel(context.WithValue(ctx, callKey{}, c))
 	defer stop()

@@ -16,11 +16,14 @@ import (
 func decode[T any](raw property.Map) values[T] {
 	v := values[T]{raw: raw}
 	target := reflect.ValueOf(&v.V).Elem()
-	names := fieldNames[T]()
-	for _, field := range reflect.VisibleFields(target.Type()) {
-		name := propertyName(field)
-		value := raw.Get(name)
-		if name == "" || value.IsNull() {
+	fields := fieldsOf(target.Type())
+	for name, value := range raw.AllStable {
+		field, known := fields.byName[name]
+		if value.IsNull() || strings.HasPrefix(name, "__") {
+			continue
+		}
+		if !known {
+			v.malformed.Add(name, "is not an input here", suggestName(name, fields.names))
 			continue
 		}
 		decoded, err := decodeValue(value, field.Type)
@@ -34,11 +37,6 @@ func decode[T any](raw property.Map) values[T] {
 			v.malformed.Add(name, "is empty or zero", "give it a value, or leave it out")
 		default:
 			target.FieldByIndex(field.Index).Set(decoded)
-		}
-	}
-	for name, value := range raw.AllStable {
-		if !slices.Contains(names, name) && !strings.HasPrefix(name, "__") && !value.IsNull() {
-			v.malformed.Add(name, "is not an input here", suggestName(name, names))
 		}
 	}
 	return v
@@ -88,19 +86,31 @@ func decodeValue(value property.Value, to reflect.Type) (reflect.Value, error) {
 			out.SetMapIndex(reflect.ValueOf(key), decoded)
 		}
 	case kind == reflect.Struct && value.IsMap():
-		for _, field := range reflect.VisibleFields(to) {
-			if item := value.AsMap().Get(propertyName(field)); propertyName(field) != "" && !item.IsNull() {
-				decoded, err := decodeValue(item, field.Type)
-				if err != nil {
-					return out, err
-				}
-				out.FieldByIndex(field.Index).Set(decoded)
-			}
-		}
+		return out, decodeObject(value.AsMap(), out)
 	default:
 		return out, errors.New("give " + describeKind(kind))
 	}
 	return out, nil
+}
+
+// decodeObject fills in a struct that is part of a property. It refuses a key that the struct has no field for.
+func decodeObject(object property.Map, out reflect.Value) error {
+	fields := fieldsOf(out.Type())
+	for name, item := range object.AllStable {
+		field, known := fields.byName[name]
+		switch {
+		case item.IsNull(), strings.HasPrefix(name, "__"):
+		case !known:
+			return fmt.Errorf("there is no field %q: %s", name, suggestName(name, fields.names))
+		default:
+			decoded, err := decodeValue(item, field.Type)
+			if err != nil {
+				return fmt.Errorf("for %s, %w", name, err)
+			}
+			out.FieldByIndex(field.Index).Set(decoded)
+		}
+	}
+	return nil
 }
 
 func isWhole(number float64) bool {
@@ -172,10 +182,8 @@ func encodeValue(v reflect.Value) property.Value {
 			items[key.String()] = encodeValue(item)
 		}
 	case reflect.Struct:
-		for _, field := range reflect.VisibleFields(v.Type()) {
-			if name := propertyName(field); name != "" {
-				items[name] = encodeValue(v.FieldByIndex(field.Index))
-			}
+		for name, field := range fieldsOf(v.Type()).byName {
+			items[name] = encodeValue(v.FieldByIndex(field.Index))
 		}
 	default:
 		panic("no Pulumi type for " + v.Type().String())

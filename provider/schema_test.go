@@ -18,6 +18,7 @@ import (
 
 	eksauth "github.com/pulumieksauth/pulumi-eksauth"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/version"
 )
 
@@ -101,6 +102,9 @@ func structTypes[T any](private ...string) map[string]string {
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[T]()) {
 		if name := propertyName(field); name != "" && !slices.Contains(private, name) {
 			types[name] = names[field.Type.Kind()]
+			if field.Type == reflect.TypeFor[[]identity.AssumeRole]() {
+				types[name] = "array of #/types/eksauth:index:AssumeRole"
+			}
 		}
 	}
 	return types
@@ -118,6 +122,7 @@ func TestTheSchemaAndTheStructsAgree(t *testing.T) {
 	assert.Equal(t, map[string]map[string]string{
 		"config inputs":            structTypes[userConfig](),
 		"provider inputs":          structTypes[userConfig](),
+		"AssumeRole outputs":       structTypes[identity.AssumeRole](),
 		"Exec outputs":             structTypes[execOutput](),
 		"Kubeconfig inputs":        structTypes[kubeconfigInputs](resolvedKey),
 		"Kubeconfig outputs":       structTypes[kubeconfigOutputs](),

@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/property"
 
@@ -47,7 +48,8 @@ func (v values[T]) secret(names ...string) bool {
 func (v values[T]) faults(found problem.Fields) problem.Fields {
 	certain := slices.Clone(v.malformed)
 	for _, fault := range found {
-		if !v.unknown(fault.Path) && !v.unknown(fault.Assumes...) {
+		name, _, _ := strings.Cut(fault.Path, "[")
+		if !v.unknown(name) && !v.unknown(fault.Assumes...) {
 			certain = append(certain, fault)
 		}
 	}
@@ -107,13 +109,30 @@ func sameValue[T any](a, b values[T], name string) bool {
 
 // fieldNames lists the properties of the struct T, those of embedded structs included.
 func fieldNames[T any]() []string {
-	var names []string
-	for _, field := range reflect.VisibleFields(reflect.TypeFor[T]()) {
+	return slices.Clone(fieldsOf(reflect.TypeFor[T]()).names)
+}
+
+// propertyFields is the fields of a struct that are properties.
+type propertyFields struct {
+	names  []string
+	byName map[string]reflect.StructField
+}
+
+// knownFields maps a struct type to its propertyFields. Finding them again for each request would be most of its cost.
+var knownFields sync.Map
+
+func fieldsOf(structType reflect.Type) propertyFields {
+	if fields, known := knownFields.Load(structType); known {
+		return fields.(propertyFields)
+	}
+	fields := propertyFields{byName: map[string]reflect.StructField{}}
+	for _, field := range reflect.VisibleFields(structType) {
 		if name := propertyName(field); name != "" {
-			names = append(names, name)
+			fields.names, fields.byName[name] = append(fields.names, name), field
 		}
 	}
-	return names
+	knownFields.Store(structType, fields)
+	return fields
 }
 
 func propertyName(field reflect.StructField) string {

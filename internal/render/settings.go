@@ -59,7 +59,7 @@ func (c Connection) Entry() Cluster {
 func (s Settings) Config() Config {
 	base := s.Name() + "." + s.Region
 	user := base
-	if role, err := awsname.ParseRole(s.RoleARN); err == nil {
+	if role, err := awsname.ParseRole(s.LastRole()); err == nil {
 		user += "." + role.Name
 	} else if s.Profile != "" {
 		user += "." + s.Profile
