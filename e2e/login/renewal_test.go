@@ -87,6 +87,25 @@ func TestASignalDuringARenewalLosesNoLogin(t *testing.T) {
 	})
 }
 
+// doctor cannot see that a script uses a login, so it is the token program that has to ask for time.
+func TestDoctorLetsARenewalFinish(t *testing.T) {
+	eachKindOfLogin(t, func(t *testing.T, l dueLogin) {
+		script := l.WriteFile("token.sh", "eksauth "+strings.Join(l.tokenArgs(), " ")+"\n")
+		l.WriteFile(".kube/config", `{"current-context": "c", "contexts": [{"name": "c", "context": {"cluster": "c", "user": "c"}}],
+			"clusters": [{"name": "c", "cluster": {"server": "https://127.0.0.1:1"}}], "users": [{"name": "c", "user": {"exec":
+			{"apiVersion": "client.authentication.k8s.io/v1beta1", "command": "/bin/sh", "args": ["`+script+`"]}}}]}`)
+		l.AWS.InjectFunc(func(call awstest.Call) awstest.Fault {
+			if call.Action == l.action {
+				time.Sleep(25 * time.Second)
+			}
+			return 0
+		})
+		assert.NotContains(t, l.Try("eksauth", "doctor").String(), "renewing")
+		assert.Equal(t, 1, l.AWS.Count(l.action))
+		l.assertRenews()
+	})
+}
+
 func TestAFullDiskSpendsNoRefreshToken(t *testing.T) {
 	eachKindOfLogin(t, func(t *testing.T, l dueLogin) {
 		// A limit on the size of files fails a write as a full disk does.

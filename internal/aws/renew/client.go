@@ -8,19 +8,23 @@ import (
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
+	"os"
 	"sync"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscall"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/system/child"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/system/terminal"
 )
 
 const (
 	// answerPatience is how long the answer to a renewal is awaited once it was sent.
-	answerPatience = 30 * time.Second
+	answerPatience = LongestWait - 5*time.Second
 	// LongestWait is the most that a program needs, from the start of a renewal, to get its answer and store it.
-	LongestWait    = answerPatience + 5*time.Second
+	LongestWait    = child.TimeToFinish
 	maxAnswerBytes = 1 << 20
 )
 
@@ -51,7 +55,7 @@ func (c finishingClient) exchange(request *http.Request) (*http.Response, error)
 	// Whichever comes first decides: the caller gives up, or there is a connection to send on.
 	var first sync.Once
 	defer context.AfterFunc(caller, func() { first.Do(cancel) })()
-	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { first.Do(func() {}) }})
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { first.Do(warnOurCaller) }})
 
 	request = request.WithContext(ctx)
 	request.Close = true // No later call uses this transport.
@@ -66,4 +70,11 @@ func (c finishingClient) exchange(request *http.Request) (*http.Response, error)
 	}
 	answer.Body = io.NopCloser(bytes.NewReader(body))
 	return answer, err
+}
+
+// warnOurCaller keeps doctor or the provider, if one of them runs this process, from ending it before the answer is stored.
+func warnOurCaller() {
+	if os.Getenv(problem.CauseVariable) != "" && !terminal.Mixed(os.Stdout, os.Stderr) {
+		child.AskToFinish(os.Stderr)
+	}
 }

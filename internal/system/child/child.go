@@ -17,10 +17,17 @@ type Output struct {
 }
 
 // Run runs a program with exactly env, no stdin and no terminal. When ctx ends, the program and its
-// descendants are ended and ctx's error is returned. The output is returned whatever the error.
+// descendants are ended and ctx's error is returned, unless it has called AskToFinish and does so in time. The output
+// is returned whatever the error.
 func Run(ctx context.Context, path string, args, env []string) (Output, error) {
-	var stdout, stderr capped
-	cmd := exec.CommandContext(ctx, path, args...)
+	if ctx.Err() != nil {
+		return Output{}, ctx.Err()
+	}
+	var stdout capped
+	var stderr finishWatcher
+	running, release := stderr.outlast(ctx)
+	defer release()
+	cmd := exec.CommandContext(running, path, args...)
 	cmd.Env = append([]string{}, env...) // Never nil, which would mean ours.
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	killRest := isolate(cmd)

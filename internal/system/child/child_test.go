@@ -3,6 +3,7 @@ package child_test
 import (
 	"context"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"testing"
@@ -25,6 +26,11 @@ func TestMain(m *testing.M) {
 		_, _ = os.Stdout.Write(make([]byte, 3<<20))
 	case "echo":
 		fmt.Printf("%q", os.Args[2:])
+	case "finish":
+		child.AskToFinish(os.Stderr)
+		if conn, err := net.Dial("tcp", os.Args[2]); err == nil {
+			_, _ = io.Copy(os.Stdout, conn)
+		}
 	case "hang":
 		if _, err := net.Dial("tcp", os.Args[2]); err == nil {
 			time.Sleep(time.Hour)
@@ -79,4 +85,24 @@ func TestLaunchReportsHowAProgramEnded(t *testing.T) {
 	exited, err := child.Launch(self(t), "fail")
 	require.NoError(t, err)
 	assert.EqualError(t, <-exited, "exit status 3")
+}
+
+func TestAProgramThatAsksToFinishOutlastsItsContext(t *testing.T) {
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	defer listener.Close()
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	go func() {
+		if conn, err := listener.Accept(); err == nil {
+			defer conn.Close()
+			time.Sleep(time.Second) // For Run to read the line.
+			cancel()
+			time.Sleep(time.Second)
+			_, _ = io.WriteString(conn, "the answer")
+		}
+	}()
+	out, err := child.Run(ctx, self(t), []string{"finish", listener.Addr().String()}, nil)
+	require.NoError(t, err)
+	assert.Equal(t, child.Output{Stdout: []byte("the answer")}, out)
 }

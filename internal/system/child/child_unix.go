@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-// grace is how long a program gets to end by itself. Our own CLI uses it to store a login that it has just renewed.
+// grace is how long a program gets to end by itself.
 const grace = 3 * time.Second
 
 // isolate gives the program a session of its own. One signal then reaches all its descendants, and a prompt on /dev/tty
