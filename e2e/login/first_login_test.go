@@ -105,3 +105,18 @@ func TestTheLastLineNamesTheNextStep(t *testing.T) {
 		})
 	}
 }
+
+func TestALoginNamesTheProfilesThatItDoesNotServe(t *testing.T) {
+	m := newMachine(t)
+	byAddress := func() string {
+		return m.Login("eksauth", "login", "--no-browser", awstest.StartURL+"/#/", "--sso-region", awstest.SSORegion).Stderr
+	}
+	assert.Contains(t, byAddress(), "`eksauth login --profile old`")
+	m.WriteFile(".aws/config", "[profile old]\nsso_start_url = "+awstest.StartURL+"/\nsso_region = "+awstest.SSORegion+"\n"+roleSettings+
+		"[profile elsewhere]\nsso_start_url = https://client.awsapps.com/start\nsso_region = "+awstest.SSORegion+"\n"+roleSettings)
+	assert.Contains(t, byAddress(), "`eksauth login --profile old`")
+
+	m.login("eksauth", "--profile", "old")
+	assert.Equal(t, ssoDeployer, m.signer("eksauth", "old"))
+	assert.NotContains(t, byAddress(), "login --profile")
+}

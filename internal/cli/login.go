@@ -55,7 +55,7 @@ profile, or else of the only sso-session section.`,
 }
 
 // byName logs in to a portal that the config file has.
-func (l *loginCommand) byName(cmd *cobra.Command, opts awscreds.Options) error {
+func (l *loginCommand) byName(cmd *cobra.Command, opts awscreds.Options, otherAddresses ...string) error {
 	portal, err := awscreds.SSOPortal(opts)
 	if err != nil {
 		return err
@@ -63,7 +63,7 @@ func (l *loginCommand) byName(cmd *cobra.Command, opts awscreds.Options) error {
 	if err := l.logIn(cmd, portal); err != nil {
 		return err
 	}
-	cmd.PrintErrln(stepAfterLogin(portal, opts))
+	printNextSteps(cmd, portal, opts, otherAddresses)
 	return nil
 }
 
@@ -99,7 +99,7 @@ func (l *loginCommand) byAddress(cmd *cobra.Command, opts awscreds.Options, type
 		return err
 	}
 	if opts.SSOSession = portal.Session; !isNew {
-		return l.byName(cmd, opts)
+		return l.byName(cmd, opts, address)
 	}
 	if err := l.logIn(cmd, portal); err != nil {
 		return err
@@ -108,7 +108,7 @@ func (l *loginCommand) byAddress(cmd *cobra.Command, opts awscreds.Options, type
 		return err
 	}
 	cmd.PrintErrf("Added sso-session %q to %s.\n", portal.Session, files.Config.Path)
-	cmd.PrintErrln(stepAfterLogin(portal, opts))
+	printNextSteps(cmd, portal, opts, []string{address})
 	return nil
 }
 

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/spf13/cobra"
+
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awsprofile"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
@@ -12,6 +14,17 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/system/shell"
 )
+
+// printNextSteps ends a login that has succeeded. The portal may also be known by otherAddresses.
+func printNextSteps(cmd *cobra.Command, portal sso.Portal, opts awscreds.Options, otherAddresses []string) {
+	for _, other := range awscreds.OtherLogins(opts, portal, otherAddresses...) {
+		if !other.IsLive {
+			cmd.PrintErrf("Profile %q keeps a login of its own to this portal, and is not logged in. To use it, run `%s`.\n",
+				other.Profile, shell.Command("eksauth", "login").Flag("--profile", other.Profile))
+		}
+	}
+	cmd.PrintErrln(stepAfterLogin(portal, opts))
+}
 
 // stepAfterLogin returns the last line of login: kubectl for someone whose kubeconfig uses the login, and else sync.
 func stepAfterLogin(portal sso.Portal, opts awscreds.Options) string {

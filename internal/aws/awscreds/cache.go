@@ -49,7 +49,7 @@ type cache struct {
 	// slowStep, if set, says what a fetch may be doing that waits for a person. Such a fetch gets no short deadline, and
 	// another process that is at it is waited for, so that the person is not asked twice.
 	slowStep string
-	// login is the SSO login that what it stores goes back to, if any.
+	// login is the SSO login that what it stores goes back to, or anyLogin, or nil for none.
 	login *sso.Portal
 }
 

@@ -42,8 +42,27 @@ type entry struct {
 	Expires         time.Time `json:"expires"`
 	// Checksum covers the key too, so an entry that is damaged, or is under another's name, is a miss.
 	Checksum string `json:"checksum"`
-	// Login is a digest of the name of the SSO login that the session goes back to, so that a logout can remove it.
+	// Login lets a logout find the session. It is a digest of the name of the SSO login that the session goes back to,
+	// or noLogin, or empty if that is not known.
 	Login string `json:"login,omitempty"`
+	// Portal is a digest of that login's address, since two config files can give one name to two portals.
+	Portal string `json:"portal,omitempty"`
+}
+
+// noLogin marks a session that goes back to no SSO login.
+const noLogin = "none"
+
+// anyLogin is the login of a credential_process, which may have used any.
+var anyLogin = new(sso.Portal)
+
+func portalDigest(login sso.Portal) string { return digest(sso.NormalStartURL(login.StartURL)) }
+
+// mayComeOf reports whether the entry holds a session that goes back to the login, or is not known not to.
+func (e entry) mayComeOf(login sso.Portal) bool {
+	if e.Login == "" {
+		return e.Version == cacheFormat
+	}
+	return e.Login == digest(login.Name()) && (e.Portal == "" || e.Portal == portalDigest(login))
 }
 
 func (e entry) checksum(key cacheKey) string {
@@ -118,14 +137,16 @@ func (dir cacheDir) write(key cacheKey, creds aws.Credentials, login *sso.Portal
 		Issued: time.Now().UTC().Truncate(time.Second), Expires: creds.Expires.UTC().Truncate(time.Second),
 	}
 	e.Checksum = e.checksum(key)
-	if login != nil {
-		e.Login = digest(login.Name())
+	if login == nil {
+		e.Login = noLogin
+	} else if login != anyLogin {
+		e.Login, e.Portal = digest(login.Name()), portalDigest(*login)
 	}
 	data, err := json.Marshal(e)
 	if err != nil {
 		return err
 	}
-	if err := privatefile.WriteUnsynced(dir.path(key), data); err != nil || login == nil {
+	if err := privatefile.WriteUnsynced(dir.path(key), data); err != nil || e.Portal == "" {
 		return err
 	}
 	// A logout removes the login first, and then its sessions. So if the login is still there, any logout will find
@@ -164,11 +185,6 @@ func (dir cacheDir) files() ([]fs.DirEntry, error) {
 // ClearCache removes every cached session, and returns how many there were.
 func ClearCache() (int, error) {
 	return removeFromCache(func(cacheDir, cacheKey) bool { return true })
-}
-
-// ForgetLogin removes the cached sessions that go back to an SSO login, and returns how many there were.
-func ForgetLogin(login sso.Portal) (int, error) {
-	return removeFromCache(func(dir cacheDir, key cacheKey) bool { return dir.read(key).Login == digest(login.Name()) })
 }
 
 func removeFromCache(unwanted func(cacheDir, cacheKey) bool) (sessions int, err error) {

@@ -147,9 +147,11 @@ func TestForgettingALoginRemovesOnlyItsSessions(t *testing.T) {
 	require.ErrorContains(t, err, "does not use IAM Identity Center")
 
 	portal, _ := awscreds.SSOPortal(awscreds.Options{})
-	removed, err := awscreds.ForgetLogin(portal)
-	require.NoError(t, err)
-	assert.Equal(t, 2, removed)
+	namesake := portal
+	namesake.StartURL = "https://other.awsapps.com/start"
+	require.NoError(t, awscreds.ForgetLogin(awscreds.Options{}, namesake))
+	assert.Len(t, cached(t), 3)
+	require.NoError(t, awscreds.ForgetLogin(awscreds.Options{}, portal))
 	assert.Len(t, cached(t), 1)
 }
 

@@ -41,10 +41,10 @@ func findProcess(s *settings, at place) (*source, error) {
 		return creds, origin.check(creds) // What cannot sign must not be cached.
 	}
 	if !s.CacheProcess {
-		return &source{Origin: origin, fetch: run}, nil
+		return &source{Origin: origin, login: anyLogin, fetch: run}, nil
 	}
-	cache := cache{Options: s.Options, slowStep: "running " + origin.String()}
-	return &source{Origin: origin, fetch: func(ctx context.Context) (aws.Credentials, error) {
+	cache := cache{Options: s.Options, login: anyLogin, slowStep: "running " + origin.String()}
+	return &source{Origin: origin, login: anyLogin, fetch: func(ctx context.Context) (aws.Credentials, error) {
 		return cache.get(ctx, s.processKey(at, line), run)
 	}}, nil
 }

@@ -25,18 +25,24 @@ func SSOPortal(opts Options) (sso.Portal, error) {
 	if opts.SSOSession != "" {
 		return s.sessionPortal(opts.SSOSession, nil)
 	}
-	profile := s.profile
-	for seen := map[string]bool{}; !seen[profile.Name]; {
+	if portal, found, err := s.portalBehind(s.profile); found || err != nil {
+		return portal, err
+	}
+	return s.onlyPortal()
+}
+
+// portalBehind returns the login that a profile uses, following a role to its source.
+func (s *settings) portalBehind(profile awsprofile.Profile) (portal sso.Portal, found bool, err error) {
+	for seen := map[string]bool{}; err == nil && !seen[profile.Name]; {
 		seen[profile.Name] = true
 		if profile.Has("role_arn") && profile.Has("source_profile") && profile.Text("source_profile") != profile.Name {
-			if profile, err = s.files.Profile(profile.Text("source_profile")); err != nil {
-				return sso.Portal{}, err
-			}
+			profile, err = s.files.Profile(profile.Text("source_profile"))
 		} else if profile.Has("sso_session", "sso_start_url") {
-			return s.profilePortal(profile)
+			portal, err = s.profilePortal(profile)
+			return portal, true, err
 		}
 	}
-	return s.onlyPortal(profile)
+	return sso.Portal{}, false, err
 }
 
 // NewSSOPortal returns the login of an sso-session that is not in the config file yet.
@@ -55,11 +61,11 @@ func NewSSOPortal(opts Options, session, startURL, region string) (sso.Portal, e
 const firstLogin = "eksauth login https://YOUR-PORTAL.awsapps.com/start --sso-region REGION"
 
 // onlyPortal returns the config file's one sso-session, for a default profile that leads to no login.
-func (s *settings) onlyPortal(profile awsprofile.Profile) (sso.Portal, error) {
+func (s *settings) onlyPortal() (sso.Portal, error) {
 	sessions := s.files.SSOSessionNames()
 	switch {
 	case s.signer.ActiveProfile() != "":
-		return sso.Portal{}, problem.New(fmt.Sprintf("profile %q does not use IAM Identity Center", profile.Name),
+		return sso.Portal{}, problem.New(fmt.Sprintf("profile %q does not use IAM Identity Center", s.profile.Name),
 			"name a profile that has an sso_session, or pass --sso-session")
 	case len(sessions) == 0:
 		return sso.Portal{}, problem.New("there is no [sso-session] section in "+s.files.Config.Path,

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strconv"
 	"strings"
 	"time"
 
@@ -13,12 +12,10 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/system/privatefile"
 )
 
-// retryWindow is how long after a failed login a call from the same Kubernetes client counts as a retry of it.
-const retryWindow = 10 * time.Second
-
 // WithAutoLogin calls use. If that fails because the login has ended, it logs in through the browser and calls use
-// again. Of the processes that get there at once, one opens a browser and the rest wait for it. Where no person is
-// watching it opens none. It says what it is waiting for on messages, which may be nil.
+// again. Of the processes that get there at once, one opens a browser and the rest wait for it. All go on as soon as
+// any program stores a login. Where no person is watching it opens no browser. It says what it is waiting for on
+// messages, which may be nil.
 func WithAutoLogin[T any](ctx context.Context, p Portal, messages io.Writer, use func() (T, error)) (T, error) {
 	if messages == nil {
 		messages = io.Discard
@@ -42,51 +39,61 @@ func WithAutoLogin[T any](ctx context.Context, p Portal, messages io.Writer, use
 	}
 }
 
-// replaceLogin logs in, unless another process has stored a login since the access token tried was read.
+// replaceLogin logs in, unless another process stores a login first. tried is the access token that failed.
 func (p Portal) replaceLogin(ctx context.Context, tried string, started time.Time, messages io.Writer) (loggedInHere bool, err error) {
-	lockPath := p.ownFile("browser.lock")
-	unlock, heldByAnother := privatefile.Lock(ctx, lockPath, time.Second)
-	if heldByAnother {
-		_, _ = fmt.Fprintf(messages, "Waiting for the login to %q that another eksauth has opened in the browser.\n", p.Name())
-		unlock, heldByAnother = privatefile.Lock(ctx, lockPath, approvalPatience+time.Minute)
-	}
+	isNew := func(login stored) bool { return login.AccessToken != tried }
+	waiting, stop := p.untilStored(ctx, isNew)
+	defer stop()
+	unlock, heldByAnother := p.waitForBrowser(waiting, messages)
 	defer unlock()
-	switch stored, _ := p.StoredToken(); {
+	switch {
 	case ctx.Err() != nil:
 		return false, ctx.Err()
-	case stored != tried && stored != "":
+	case waiting.Err() != nil || p.hasStored(isNew):
 		return false, nil
-	case heldByAnother || p.autoLoginFailedSince(started):
+	case heldByAnother || p.sharesFailure(started):
 		return false, p.ended("%s has ended, and the attempt to log in again just now did not succeed", p)
 	}
+	if err = p.openPage(waiting, messages); err != nil && waiting.Err() != nil {
+		return false, ctx.Err()
+	}
+	return err == nil, err
+}
 
-	waiting, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
-	err = p.LoginInBrowser(waiting, false, func(approval Approval) {
-		_, _ = fmt.Fprintf(messages, "Opening the browser to log in to %q. If no page appears, open this address:\n\n  %s\n\n", p.Name(), approval.Address)
-		if approval.Code != "" {
-			_, _ = fmt.Fprintf(messages, "Check that the page shows the code %s.\n", approval.Code)
+// waitForBrowser takes the lock that lets one process have a page open. Meanwhile it shows the page of the process that
+// holds the lock, since the person may have closed the tab, and may not see what that process prints.
+func (p Portal) waitForBrowser(ctx context.Context, messages io.Writer) (unlock func(), heldByAnother bool) {
+	var shown string
+	defer poll(ctx, func() {
+		if page, _ := os.ReadFile(p.ownFile("page")); len(page) > 0 && string(page) != shown {
+			shown = string(page)
+			_, _ = fmt.Fprintf(messages, "Waiting for the login to %q that another eksauth has opened in the browser. %s", p.Name(), shown)
 		}
+	})()
+	return privatefile.Lock(ctx, p.ownFile("browser.lock"), approvalPatience+time.Minute)
+}
+
+// openPage logs in through the browser, and leaves the page or the failure for the processes that wait. The caller
+// holds the browser's lock.
+func (p Portal) openPage(ctx context.Context, messages io.Writer) error {
+	_ = os.Remove(p.ownFile("page")) // A process that was killed may have left one.
+	defer os.Remove(p.ownFile("page"))
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	err := p.LoginInBrowser(ctx, false, func(approval Approval) {
+		page := fmt.Sprintf("If no page appears, open this address:\n\n  %s\n\n", approval.Address)
+		if approval.Code != "" {
+			page += fmt.Sprintf("Check that the page shows the code %s.\n", approval.Code)
+		}
+		_, _ = fmt.Fprintf(messages, "Opening the browser to log in to %q. %s", p.Name(), page)
+		_ = privatefile.Write(p.ownFile("page"), []byte(page)) // Without it, the others wait in silence.
 	}, func(why error) { // A desktop client shows nobody the address, and would seem to hang.
 		stop(p.ended("%s has ended, and no browser was opened: %v", p, why))
 	})
-	if err == nil || ctx.Err() != nil {
-		return err == nil, err
+	if err != nil && ctx.Err() != nil {
+		return context.Cause(ctx)
+	} else if err != nil {
+		p.noteFailure(nil)
 	}
-	if waiting.Err() != nil {
-		return false, context.Cause(waiting)
-	}
-	_ = privatefile.Write(p.ownFile("failed"), []byte(strconv.Itoa(os.Getppid()))) // Without it, one more page may open.
-	return false, err
-}
-
-// autoLoginFailedSince keeps one refusal in the browser from opening a page for every process that was waiting, and for
-// each of the several times that kubectl runs a token program that fails.
-func (p Portal) autoLoginFailedSince(started time.Time) bool {
-	note, err := os.Stat(p.ownFile("failed"))
-	if err != nil || time.Since(note.ModTime()).Abs() > retryWindow {
-		return false
-	}
-	parent, _ := os.ReadFile(p.ownFile("failed"))
-	return note.ModTime().After(started) || os.Getenv("KUBERNETES_EXEC_INFO") != "" && string(parent) == strconv.Itoa(os.Getppid())
+	return err
 }

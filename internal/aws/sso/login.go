@@ -33,7 +33,8 @@ type Approval struct {
 	Code string
 }
 
-// Login starts a new login and stores it in place of any other. It calls ask once, and waits for the person.
+// Login starts a new login and stores it in place of any other. It calls ask once, and waits for the person, or until another
+// program has stored a new login.
 //
 // It uses PKCE with a redirect to loopback, unless device is set or the settings are inline, which the AWS CLI too
 // leaves to the device flow.
@@ -57,15 +58,23 @@ func (p Portal) Login(ctx context.Context, device bool, ask func(Approval)) erro
 	if device || p.Session == "" {
 		flow = p.deviceFlow
 	}
-	waiting, cancel := context.WithTimeout(ctx, approvalPatience)
+	// A renewal of the old login is no new one, and keeps its client.
+	old, _ := p.load()
+	isNew := func(login stored) bool { return old.AccessToken == "" || login.ClientID != old.ClientID }
+	waiting, stop := p.untilStored(ctx, isNew)
+	defer stop()
+	waiting, cancel := context.WithTimeout(waiting, approvalPatience)
 	defer cancel()
 	login, err := flow(waiting, p.oidcClient(cfg), issuer.String(), ask)
-	if err != nil && ctx.Err() != nil {
+	switch {
+	case err == nil:
+		return p.save(ctx, login)
+	case ctx.Err() != nil:
 		return ctx.Err()
-	} else if err != nil {
-		return problem.WithCause(p.explainLogin(err, waiting.Err() != nil), problem.SSOLoginEnded)
+	case p.hasStored(isNew):
+		return nil
 	}
-	return p.save(ctx, login)
+	return problem.WithCause(p.explainLogin(err, waiting.Err() != nil), problem.SSOLoginEnded)
 }
 
 // LoginInBrowser is Login that also opens the page. If no browser opens, it calls noBrowser and goes on waiting.

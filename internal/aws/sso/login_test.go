@@ -7,7 +7,6 @@ import (
 	"net/http/httptest"
 	"net/url"
 	"os"
-	"path/filepath"
 	"testing"
 	"time"
 
@@ -151,11 +150,6 @@ func TestTheStandInVerifiesTheChallenge(t *testing.T) {
 
 func TestLogout(t *testing.T) {
 	w := newWorld(t)
-	cache := filepath.Join(w.portal.Home, ".aws", "cli", "cache")
-	require.NoError(t, os.MkdirAll(cache, 0o700))
-	for name, content := range map[string]string{"sso": `{"ProviderType": "sso"}`, "role": `{"Credentials": {}}`, "junk": "{"} {
-		require.NoError(t, os.WriteFile(filepath.Join(cache, name), []byte(content), 0o600))
-	}
 	for _, left := range []time.Duration{time.Hour, -time.Hour} {
 		token := w.store(left, nil)
 		found, err := w.portal.Logout(t.Context())
@@ -164,8 +158,6 @@ func TestLogout(t *testing.T) {
 		assert.NoFileExists(t, w.path)
 		w.assertEnded(w.use(token))
 	}
-	kept, _ := filepath.Glob(filepath.Join(cache, "*"))
-	assert.Equal(t, []string{filepath.Join(cache, "junk"), filepath.Join(cache, "role")}, kept)
 
 	found, err := w.portal.Logout(t.Context())
 	assert.NoError(t, err)

@@ -22,6 +22,11 @@ func (p Portal) StoredToken() (string, error) {
 	return login.AccessToken, err
 }
 
+// SeemsLive reports whether a login is stored that has not expired or can be renewed. It makes no call.
+func (p Portal) SeemsLive() bool {
+	return p.hasStored(func(login stored) bool { return login.cannotRenew == nil || time.Now().Before(login.end) })
+}
+
 // Token returns an access token that has not expired, renewing the stored login if that is due.
 func (p Portal) Token(ctx context.Context) (string, error) {
 	login, err := renew.Login[stored]{
@@ -40,10 +45,23 @@ func (p Portal) OwnToken(ctx context.Context) (string, error) {
 	return p.Token(ctx)
 }
 
+// issued reports whether a login is this portal's. One that does not say counts as that.
+func (p Portal) issued(login stored) bool {
+	return login.StartURL == "" || SamePortal(login.StartURL, p.StartURL)
+}
+
+// OtherPortal returns the address of the portal that the stored login is from, if that is not this one, and else "".
+func (p Portal) OtherPortal() string {
+	if login, err := p.load(); err == nil && !p.issued(login) {
+		return login.StartURL
+	}
+	return ""
+}
+
 // checkIssuer fails if the stored login says that it is from another portal.
 func (p Portal) checkIssuer() error {
-	if login, err := p.load(); err == nil && login.StartURL != "" && !SamePortal(login.StartURL, p.StartURL) {
-		return p.ended("%s is from the portal %q, and not from %q", p, login.StartURL, p.StartURL)
+	if other := p.OtherPortal(); other != "" {
+		return p.ended("%s is from the portal %q, and not from %q", p, other, p.StartURL)
 	}
 	return nil
 }

@@ -29,3 +29,12 @@ func sameFile(a, b *os.File) bool {
 	second, secondErr := b.Stat()
 	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
 }
+
+// watchCaller asks whether stdout has lost its reader. Unlike the parent process, that also shows through a script.
+func watchCaller() (hasLeft func() bool, release func()) {
+	return func() bool {
+		stdout := []unix.PollFd{{Fd: int32(unix.Stdout), Events: unix.POLLOUT}}
+		_, err := unix.Poll(stdout, 0)
+		return err == nil && stdout[0].Revents&(unix.POLLERR|unix.POLLHUP) != 0
+	}, func() {}
+}

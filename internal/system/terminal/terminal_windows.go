@@ -30,3 +30,15 @@ func sameFile(a, b *os.File) bool {
 	same, _, _ := compare.Call(a.Fd(), b.Fd())
 	return uint32(same) != 0
 }
+
+// watchCaller asks whether the parent process has ended, since only a write would show that a pipe has lost its reader.
+func watchCaller() (hasLeft func() bool, release func()) {
+	parent, err := windows.OpenProcess(windows.SYNCHRONIZE, false, uint32(os.Getppid()))
+	if err != nil {
+		return func() bool { return false }, func() {}
+	}
+	return func() bool {
+		event, err := windows.WaitForSingleObject(parent, 0)
+		return err == nil && event == windows.WAIT_OBJECT_0
+	}, func() { _ = windows.CloseHandle(parent) }
+}
