@@ -7,7 +7,6 @@ import (
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awsname"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/sso"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/system/shell"
@@ -136,7 +135,7 @@ func (l *loginCommand) logIn(cmd *cobra.Command, portal sso.Portal) (err error) 
 
 // registerPortalFlags adds the flags that name a login, and returns the function that reads them once they are parsed.
 func registerPortalFlags(cmd *cobra.Command) func() (awscreds.Options, error) {
-	opts := awscreds.Options{Rules: identity.CLIRules}
+	opts := awscreds.Options{}
 	cmd.Flags().StringVar(&opts.Profile, "profile", "", "the AWS `profile` that uses the login, itself or through source_profile")
 	cmd.Flags().StringVar(&opts.SSOSession, "sso-session", "", "the `name` of the login's sso-session section in the AWS config file")
 	return func() (awscreds.Options, error) {

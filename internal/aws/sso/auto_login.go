@@ -86,7 +86,7 @@ func (p Portal) openPage(ctx context.Context, messages io.Writer) error {
 			page += fmt.Sprintf("Check that the page shows the code %s.\n", approval.Code)
 		}
 		_, _ = fmt.Fprintf(messages, "Opening the browser to log in to %q. %s", p.Name(), page)
-		_ = privatefile.Write(p.ownFile("page"), []byte(page)) // Without it, the others wait in silence.
+		_ = privatefile.WriteUnsynced(p.ownFile("page"), []byte(page)) // Without it, the others wait in silence.
 	}, func(why error) { // A desktop client shows nobody the address, and would seem to hang.
 		stop(p.ended("%s has ended, and no browser was opened: %v", p, why))
 	})

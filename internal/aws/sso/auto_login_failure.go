@@ -20,7 +20,7 @@ const retryWindow = 10 * time.Second
 // noteFailure writes the note, with this process's client after the others.
 func (p Portal) noteFailure(others []string) {
 	clients := append(others, strconv.Itoa(os.Getppid()))
-	_ = privatefile.Write(p.ownFile("failed"), []byte(strings.Join(clients, "\n"))) // Without it, one more page may open.
+	_ = privatefile.WriteUnsynced(p.ownFile("failed"), []byte(strings.Join(clients, "\n"))) // Without it, one more page may open.
 }
 
 // sharesFailure reports whether a login has just failed that this process, which began at started, was waiting for, or
