@@ -4,11 +4,14 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 )
@@ -28,6 +31,8 @@ func machine(t *testing.T, contents string) string {
 	home := t.TempDir()
 	t.Setenv("HOME", home)
 	t.Setenv("USERPROFILE", home)
+	t.Setenv("XDG_CONFIG_HOME", home)
+	t.Setenv("AppData", home)
 	t.Setenv("KUBECONFIG", "")
 	path := filepath.Join(home, ".kube", "config")
 	if contents != "" {
@@ -140,8 +145,13 @@ func TestKubeconfigFileOnATeammatesMachine(t *testing.T) {
 func TestKubeconfigFileStaysInStateWhileItsEntriesCannotBeRemoved(t *testing.T) {
 	path, e := machine(t, ""), kubeconfigFiles(t)
 	created := e.up(record{}, orchidFile(t, nil))
-	require.NoError(t, os.WriteFile(path, []byte(fileText(t, path)+"oops: ["), 0o600))
-	assert.ErrorContains(t, e.destroy(created.record), path+": line ")
+	broken := fileText(t, path) + "oops: ["
+	for _, saved := range []encoding.Encoding{encoding.Nop, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)} {
+		data, err := saved.NewEncoder().Bytes([]byte(broken))
+		require.NoError(t, err)
+		require.NoError(t, os.WriteFile(path, data, 0o600))
+		assert.ErrorContains(t, e.destroy(created.record), path+": line ")
+	}
 }
 
 func TestKubeconfigFileTakesOverOnlyWithOverwrite(t *testing.T) {
@@ -155,6 +165,28 @@ func TestKubeconfigFileTakesOverOnlyWithOverwrite(t *testing.T) {
 
 	e.up(record{}, inputs.with(props{"overwrite": true}))
 	assert.Contains(t, fileText(t, path), "{cluster: orchid.eu-west-1, user: orchid.eu-west-1, extensions:")
+}
+
+func TestKubeconfigFileKeepsACopyOfAKeyThatItRemoves(t *testing.T) {
+	withKey := strings.Replace(laptopConfig, "user: {}", "user: {client-key-data: aHVudGVyMg==}", 1)
+	path, e := machine(t, withKey), kubeconfigFiles(t)
+	requireKept := func(old, key string) {
+		t.Helper()
+		require.NotContains(t, fileText(t, path)+e.warnings, key)
+		named := regexp.MustCompile(`is kept in (.*)`).FindAllStringSubmatch(e.warnings, -1)
+		require.NotEmpty(t, named, e.warnings)
+		assert.Equal(t, old, fileText(t, named[len(named)-1][1]))
+	}
+	inputs := orchidFile(t, props{"contextName": "kind", "userName": "kind"}).with(props{"overwrite": true})
+	e.preview(record{}, inputs)
+	require.NotContains(t, e.warnings, "is kept in")
+	created := e.up(record{}, inputs)
+	requireKept(withKey, "aHVudGVyMg==")
+
+	edited := strings.Replace(fileText(t, path), "user: {exec:", "user: {token: added-by-hand, exec:", 1)
+	require.NoError(t, os.WriteFile(path, []byte(edited), 0o600))
+	require.NoError(t, e.destroy(created.record))
+	requireKept(edited, "added-by-hand")
 }
 
 func TestKubeconfigFilesOfOneStackMayNotFight(t *testing.T) {

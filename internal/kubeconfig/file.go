@@ -40,10 +40,10 @@ func parseFile(path string, data []byte) File {
 func readFile(path string) File {
 	data, err := kubefile.Read(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return File{Path: path, Err: err}
+		return File{Path: path, Err: err, Data: data}
 	}
 	file := parseFile(path, data)
-	file.Missing = err != nil
+	file.Missing, file.Err = err != nil, kubefile.WithBackupHint(file.Err, path)
 	return file
 }
 

@@ -134,12 +134,15 @@ func appendSections(path string, sections []Section) error {
 	return nil
 }
 
-// readText reads the file to its end, and fails if UTF-8 text cannot follow.
+// readText reads the file to its end, and fails if UTF-8 text cannot follow, or would be lost.
 func readText(file *os.File) ([]byte, error) {
 	if info, err := file.Stat(); err != nil {
 		return nil, err
 	} else if !info.Mode().IsRegular() {
 		return nil, problem.New("it is not a plain file", "name a file in AWS_CONFIG_FILE, or unset that variable")
+	}
+	if err := privatefile.CheckMount(privatefile.RealPath(file.Name())); err != nil {
+		return nil, err
 	}
 	text, err := io.ReadAll(io.LimitReader(file, awsprofile.MaxFileBytes+1))
 	if err == nil && (bytes.HasPrefix(text, []byte("\xff\xfe")) || bytes.HasPrefix(text, []byte("\xfe\xff"))) {

@@ -1,11 +1,9 @@
 package kubefile
 
 import (
+	"cmp"
 	"context"
-	"crypto/sha256"
 	"fmt"
-	"os"
-	"path/filepath"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/system/privatefile"
@@ -25,32 +23,21 @@ func lockMounted(ctx context.Context, path string) (unlock func(), err error) {
 
 // overwrite keeps a copy of old, and then writes data over it. It returns a note that says where the copy is.
 func overwrite(path string, old, data []byte) (notes []string, err error) {
-	copyPath, err := keepCopy(path, old)
+	if err := privatefile.CheckMount(path); err != nil {
+		return nil, err
+	}
+	kept, err := keepCopy(path, old, data)
 	if err != nil {
 		return nil, cannot("keep a copy of", path, err, untouched+"make its folder or TMPDIR writable, or mount its folder instead")
 	}
-	if err := privatefile.Overwrite(path, data); err != nil {
-		hint := untouched + "check the disk's free space"
-		if privatefile.Overwrite(path, old) != nil {
-			hint = "the file may be damaged; restore it from " + copyPath
-		}
-		return nil, cannot("write", path, err, hint)
+	err = privatefile.Overwrite(path, data)
+	if err != nil && privatefile.Overwrite(path, old) != nil {
+		return nil, cannot("write", path, err, "the file may be damaged; "+kept.howToRestore(path))
 	}
-	return []string{fmt.Sprintf("%s is mounted on its own, so it was written in place; a copy of the old file is in %s", path, copyPath)}, nil
-}
-
-// keepCopy saves data in an owner-only file, in the first place that can take one.
-func keepCopy(path string, data []byte) (copyPath string, err error) {
-	for _, copyPath = range copyPaths(path) {
-		if err = privatefile.Write(copyPath, data); err == nil {
-			break
-		}
+	kept.endWrite()
+	// The host may have replaced the file in the meantime.
+	if err = cmp.Or(cannot("write", path, err, untouched+"check the disk's free space"), privatefile.CheckMount(path)); err != nil {
+		return nil, err
 	}
-	return copyPath, err
-}
-
-// copyPaths returns the places for a file's copy: beside it, and among the temporary files, which all users share.
-func copyPaths(path string) []string {
-	beside, digest := path+".eksauth-backup", sha256.Sum256(fmt.Append(nil, os.Getuid(), path))
-	return []string{beside, filepath.Join(os.TempDir(), fmt.Sprintf("%s-%x", filepath.Base(beside), digest[:8]))}
+	return []string{fmt.Sprintf("%s is mounted on its own, so it was written in place; a copy of the old file is in %s", path, kept)}, nil
 }

@@ -12,6 +12,7 @@ import (
 )
 
 // Read returns a file's bytes, within the size limit. For a missing file its error matches fs.ErrNotExist.
+// It also fails for a file that a kill left half written.
 func Read(path string) ([]byte, error) {
 	file, err := os.Open(path)
 	if privatefile.IsHeldOpen(err) {
@@ -23,8 +24,10 @@ func Read(path string) ([]byte, error) {
 	data, err := yamledit.ReadAll(file)
 	if errors.Is(err, yamledit.ErrLimit) {
 		return nil, fmt.Errorf("%s: %w", path, err)
+	} else if err != nil {
+		return nil, cannot("read", path, err, "give the path of a file")
 	}
-	return data, cannot("read", path, err, "give the path of a file")
+	return data, checkNotCutShort(path, data)
 }
 
 // cannot words an error from the file system around the path that the user knows.

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/system/privatefile"
 )
 
 func appendX(old []byte) ([]byte, error) { return append(old[:len(old):len(old)], 'x'), nil }
@@ -110,6 +111,22 @@ func TestWritingInPlaceKeepsTheFileAndACopy(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, []string{text, old}, []string{contents(t, path), contents(t, path+".eksauth-backup")})
 		assert.Contains(t, notes[0], path+".eksauth-backup")
+		assert.NoFileExists(t, path+".eksauth-backup.pending")
 	}
 	assert.True(t, os.SameFile(before, stat(t, path)))
+}
+
+func TestOnlyAFileThatAKillLeftHalfWrittenIsRefused(t *testing.T) {
+	const old, next = "name: old\nrole: view\n", "name: new\nrole: edit\nmore: 1\n"
+	for left, isWhole := range map[string]bool{old: true, next: true, old + "more: 1\n": false, "name: new\nrole: view\nmore: 1\n": false, "": false} {
+		path := newFile(t, left)
+		kept, err := keepCopy(privatefile.RealPath(path), []byte(old), []byte(next))
+		require.NoError(t, err)
+		if !isWhole {
+			require.ErrorContains(t, rewrite(t.Context(), path, appendX), "cut short; a copy of the old file is in "+string(kept))
+			assert.Equal(t, []string{left, old}, []string{contents(t, path), contents(t, string(kept))})
+			require.NoError(t, os.Remove(string(kept)))
+		}
+		require.NoError(t, rewrite(t.Context(), path, appendX), left)
+	}
 }

@@ -2,6 +2,7 @@ package privatefile
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -47,6 +48,9 @@ func Reserve(path string) (*Reservation, error) {
 		}
 		r.draft = ""
 	}
+	if err := CheckMount(r.path); err != nil {
+		return nil, err
+	}
 	file, err := os.OpenFile(r.path, os.O_WRONLY|os.O_APPEND, 0)
 	if err != nil {
 		return nil, err
@@ -77,7 +81,7 @@ func (r *Reservation) Commit(data []byte) error {
 		return nil
 	}
 	r.Release()
-	return Overwrite(r.path, data)
+	return cmp.Or(Overwrite(r.path, data), CheckMount(r.path))
 }
 
 // Release gives up the room. It does nothing after Commit.

@@ -43,5 +43,17 @@ func modeForAnyGroup(mode fs.FileMode) fs.FileMode {
 	return mode&0o700 | both<<3 | both
 }
 
+// IsOurs reports whether there is a file at path that this user could have written. Among the temporary files, another
+// user can put one of any name.
+func IsOurs(path string) bool {
+	file, err := os.Lstat(path)
+	folder, folderErr := os.Stat(filepath.Dir(path))
+	if err != nil || folderErr != nil || !file.Mode().IsRegular() {
+		return false
+	}
+	owner := file.Sys().(*syscall.Stat_t).Uid
+	return int(owner) == os.Geteuid() || owner == folder.Sys().(*syscall.Stat_t).Uid
+}
+
 // canRenameOver is false for a file with a hard link, which would be left with the old content.
 func canRenameOver(file fs.FileInfo) bool { return file.Sys().(*syscall.Stat_t).Nlink <= 1 }
