@@ -35,6 +35,10 @@ jobs:
           node-version: 24 # Its npm can publish without a token.
           package-manager-cache: false
 
+      # A plugin that Pulumi builds from the git URL has no version but the one in the source.
+      - name: Check that the source has the tag's version
+        run: test "v$(jq --raw-output .version schema.json)" = "${TAG%%-*}"
+
       - run: make dist VERSION="${TAG#v}" PLUGIN_DOWNLOAD_URL="$PLUGIN_DOWNLOAD_URL"
 
       - run: e2e/release/publish.sh "$TAG"
