@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -45,14 +44,12 @@ func TestWhoseRulesChooseTheCredentials(t *testing.T) {
 	assert.Empty(t, e.warnings)
 }
 
-func TestAHomeFolderInEnvIsOnlyAWarning(t *testing.T) {
+func TestAHomeFolderInEnvChoosesTheCredentials(t *testing.T) {
 	awsWithOrchid(t)
 	for _, variable := range []string{"HOME", "USERPROFILE"} {
-		for name, warned := range map[string]bool{"orchid": true, orchidARN: false} {
-			e := kubeconfigs(t)
-			e.up(record{}, lookedUp().with(props{"clusterName": name, "env": props{variable: "/tmp"}}))
-			assert.Equal(t, warned, strings.Contains(e.warnings, "another home folder"), e.warnings)
-		}
+		inputs := lookedUp().with(props{"env": props{variable: "/tmp"}})
+		assert.Contains(t, kubeconfigs(t).try(record{}, inputs).failures["clusterName"], "give the cluster's ARN")
+		kubeconfigs(t).up(record{}, inputs.with(props{"clusterName": orchidARN}))
 	}
 }
 

@@ -4,9 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awsname"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
@@ -43,7 +41,7 @@ func (a *awsAccess) checkOffline(in values[kubeconfigInputs]) (values[kubeconfig
 		_, err := awsname.ParseRole(in.V.LookupRoleARN)
 		faults.AddError("lookupRoleArn", err)
 	}
-	if looksUpByName(in) && signerWithoutHome(in.V.Login).ChoosesCredentials() {
+	if isPlainName(in.V.ClusterName) && needsLookup(in) && in.V.Signer().ChoosesCredentials() {
 		faults.Add("clusterName", "cannot be looked up safely: wrapper or env chooses the credentials, so the account is not known here",
 			"give the cluster's ARN as clusterName, or give endpoint and certificateAuthorityData", "systemTrust")
 	}
@@ -59,27 +57,8 @@ func (a *awsAccess) checkOffline(in values[kubeconfigInputs]) (values[kubeconfig
 	return in, faults
 }
 
-// looksUpByName reports whether the cluster is looked up by a plain name, which every account can have.
-func looksUpByName(in values[kubeconfigInputs]) bool {
-	return isPlainName(in.V.ClusterName) && needsLookup(in)
-}
-
-// signerWithoutHome returns who the exec block signs as, leaving out any home folder that its env sets. Programs often
-// set one just to give the token program a folder that it can write to, and released versions allowed that.
-func signerWithoutHome(login authenticator.Login) identity.Signer {
-	login.Env = maps.Clone(login.Env)
-	maps.DeleteFunc(login.Env, func(name, _ string) bool {
-		return strings.EqualFold(name, string(identity.Home)) || strings.EqualFold(name, string(identity.WindowsHome))
-	})
-	return login.Signer()
-}
-
 // warnOfInputs warns of inputs that are valid, but are probably a mistake.
 func warnOfInputs(ctx context.Context, in values[kubeconfigInputs]) {
-	if looksUpByName(in) && in.V.Signer().ChoosesCredentials() { // checkOffline refuses all but a home folder.
-		warn(ctx, "env gives the token command another home folder, so it may sign in to another account than the one in which "+
-			"the cluster is looked up. To be sure of the account, give the cluster's ARN as clusterName")
-	}
 	warnOfRegion(ctx, in)
 	warnOfSessionToken(ctx, in)
 }
