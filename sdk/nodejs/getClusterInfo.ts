@@ -2,10 +2,13 @@
 // *** Do not edit by hand unless you're certain you know what you are doing! ***
 
 import * as pulumi from "@pulumi/pulumi";
+import * as inputs from "./types/input";
+import * as outputs from "./types/output";
+import * as enums from "./types/enums";
 import * as utilities from "./utilities";
 
 /**
- * Asks EKS for the facts that you need to reach a cluster. Every call asks EKS again, and chooses its credentials as a `Kubeconfig` with the default authenticator does.
+ * Asks EKS for the facts that you need to reach a cluster. Every call asks EKS again, and chooses its credentials as the AWS CLI does. If the stack's configuration may give the AWS provider an identity, a call by a plain name needs a profile or a role too.
  *
  * ## Example Usage
  *
@@ -18,6 +21,7 @@ import * as utilities from "./utilities";
 export function getClusterInfo(args: GetClusterInfoArgs, opts?: pulumi.InvokeOptions): Promise<GetClusterInfoResult> {
     opts = pulumi.mergeOptions(utilities.resourceOptsDefaults(), opts || {});
     return pulumi.runtime.invoke("eksauth:index:getClusterInfo", {
+        "assumeRoles": args.assumeRoles,
         "clusterName": args.clusterName,
         "profile": args.profile,
         "region": args.region,
@@ -26,6 +30,12 @@ export function getClusterInfo(args: GetClusterInfoArgs, opts?: pulumi.InvokeOpt
 }
 
 export interface GetClusterInfoArgs {
+    /**
+     * Roles to assume one after another, in place of `roleArn`. The last one asks EKS.
+     *
+     * Example: `aws.config.assumeRoles`
+     */
+    assumeRoles?: inputs.AssumeRole[];
     /**
      * The cluster's name or ARN.
      *
@@ -97,7 +107,7 @@ export interface GetClusterInfoResult {
     readonly version: string;
 }
 /**
- * Asks EKS for the facts that you need to reach a cluster. Every call asks EKS again, and chooses its credentials as a `Kubeconfig` with the default authenticator does.
+ * Asks EKS for the facts that you need to reach a cluster. Every call asks EKS again, and chooses its credentials as the AWS CLI does. If the stack's configuration may give the AWS provider an identity, a call by a plain name needs a profile or a role too.
  *
  * ## Example Usage
  *
@@ -110,6 +120,7 @@ export interface GetClusterInfoResult {
 export function getClusterInfoOutput(args: GetClusterInfoOutputArgs, opts?: pulumi.InvokeOutputOptions): pulumi.Output<GetClusterInfoResult> {
     opts = pulumi.mergeOptions(utilities.resourceOptsDefaults(), opts || {});
     return pulumi.runtime.invokeOutput("eksauth:index:getClusterInfo", {
+        "assumeRoles": args.assumeRoles,
         "clusterName": args.clusterName,
         "profile": args.profile,
         "region": args.region,
@@ -118,6 +129,12 @@ export function getClusterInfoOutput(args: GetClusterInfoOutputArgs, opts?: pulu
 }
 
 export interface GetClusterInfoOutputArgs {
+    /**
+     * Roles to assume one after another, in place of `roleArn`. The last one asks EKS.
+     *
+     * Example: `aws.config.assumeRoles`
+     */
+    assumeRoles?: pulumi.Input<pulumi.Input<inputs.AssumeRoleArgs>[] | undefined>;
     /**
      * The cluster's name or ARN.
      *

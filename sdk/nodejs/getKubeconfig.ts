@@ -8,18 +8,24 @@ import * as enums from "./types/enums";
 import * as utilities from "./utilities";
 
 /**
- * Returns the same kubeconfig as the `Kubeconfig` resource. For a Kubernetes provider, use the resource instead, because a function remembers nothing from the last update. This function cannot warn you about a change, takes a rotated CA at once, and fails if the cluster cannot be looked up. In a preview, its whole result is unknown if any argument is unknown.
+ * Returns the same kubeconfig as the `Kubeconfig` resource. For a Kubernetes provider, use the resource instead, because a function remembers nothing from the last update. This function cannot stop a dangerous change, looks the CA up only if you set `clusterIdentifierInUse`, and fails if the cluster cannot be looked up. In a preview, its whole result is unknown if any argument is unknown.
  *
  * ## Example Usage
  *
  * ```typescript
  * import * as eksauth from "@pulumieksauth/eksauth";
  *
- * export const kubeconfig = eksauth.getKubeconfigOutput({ clusterName: "orchid", region: "eu-west-1" }).kubeconfig;
+ * export const kubeconfig = eksauth.getKubeconfigOutput({ clusterName: "orchid", region: "eu-west-1", clusterIdentifierInUse: true }).kubeconfig;
  * ```
  */
 
 export interface GetKubeconfigArgs {
+    /**
+     * Roles to assume one after another, in place of `roleArn` and its options. Tokens are signed as the last one. A list of one role with only an ARN works with every authenticator. A longer list needs the authenticator `eksauth` or `pulumi`.
+     *
+     * Example: `aws.config.assumeRoles`
+     */
+    assumeRoles?: inputs.AssumeRole[];
     /**
      * The program that the kubeconfig runs to get a token: `awsCli` (the default), `iamAuthenticator`, `eksauth` (the CLI, which must be on PATH) or `pulumi` (this plugin). Choose `pulumi` only if no other stack uses the kubeconfig, because that stack may not have the plugin installed. eksauth never chooses a program by what the machine has.
      *
@@ -27,7 +33,7 @@ export interface GetKubeconfigArgs {
      */
     authenticator?: string | enums.Authenticator;
     /**
-     * The cluster's certificate authority (CA), as one or more PEM certificates, either plain or in base64. If you leave it out and do not set `systemTrust`, eksauth looks it up in EKS.
+     * The cluster's certificate authority (CA), as one or more PEM certificates, either plain or in base64. You can leave it out if you set `systemTrust`, or if you set `clusterIdentifierInUse`, which lets eksauth look it up in EKS.
      *
      * Example: `cluster.certificateAuthority.data`
      */
@@ -38,6 +44,12 @@ export interface GetKubeconfigArgs {
      * Example: `"kubernetes"`
      */
     clusterEntryName?: string;
+    /**
+     * Set this to true if no Kubernetes provider gets this kubeconfig, or if each one that does is already deployed with `clusterIdentifier`. The function looks the CA up only if this is true, because it cannot hold back a CA that EKS rotates.
+     *
+     * Example: `true`
+     */
+    clusterIdentifierInUse?: boolean;
     /**
      * The cluster's name or ARN.
      *
@@ -99,7 +111,7 @@ export interface GetKubeconfigArgs {
      */
     interactiveMode?: string | enums.InteractiveMode;
     /**
-     * The ARN of a role that eksauth assumes to look the cluster up in EKS. Without it, the look-up assumes `roleArn`. It is never written into the kubeconfig.
+     * The ARN of a role that eksauth assumes to look the cluster up in EKS. Without it, the look-up assumes `roleArn` or `assumeRoles`. It is never written into the kubeconfig.
      *
      * Example: `"arn:aws:iam::111122223333:role/reader"`
      */
@@ -235,22 +247,24 @@ export interface GetKubeconfigResult {
     readonly region: string;
 }
 /**
- * Returns the same kubeconfig as the `Kubeconfig` resource. For a Kubernetes provider, use the resource instead, because a function remembers nothing from the last update. This function cannot warn you about a change, takes a rotated CA at once, and fails if the cluster cannot be looked up. In a preview, its whole result is unknown if any argument is unknown.
+ * Returns the same kubeconfig as the `Kubeconfig` resource. For a Kubernetes provider, use the resource instead, because a function remembers nothing from the last update. This function cannot stop a dangerous change, looks the CA up only if you set `clusterIdentifierInUse`, and fails if the cluster cannot be looked up. In a preview, its whole result is unknown if any argument is unknown.
  *
  * ## Example Usage
  *
  * ```typescript
  * import * as eksauth from "@pulumieksauth/eksauth";
  *
- * export const kubeconfig = eksauth.getKubeconfigOutput({ clusterName: "orchid", region: "eu-west-1" }).kubeconfig;
+ * export const kubeconfig = eksauth.getKubeconfigOutput({ clusterName: "orchid", region: "eu-west-1", clusterIdentifierInUse: true }).kubeconfig;
  * ```
  */
 export function getKubeconfigOutput(args: GetKubeconfigOutputArgs, opts?: pulumi.InvokeOutputOptions): pulumi.Output<GetKubeconfigResult> {
     opts = pulumi.mergeOptions(utilities.resourceOptsDefaults(), opts || {});
     return pulumi.runtime.invokeOutput("eksauth:index:getKubeconfig", {
+        "assumeRoles": args.assumeRoles,
         "authenticator": args.authenticator,
         "certificateAuthorityData": args.certificateAuthorityData,
         "clusterEntryName": args.clusterEntryName,
+        "clusterIdentifierInUse": args.clusterIdentifierInUse,
         "clusterName": args.clusterName,
         "command": args.command,
         "connectVia": args.connectVia,
@@ -279,13 +293,19 @@ export function getKubeconfigOutput(args: GetKubeconfigOutputArgs, opts?: pulumi
 
 export interface GetKubeconfigOutputArgs {
     /**
+     * Roles to assume one after another, in place of `roleArn` and its options. Tokens are signed as the last one. A list of one role with only an ARN works with every authenticator. A longer list needs the authenticator `eksauth` or `pulumi`.
+     *
+     * Example: `aws.config.assumeRoles`
+     */
+    assumeRoles?: pulumi.Input<pulumi.Input<inputs.AssumeRoleArgs>[] | undefined>;
+    /**
      * The program that the kubeconfig runs to get a token: `awsCli` (the default), `iamAuthenticator`, `eksauth` (the CLI, which must be on PATH) or `pulumi` (this plugin). Choose `pulumi` only if no other stack uses the kubeconfig, because that stack may not have the plugin installed. eksauth never chooses a program by what the machine has.
      *
      * Example: `"eksauth"`
      */
     authenticator?: pulumi.Input<string | enums.Authenticator | undefined>;
     /**
-     * The cluster's certificate authority (CA), as one or more PEM certificates, either plain or in base64. If you leave it out and do not set `systemTrust`, eksauth looks it up in EKS.
+     * The cluster's certificate authority (CA), as one or more PEM certificates, either plain or in base64. You can leave it out if you set `systemTrust`, or if you set `clusterIdentifierInUse`, which lets eksauth look it up in EKS.
      *
      * Example: `cluster.certificateAuthority.data`
      */
@@ -296,6 +316,12 @@ export interface GetKubeconfigOutputArgs {
      * Example: `"kubernetes"`
      */
     clusterEntryName?: pulumi.Input<string | undefined>;
+    /**
+     * Set this to true if no Kubernetes provider gets this kubeconfig, or if each one that does is already deployed with `clusterIdentifier`. The function looks the CA up only if this is true, because it cannot hold back a CA that EKS rotates.
+     *
+     * Example: `true`
+     */
+    clusterIdentifierInUse?: pulumi.Input<boolean | undefined>;
     /**
      * The cluster's name or ARN.
      *
@@ -357,7 +383,7 @@ export interface GetKubeconfigOutputArgs {
      */
     interactiveMode?: pulumi.Input<string | enums.InteractiveMode | undefined>;
     /**
-     * The ARN of a role that eksauth assumes to look the cluster up in EKS. Without it, the look-up assumes `roleArn`. It is never written into the kubeconfig.
+     * The ARN of a role that eksauth assumes to look the cluster up in EKS. Without it, the look-up assumes `roleArn` or `assumeRoles`. It is never written into the kubeconfig.
      *
      * Example: `"arn:aws:iam::111122223333:role/reader"`
      */

@@ -2,10 +2,13 @@
 // *** Do not edit by hand unless you're certain you know what you are doing! ***
 
 import * as pulumi from "@pulumi/pulumi";
+import * as inputs from "./types/input";
+import * as outputs from "./types/output";
+import * as enums from "./types/enums";
 import * as utilities from "./utilities";
 
 /**
- * Signs a token for a cluster, choosing credentials as `eksauth token` does. A token lasts at most 15 minutes and is different on every run, so do not give it to a Kubernetes provider. The token could expire during a long update, and a later refresh or destroy would use the expired token in the stack's state. Give the provider a `Kubeconfig` instead.
+ * Signs a token for a cluster, choosing credentials as the AWS CLI does. A token lasts at most 15 minutes and is different on every run, so do not give it to a Kubernetes provider. The token could expire during a long update, and a later refresh or destroy would use the expired token in the stack's state. Give the provider a `Kubeconfig` instead.
  *
  * ## Example Usage
  *
@@ -17,6 +20,12 @@ import * as utilities from "./utilities";
  */
 
 export interface GetTokenArgs {
+    /**
+     * Roles to assume one after another, in place of `roleArn` and its options. The token is signed as the last one.
+     *
+     * Example: `aws.config.assumeRoles`
+     */
+    assumeRoles?: inputs.AssumeRole[];
     /**
      * The cluster's name or ARN.
      *
@@ -94,7 +103,7 @@ export interface GetTokenResult {
     readonly token: string;
 }
 /**
- * Signs a token for a cluster, choosing credentials as `eksauth token` does. A token lasts at most 15 minutes and is different on every run, so do not give it to a Kubernetes provider. The token could expire during a long update, and a later refresh or destroy would use the expired token in the stack's state. Give the provider a `Kubeconfig` instead.
+ * Signs a token for a cluster, choosing credentials as the AWS CLI does. A token lasts at most 15 minutes and is different on every run, so do not give it to a Kubernetes provider. The token could expire during a long update, and a later refresh or destroy would use the expired token in the stack's state. Give the provider a `Kubeconfig` instead.
  *
  * ## Example Usage
  *
@@ -107,6 +116,7 @@ export interface GetTokenResult {
 export function getTokenOutput(args: GetTokenOutputArgs, opts?: pulumi.InvokeOutputOptions): pulumi.Output<GetTokenResult> {
     opts = pulumi.mergeOptions(utilities.resourceOptsDefaults(), opts || {});
     return pulumi.runtime.invokeOutput("eksauth:index:getToken", {
+        "assumeRoles": args.assumeRoles,
         "clusterName": args.clusterName,
         "durationSeconds": args.durationSeconds,
         "externalId": args.externalId,
@@ -121,6 +131,12 @@ export function getTokenOutput(args: GetTokenOutputArgs, opts?: pulumi.InvokeOut
 }
 
 export interface GetTokenOutputArgs {
+    /**
+     * Roles to assume one after another, in place of `roleArn` and its options. The token is signed as the last one.
+     *
+     * Example: `aws.config.assumeRoles`
+     */
+    assumeRoles?: pulumi.Input<pulumi.Input<inputs.AssumeRoleArgs>[] | undefined>;
     /**
      * The cluster's name or ARN.
      *

@@ -10,7 +10,7 @@ import * as utilities from "./utilities";
 /**
  * A kubeconfig for an EKS cluster. Pulumi replaces this resource only when the cluster's name or endpoint changes. Every other change is an update. The resource exists only in the stack's state, so there is nothing to import.
  *
- * Give the Kubernetes provider both `kubeconfig` and `clusterIdentifier`, and set `protect` on that provider.
+ * Give the Kubernetes provider both `kubeconfig` and `clusterIdentifier`, say so with `clusterIdentifierInUse`, and set `protect` on that provider.
  *
  * ## Example Usage
  *
@@ -18,7 +18,7 @@ import * as utilities from "./utilities";
  * import * as eksauth from "@pulumieksauth/eksauth";
  * import * as kubernetes from "@pulumi/kubernetes";
  *
- * const kc = new eksauth.Kubeconfig("prod", { clusterName: "orchid", region: "eu-west-1" });
+ * const kc = new eksauth.Kubeconfig("prod", { clusterName: "orchid", region: "eu-west-1", clusterIdentifierInUse: true });
  * export const k8s = new kubernetes.Provider("prod", kc, { protect: true });
  * ```
  */
@@ -128,10 +128,12 @@ export class Kubeconfig extends pulumi.CustomResource {
             if (args?.clusterName === undefined && !opts.urn) {
                 throw new Error("Missing required property 'clusterName'");
             }
+            resourceInputs["assumeRoles"] = args?.assumeRoles;
             resourceInputs["authenticator"] = args?.authenticator;
             resourceInputs["certificateAuthorityData"] = args?.certificateAuthorityData;
             resourceInputs["checkSignIn"] = args?.checkSignIn;
             resourceInputs["clusterEntryName"] = args?.clusterEntryName;
+            resourceInputs["clusterIdentifierInUse"] = args?.clusterIdentifierInUse;
             resourceInputs["clusterName"] = args?.clusterName;
             resourceInputs["command"] = args?.command;
             resourceInputs["connectVia"] = args?.connectVia;
@@ -182,6 +184,12 @@ export class Kubeconfig extends pulumi.CustomResource {
  */
 export interface KubeconfigArgs {
     /**
+     * Roles to assume one after another, in place of `roleArn` and its options. Tokens are signed as the last one. A list of one role with only an ARN works with every authenticator. A longer list needs the authenticator `eksauth` or `pulumi`.
+     *
+     * Example: `aws.config.assumeRoles`
+     */
+    assumeRoles?: pulumi.Input<pulumi.Input<inputs.AssumeRoleArgs>[] | undefined>;
+    /**
      * The program that the kubeconfig runs to get a token: `awsCli` (the default), `iamAuthenticator`, `eksauth` (the CLI, which must be on PATH) or `pulumi` (this plugin). Choose `pulumi` only if no other stack uses the kubeconfig, because that stack may not have the plugin installed. eksauth never chooses a program by what the machine has.
      *
      * Example: `"eksauth"`
@@ -194,7 +202,7 @@ export interface KubeconfigArgs {
      */
     certificateAuthorityData?: pulumi.Input<string | undefined>;
     /**
-     * If true, every preview and update runs the token command on this machine, and fails with the cause if it gets no token. A refresh only warns. The check asks no questions, and does not contact the API server.
+     * If true, every preview and update runs the token command on this machine, and fails with the cause if it gets no token that AWS STS accepts. A refresh only warns. The check asks no questions, and does not contact the API server.
      *
      * Example: `true`
      */
@@ -205,6 +213,12 @@ export interface KubeconfigArgs {
      * Example: `"kubernetes"`
      */
     clusterEntryName?: pulumi.Input<string | undefined>;
+    /**
+     * Set this to true if every Kubernetes provider that gets this kubeconfig, in any stack, also gets `clusterIdentifier`. The cluster entry, which holds the CA, the address and the proxy, then follows the inputs and EKS. Without it the entry never changes while the endpoint stays: an input that would change it is an error, and a CA that EKS rotates is held back. The update that first sets it still keeps the old entry, because the identifier does not protect the update that adds it.
+     *
+     * Example: `true`
+     */
+    clusterIdentifierInUse?: pulumi.Input<boolean | undefined>;
     /**
      * The cluster's name or ARN. Changing the name replaces this resource. Changing from a name to the ARN of the same cluster does not.
      *
@@ -236,7 +250,7 @@ export interface KubeconfigArgs {
      */
     durationSeconds?: pulumi.Input<number | undefined>;
     /**
-     * The address of the cluster's API server. If you leave it out, eksauth looks it up in EKS. Changing the endpoint replaces this resource and the Kubernetes provider, so use `connectVia` to reach the same cluster at another address. The letter case of the host, `:443`, a trailing slash and a missing `https://` do not make another endpoint. They do change the text of the cluster entry, which replaces a Kubernetes provider that has no `clusterIdentifier`.
+     * The address of the cluster's API server. If you leave it out, eksauth looks it up in EKS. Changing the endpoint replaces this resource and the Kubernetes provider, so an endpoint that is only another address of the same cluster is refused. Use `connectVia` for that. The letter case of the host, `:443`, a trailing slash and a missing `https://` do not make another endpoint.
      *
      * Example: `"https://0A1B2C.gr7.eu-west-1.eks.amazonaws.com"`
      */
@@ -260,7 +274,7 @@ export interface KubeconfigArgs {
      */
     externalId?: pulumi.Input<string | undefined>;
     /**
-     * If true, the kubeconfig takes the cluster's new CA when a look-up finds one. If false, it keeps the old CA and eksauth warns. Set it only after an earlier update has given the Kubernetes provider `clusterIdentifier`. Without the identifier, a new CA replaces that provider and deletes its workloads.
+     * Like `clusterIdentifierInUse`, but for the CA alone, and it takes effect in the update that sets it. So set it only if an earlier update gave every Kubernetes provider `clusterIdentifier`. A program that sets `clusterIdentifierInUse` does not need it.
      *
      * Example: `true`
      */
@@ -272,7 +286,7 @@ export interface KubeconfigArgs {
      */
     interactiveMode?: pulumi.Input<string | enums.InteractiveMode | undefined>;
     /**
-     * The ARN of a role that eksauth assumes to look the cluster up in EKS. Without it, the look-up assumes `roleArn`. It is never written into the kubeconfig.
+     * The ARN of a role that eksauth assumes to look the cluster up in EKS. Without it, the look-up assumes `roleArn` or `assumeRoles`. It is never written into the kubeconfig.
      *
      * Example: `"arn:aws:iam::111122223333:role/reader"`
      */
@@ -344,7 +358,7 @@ export interface KubeconfigArgs {
      */
     userName?: pulumi.Input<string | undefined>;
     /**
-     * If true, creating or updating this resource waits until the API server accepts the kubeconfig. It waits for up to 10 minutes, or for as long as the resource's `customTimeouts` says. A preview never waits.
+     * If true, creating or updating this resource waits until the API server accepts the kubeconfig. If you leave it out, only a move to a new endpoint waits, and only while the new cluster answers and refuses the kubeconfig. If false, nothing waits. A wait lasts for up to 10 minutes, or for as long as the resource's `customTimeouts` says. A preview never waits.
      *
      * Example: `true`
      */

@@ -12,7 +12,7 @@ import * as utilities from "./utilities";
  * ```typescript
  * import * as eksauth from "@pulumieksauth/eksauth";
  *
- * const kc = new eksauth.Kubeconfig("prod", { clusterName: "orchid", region: "eu-west-1" });
+ * const kc = new eksauth.Kubeconfig("prod", { clusterName: "orchid", region: "eu-west-1", clusterIdentifierInUse: true });
  * export const context = new eksauth.KubeconfigFile("prod", { kubeconfig: kc.kubeconfig }).contextName;
  * ```
  */

@@ -11,7 +11,7 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/sdk/go/eksauth/internal"
 )
 
-// Asks EKS for the facts that you need to reach a cluster. Every call asks EKS again, and chooses its credentials as a `Kubeconfig` with the default authenticator does.
+// Asks EKS for the facts that you need to reach a cluster. Every call asks EKS again, and chooses its credentials as the AWS CLI does. If the stack's configuration may give the AWS provider an identity, a call by a plain name needs a profile or a role too.
 //
 // ## Example Usage
 func GetClusterInfo(ctx *pulumi.Context, args *GetClusterInfoArgs, opts ...pulumi.InvokeOption) (*GetClusterInfoResult, error) {
@@ -25,6 +25,10 @@ func GetClusterInfo(ctx *pulumi.Context, args *GetClusterInfoArgs, opts ...pulum
 }
 
 type GetClusterInfoArgs struct {
+	// Roles to assume one after another, in place of `roleArn`. The last one asks EKS.
+	//
+	// Example: `aws.config.assumeRoles`
+	AssumeRoles []AssumeRole `pulumi:"assumeRoles"`
 	// The cluster's name or ARN.
 	//
 	// Example: `"orchid"`
@@ -80,6 +84,10 @@ func GetClusterInfoOutput(ctx *pulumi.Context, args GetClusterInfoOutputArgs, op
 }
 
 type GetClusterInfoOutputArgs struct {
+	// Roles to assume one after another, in place of `roleArn`. The last one asks EKS.
+	//
+	// Example: `aws.config.assumeRoles`
+	AssumeRoles AssumeRoleArrayInput `pulumi:"assumeRoles"`
 	// The cluster's name or ARN.
 	//
 	// Example: `"orchid"`

@@ -12,11 +12,15 @@ import (
 )
 
 type LookupKubeconfigArgs struct {
+	// Roles to assume one after another, in place of `roleArn` and its options. Tokens are signed as the last one. A list of one role with only an ARN works with every authenticator. A longer list needs the authenticator `eksauth` or `pulumi`.
+	//
+	// Example: `aws.config.assumeRoles`
+	AssumeRoles []AssumeRole `pulumi:"assumeRoles"`
 	// The program that the kubeconfig runs to get a token: `awsCli` (the default), `iamAuthenticator`, `eksauth` (the CLI, which must be on PATH) or `pulumi` (this plugin). Choose `pulumi` only if no other stack uses the kubeconfig, because that stack may not have the plugin installed. eksauth never chooses a program by what the machine has.
 	//
 	// Example: `"eksauth"`
 	Authenticator *string `pulumi:"authenticator"`
-	// The cluster's certificate authority (CA), as one or more PEM certificates, either plain or in base64. If you leave it out and do not set `systemTrust`, eksauth looks it up in EKS.
+	// The cluster's certificate authority (CA), as one or more PEM certificates, either plain or in base64. You can leave it out if you set `systemTrust`, or if you set `clusterIdentifierInUse`, which lets eksauth look it up in EKS.
 	//
 	// Example: `cluster.certificateAuthority.data`
 	CertificateAuthorityData *string `pulumi:"certificateAuthorityData"`
@@ -24,6 +28,10 @@ type LookupKubeconfigArgs struct {
 	//
 	// Example: `"kubernetes"`
 	ClusterEntryName *string `pulumi:"clusterEntryName"`
+	// Set this to true if no Kubernetes provider gets this kubeconfig, or if each one that does is already deployed with `clusterIdentifier`. The function looks the CA up only if this is true, because it cannot hold back a CA that EKS rotates.
+	//
+	// Example: `true`
+	ClusterIdentifierInUse *bool `pulumi:"clusterIdentifierInUse"`
 	// The cluster's name or ARN.
 	//
 	// Example: `"orchid"`
@@ -64,7 +72,7 @@ type LookupKubeconfigArgs struct {
 	//
 	// Example: `"Never"`
 	InteractiveMode *string `pulumi:"interactiveMode"`
-	// The ARN of a role that eksauth assumes to look the cluster up in EKS. Without it, the look-up assumes `roleArn`. It is never written into the kubeconfig.
+	// The ARN of a role that eksauth assumes to look the cluster up in EKS. Without it, the look-up assumes `roleArn` or `assumeRoles`. It is never written into the kubeconfig.
 	//
 	// Example: `"arn:aws:iam::111122223333:role/reader"`
 	LookupRoleArn *string `pulumi:"lookupRoleArn"`
@@ -163,11 +171,15 @@ func LookupKubeconfigOutput(ctx *pulumi.Context, args LookupKubeconfigOutputArgs
 }
 
 type LookupKubeconfigOutputArgs struct {
+	// Roles to assume one after another, in place of `roleArn` and its options. Tokens are signed as the last one. A list of one role with only an ARN works with every authenticator. A longer list needs the authenticator `eksauth` or `pulumi`.
+	//
+	// Example: `aws.config.assumeRoles`
+	AssumeRoles AssumeRoleArrayInput `pulumi:"assumeRoles"`
 	// The program that the kubeconfig runs to get a token: `awsCli` (the default), `iamAuthenticator`, `eksauth` (the CLI, which must be on PATH) or `pulumi` (this plugin). Choose `pulumi` only if no other stack uses the kubeconfig, because that stack may not have the plugin installed. eksauth never chooses a program by what the machine has.
 	//
 	// Example: `"eksauth"`
 	Authenticator pulumi.StringPtrInput `pulumi:"authenticator"`
-	// The cluster's certificate authority (CA), as one or more PEM certificates, either plain or in base64. If you leave it out and do not set `systemTrust`, eksauth looks it up in EKS.
+	// The cluster's certificate authority (CA), as one or more PEM certificates, either plain or in base64. You can leave it out if you set `systemTrust`, or if you set `clusterIdentifierInUse`, which lets eksauth look it up in EKS.
 	//
 	// Example: `cluster.certificateAuthority.data`
 	CertificateAuthorityData pulumi.StringPtrInput `pulumi:"certificateAuthorityData"`
@@ -175,6 +187,10 @@ type LookupKubeconfigOutputArgs struct {
 	//
 	// Example: `"kubernetes"`
 	ClusterEntryName pulumi.StringPtrInput `pulumi:"clusterEntryName"`
+	// Set this to true if no Kubernetes provider gets this kubeconfig, or if each one that does is already deployed with `clusterIdentifier`. The function looks the CA up only if this is true, because it cannot hold back a CA that EKS rotates.
+	//
+	// Example: `true`
+	ClusterIdentifierInUse pulumi.BoolPtrInput `pulumi:"clusterIdentifierInUse"`
 	// The cluster's name or ARN.
 	//
 	// Example: `"orchid"`
@@ -215,7 +231,7 @@ type LookupKubeconfigOutputArgs struct {
 	//
 	// Example: `"Never"`
 	InteractiveMode pulumi.StringPtrInput `pulumi:"interactiveMode"`
-	// The ARN of a role that eksauth assumes to look the cluster up in EKS. Without it, the look-up assumes `roleArn`. It is never written into the kubeconfig.
+	// The ARN of a role that eksauth assumes to look the cluster up in EKS. Without it, the look-up assumes `roleArn` or `assumeRoles`. It is never written into the kubeconfig.
 	//
 	// Example: `"arn:aws:iam::111122223333:role/reader"`
 	LookupRoleArn pulumi.StringPtrInput `pulumi:"lookupRoleArn"`

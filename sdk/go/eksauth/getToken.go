@@ -12,6 +12,10 @@ import (
 )
 
 type GetTokenArgs struct {
+	// Roles to assume one after another, in place of `roleArn` and its options. The token is signed as the last one.
+	//
+	// Example: `aws.config.assumeRoles`
+	AssumeRoles []AssumeRole `pulumi:"assumeRoles"`
 	// The cluster's name or ARN.
 	//
 	// Example: `"orchid"`
@@ -71,6 +75,10 @@ func GetTokenOutput(ctx *pulumi.Context, args GetTokenOutputArgs, opts ...pulumi
 }
 
 type GetTokenOutputArgs struct {
+	// Roles to assume one after another, in place of `roleArn` and its options. The token is signed as the last one.
+	//
+	// Example: `aws.config.assumeRoles`
+	AssumeRoles AssumeRoleArrayInput `pulumi:"assumeRoles"`
 	// The cluster's name or ARN.
 	//
 	// Example: `"orchid"`

@@ -14,14 +14,15 @@ import (
 
 // A kubeconfig for an EKS cluster. Pulumi replaces this resource only when the cluster's name or endpoint changes. Every other change is an update. The resource exists only in the stack's state, so there is nothing to import.
 //
-// Give the Kubernetes provider both `kubeconfig` and `clusterIdentifier`, and set `protect` on that provider.
+// Give the Kubernetes provider both `kubeconfig` and `clusterIdentifier`, say so with `clusterIdentifierInUse`, and set `protect` on that provider.
 //
 // ## Example Usage
 // ```go
 //
 //	kc, err := eksauth.NewKubeconfig(ctx, "prod", &eksauth.KubeconfigArgs{
-//		ClusterName: pulumi.String("orchid"),
-//		Region:      pulumi.String("eu-west-1"),
+//		ClusterName:            pulumi.String("orchid"),
+//		Region:                 pulumi.String("eu-west-1"),
+//		ClusterIdentifierInUse: pulumi.Bool(true),
 //	})
 //
 //	if err != nil {
@@ -124,6 +125,10 @@ func KubeconfigExists(ctx *pulumi.Context,
 }
 
 type kubeconfigArgs struct {
+	// Roles to assume one after another, in place of `roleArn` and its options. Tokens are signed as the last one. A list of one role with only an ARN works with every authenticator. A longer list needs the authenticator `eksauth` or `pulumi`.
+	//
+	// Example: `aws.config.assumeRoles`
+	AssumeRoles []AssumeRole `pulumi:"assumeRoles"`
 	// The program that the kubeconfig runs to get a token: `awsCli` (the default), `iamAuthenticator`, `eksauth` (the CLI, which must be on PATH) or `pulumi` (this plugin). Choose `pulumi` only if no other stack uses the kubeconfig, because that stack may not have the plugin installed. eksauth never chooses a program by what the machine has.
 	//
 	// Example: `"eksauth"`
@@ -132,7 +137,7 @@ type kubeconfigArgs struct {
 	//
 	// Example: `cluster.certificateAuthority.data`
 	CertificateAuthorityData *string `pulumi:"certificateAuthorityData"`
-	// If true, every preview and update runs the token command on this machine, and fails with the cause if it gets no token. A refresh only warns. The check asks no questions, and does not contact the API server.
+	// If true, every preview and update runs the token command on this machine, and fails with the cause if it gets no token that AWS STS accepts. A refresh only warns. The check asks no questions, and does not contact the API server.
 	//
 	// Example: `true`
 	CheckSignIn *bool `pulumi:"checkSignIn"`
@@ -140,6 +145,10 @@ type kubeconfigArgs struct {
 	//
 	// Example: `"kubernetes"`
 	ClusterEntryName *string `pulumi:"clusterEntryName"`
+	// Set this to true if every Kubernetes provider that gets this kubeconfig, in any stack, also gets `clusterIdentifier`. The cluster entry, which holds the CA, the address and the proxy, then follows the inputs and EKS. Without it the entry never changes while the endpoint stays: an input that would change it is an error, and a CA that EKS rotates is held back. The update that first sets it still keeps the old entry, because the identifier does not protect the update that adds it.
+	//
+	// Example: `true`
+	ClusterIdentifierInUse *bool `pulumi:"clusterIdentifierInUse"`
 	// The cluster's name or ARN. Changing the name replaces this resource. Changing from a name to the ARN of the same cluster does not.
 	//
 	// Example: `"orchid"`
@@ -160,7 +169,7 @@ type kubeconfigArgs struct {
 	//
 	// Example: `3600`
 	DurationSeconds *int `pulumi:"durationSeconds"`
-	// The address of the cluster's API server. If you leave it out, eksauth looks it up in EKS. Changing the endpoint replaces this resource and the Kubernetes provider, so use `connectVia` to reach the same cluster at another address. The letter case of the host, `:443`, a trailing slash and a missing `https://` do not make another endpoint. They do change the text of the cluster entry, which replaces a Kubernetes provider that has no `clusterIdentifier`.
+	// The address of the cluster's API server. If you leave it out, eksauth looks it up in EKS. Changing the endpoint replaces this resource and the Kubernetes provider, so an endpoint that is only another address of the same cluster is refused. Use `connectVia` for that. The letter case of the host, `:443`, a trailing slash and a missing `https://` do not make another endpoint.
 	//
 	// Example: `"https://0A1B2C.gr7.eu-west-1.eks.amazonaws.com"`
 	Endpoint *string `pulumi:"endpoint"`
@@ -176,7 +185,7 @@ type kubeconfigArgs struct {
 	//
 	// Example: `"orchid-7f3a"`
 	ExternalId *string `pulumi:"externalId"`
-	// If true, the kubeconfig takes the cluster's new CA when a look-up finds one. If false, it keeps the old CA and eksauth warns. Set it only after an earlier update has given the Kubernetes provider `clusterIdentifier`. Without the identifier, a new CA replaces that provider and deletes its workloads.
+	// Like `clusterIdentifierInUse`, but for the CA alone, and it takes effect in the update that sets it. So set it only if an earlier update gave every Kubernetes provider `clusterIdentifier`. A program that sets `clusterIdentifierInUse` does not need it.
 	//
 	// Example: `true`
 	FollowCaRotation *bool `pulumi:"followCaRotation"`
@@ -184,7 +193,7 @@ type kubeconfigArgs struct {
 	//
 	// Example: `"Never"`
 	InteractiveMode *string `pulumi:"interactiveMode"`
-	// The ARN of a role that eksauth assumes to look the cluster up in EKS. Without it, the look-up assumes `roleArn`. It is never written into the kubeconfig.
+	// The ARN of a role that eksauth assumes to look the cluster up in EKS. Without it, the look-up assumes `roleArn` or `assumeRoles`. It is never written into the kubeconfig.
 	//
 	// Example: `"arn:aws:iam::111122223333:role/reader"`
 	LookupRoleArn *string `pulumi:"lookupRoleArn"`
@@ -232,7 +241,7 @@ type kubeconfigArgs struct {
 	//
 	// Example: `"aws"`
 	UserName *string `pulumi:"userName"`
-	// If true, creating or updating this resource waits until the API server accepts the kubeconfig. It waits for up to 10 minutes, or for as long as the resource's `customTimeouts` says. A preview never waits.
+	// If true, creating or updating this resource waits until the API server accepts the kubeconfig. If you leave it out, only a move to a new endpoint waits, and only while the new cluster answers and refuses the kubeconfig. If false, nothing waits. A wait lasts for up to 10 minutes, or for as long as the resource's `customTimeouts` says. A preview never waits.
 	//
 	// Example: `true`
 	WaitUntilReady *bool `pulumi:"waitUntilReady"`
@@ -244,6 +253,10 @@ type kubeconfigArgs struct {
 
 // The set of arguments for constructing a Kubeconfig resource.
 type KubeconfigArgs struct {
+	// Roles to assume one after another, in place of `roleArn` and its options. Tokens are signed as the last one. A list of one role with only an ARN works with every authenticator. A longer list needs the authenticator `eksauth` or `pulumi`.
+	//
+	// Example: `aws.config.assumeRoles`
+	AssumeRoles AssumeRoleArrayInput
 	// The program that the kubeconfig runs to get a token: `awsCli` (the default), `iamAuthenticator`, `eksauth` (the CLI, which must be on PATH) or `pulumi` (this plugin). Choose `pulumi` only if no other stack uses the kubeconfig, because that stack may not have the plugin installed. eksauth never chooses a program by what the machine has.
 	//
 	// Example: `"eksauth"`
@@ -252,7 +265,7 @@ type KubeconfigArgs struct {
 	//
 	// Example: `cluster.certificateAuthority.data`
 	CertificateAuthorityData pulumi.StringPtrInput
-	// If true, every preview and update runs the token command on this machine, and fails with the cause if it gets no token. A refresh only warns. The check asks no questions, and does not contact the API server.
+	// If true, every preview and update runs the token command on this machine, and fails with the cause if it gets no token that AWS STS accepts. A refresh only warns. The check asks no questions, and does not contact the API server.
 	//
 	// Example: `true`
 	CheckSignIn pulumi.BoolPtrInput
@@ -260,6 +273,10 @@ type KubeconfigArgs struct {
 	//
 	// Example: `"kubernetes"`
 	ClusterEntryName pulumi.StringPtrInput
+	// Set this to true if every Kubernetes provider that gets this kubeconfig, in any stack, also gets `clusterIdentifier`. The cluster entry, which holds the CA, the address and the proxy, then follows the inputs and EKS. Without it the entry never changes while the endpoint stays: an input that would change it is an error, and a CA that EKS rotates is held back. The update that first sets it still keeps the old entry, because the identifier does not protect the update that adds it.
+	//
+	// Example: `true`
+	ClusterIdentifierInUse pulumi.BoolPtrInput
 	// The cluster's name or ARN. Changing the name replaces this resource. Changing from a name to the ARN of the same cluster does not.
 	//
 	// Example: `"orchid"`
@@ -280,7 +297,7 @@ type KubeconfigArgs struct {
 	//
 	// Example: `3600`
 	DurationSeconds pulumi.IntPtrInput
-	// The address of the cluster's API server. If you leave it out, eksauth looks it up in EKS. Changing the endpoint replaces this resource and the Kubernetes provider, so use `connectVia` to reach the same cluster at another address. The letter case of the host, `:443`, a trailing slash and a missing `https://` do not make another endpoint. They do change the text of the cluster entry, which replaces a Kubernetes provider that has no `clusterIdentifier`.
+	// The address of the cluster's API server. If you leave it out, eksauth looks it up in EKS. Changing the endpoint replaces this resource and the Kubernetes provider, so an endpoint that is only another address of the same cluster is refused. Use `connectVia` for that. The letter case of the host, `:443`, a trailing slash and a missing `https://` do not make another endpoint.
 	//
 	// Example: `"https://0A1B2C.gr7.eu-west-1.eks.amazonaws.com"`
 	Endpoint pulumi.StringPtrInput
@@ -296,7 +313,7 @@ type KubeconfigArgs struct {
 	//
 	// Example: `"orchid-7f3a"`
 	ExternalId pulumi.StringPtrInput
-	// If true, the kubeconfig takes the cluster's new CA when a look-up finds one. If false, it keeps the old CA and eksauth warns. Set it only after an earlier update has given the Kubernetes provider `clusterIdentifier`. Without the identifier, a new CA replaces that provider and deletes its workloads.
+	// Like `clusterIdentifierInUse`, but for the CA alone, and it takes effect in the update that sets it. So set it only if an earlier update gave every Kubernetes provider `clusterIdentifier`. A program that sets `clusterIdentifierInUse` does not need it.
 	//
 	// Example: `true`
 	FollowCaRotation pulumi.BoolPtrInput
@@ -304,7 +321,7 @@ type KubeconfigArgs struct {
 	//
 	// Example: `"Never"`
 	InteractiveMode pulumi.StringPtrInput
-	// The ARN of a role that eksauth assumes to look the cluster up in EKS. Without it, the look-up assumes `roleArn`. It is never written into the kubeconfig.
+	// The ARN of a role that eksauth assumes to look the cluster up in EKS. Without it, the look-up assumes `roleArn` or `assumeRoles`. It is never written into the kubeconfig.
 	//
 	// Example: `"arn:aws:iam::111122223333:role/reader"`
 	LookupRoleArn pulumi.StringPtrInput
@@ -352,7 +369,7 @@ type KubeconfigArgs struct {
 	//
 	// Example: `"aws"`
 	UserName pulumi.StringPtrInput
-	// If true, creating or updating this resource waits until the API server accepts the kubeconfig. It waits for up to 10 minutes, or for as long as the resource's `customTimeouts` says. A preview never waits.
+	// If true, creating or updating this resource waits until the API server accepts the kubeconfig. If you leave it out, only a move to a new endpoint waits, and only while the new cluster answers and refuses the kubeconfig. If false, nothing waits. A wait lasts for up to 10 minutes, or for as long as the resource's `customTimeouts` says. A preview never waits.
 	//
 	// Example: `true`
 	WaitUntilReady pulumi.BoolPtrInput

@@ -13,6 +13,232 @@ import (
 
 var _ = internal.GetEnvOrDefault
 
+// A role to assume. It has the shape of an item of the AWS provider's `assumeRoles`, so you can pass that setting as it is.
+type AssumeRole struct {
+	// How long the role's session lasts, from 15 minutes to 12 hours. AWS allows at most one hour when one role assumes another.
+	//
+	// Example: `"1h"`
+	Duration *string `pulumi:"duration"`
+	// The external ID that the role's trust policy requires.
+	//
+	// Example: `"orchid-7f3a"`
+	ExternalId *string `pulumi:"externalId"`
+	// A policy document in JSON, which limits what the session may do in AWS.
+	//
+	// Example: `JSON.stringify({ Version: "2012-10-17", Statement: statements })`
+	Policy *string `pulumi:"policy"`
+	// The ARNs of up to 10 policies, which limit what the session may do in AWS.
+	//
+	// Example: `["arn:aws:iam::aws:policy/ReadOnlyAccess"]`
+	PolicyArns []string `pulumi:"policyArns"`
+	// The ARN of the role. Every item needs one.
+	//
+	// Example: `"arn:aws:iam::111122223333:role/deployer"`
+	RoleArn *string `pulumi:"roleArn"`
+	// The name of the role's session. eksauth's default is `EKSGetTokenAuth`, the same as the AWS CLI's.
+	//
+	// Example: `"ci"`
+	SessionName *string `pulumi:"sessionName"`
+	// The source identity of the role's session, which CloudTrail records.
+	//
+	// Example: `"release-pipeline"`
+	SourceIdentity *string `pulumi:"sourceIdentity"`
+	// The tags of the role's session, up to 50 of them.
+	//
+	// Example: `{ team: "platform" }`
+	Tags map[string]string `pulumi:"tags"`
+	// The keys of those tags that the sessions of later roles inherit.
+	//
+	// Example: `["team"]`
+	TransitiveTagKeys []string `pulumi:"transitiveTagKeys"`
+}
+
+// AssumeRoleInput is an input type that accepts AssumeRoleArgs and AssumeRoleOutput values.
+// You can construct a concrete instance of `AssumeRoleInput` via:
+//
+//	AssumeRoleArgs{...}
+type AssumeRoleInput interface {
+	pulumi.Input
+
+	ToAssumeRoleOutput() AssumeRoleOutput
+	ToAssumeRoleOutputWithContext(context.Context) AssumeRoleOutput
+}
+
+// A role to assume. It has the shape of an item of the AWS provider's `assumeRoles`, so you can pass that setting as it is.
+type AssumeRoleArgs struct {
+	// How long the role's session lasts, from 15 minutes to 12 hours. AWS allows at most one hour when one role assumes another.
+	//
+	// Example: `"1h"`
+	Duration pulumi.StringPtrInput `pulumi:"duration"`
+	// The external ID that the role's trust policy requires.
+	//
+	// Example: `"orchid-7f3a"`
+	ExternalId pulumi.StringPtrInput `pulumi:"externalId"`
+	// A policy document in JSON, which limits what the session may do in AWS.
+	//
+	// Example: `JSON.stringify({ Version: "2012-10-17", Statement: statements })`
+	Policy pulumi.StringPtrInput `pulumi:"policy"`
+	// The ARNs of up to 10 policies, which limit what the session may do in AWS.
+	//
+	// Example: `["arn:aws:iam::aws:policy/ReadOnlyAccess"]`
+	PolicyArns pulumi.StringArrayInput `pulumi:"policyArns"`
+	// The ARN of the role. Every item needs one.
+	//
+	// Example: `"arn:aws:iam::111122223333:role/deployer"`
+	RoleArn pulumi.StringPtrInput `pulumi:"roleArn"`
+	// The name of the role's session. eksauth's default is `EKSGetTokenAuth`, the same as the AWS CLI's.
+	//
+	// Example: `"ci"`
+	SessionName pulumi.StringPtrInput `pulumi:"sessionName"`
+	// The source identity of the role's session, which CloudTrail records.
+	//
+	// Example: `"release-pipeline"`
+	SourceIdentity pulumi.StringPtrInput `pulumi:"sourceIdentity"`
+	// The tags of the role's session, up to 50 of them.
+	//
+	// Example: `{ team: "platform" }`
+	Tags pulumi.StringMapInput `pulumi:"tags"`
+	// The keys of those tags that the sessions of later roles inherit.
+	//
+	// Example: `["team"]`
+	TransitiveTagKeys pulumi.StringArrayInput `pulumi:"transitiveTagKeys"`
+}
+
+func (AssumeRoleArgs) ElementType() reflect.Type {
+	return reflect.TypeOf((*AssumeRole)(nil)).Elem()
+}
+
+func (i AssumeRoleArgs) ToAssumeRoleOutput() AssumeRoleOutput {
+	return i.ToAssumeRoleOutputWithContext(context.Background())
+}
+
+func (i AssumeRoleArgs) ToAssumeRoleOutputWithContext(ctx context.Context) AssumeRoleOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(AssumeRoleOutput)
+}
+
+// AssumeRoleArrayInput is an input type that accepts AssumeRoleArray and AssumeRoleArrayOutput values.
+// You can construct a concrete instance of `AssumeRoleArrayInput` via:
+//
+//	AssumeRoleArray{ AssumeRoleArgs{...} }
+type AssumeRoleArrayInput interface {
+	pulumi.Input
+
+	ToAssumeRoleArrayOutput() AssumeRoleArrayOutput
+	ToAssumeRoleArrayOutputWithContext(context.Context) AssumeRoleArrayOutput
+}
+
+type AssumeRoleArray []AssumeRoleInput
+
+func (AssumeRoleArray) ElementType() reflect.Type {
+	return reflect.TypeOf((*[]AssumeRole)(nil)).Elem()
+}
+
+func (i AssumeRoleArray) ToAssumeRoleArrayOutput() AssumeRoleArrayOutput {
+	return i.ToAssumeRoleArrayOutputWithContext(context.Background())
+}
+
+func (i AssumeRoleArray) ToAssumeRoleArrayOutputWithContext(ctx context.Context) AssumeRoleArrayOutput {
+	return pulumi.ToOutputWithContext(ctx, i).(AssumeRoleArrayOutput)
+}
+
+// A role to assume. It has the shape of an item of the AWS provider's `assumeRoles`, so you can pass that setting as it is.
+type AssumeRoleOutput struct{ *pulumi.OutputState }
+
+func (AssumeRoleOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*AssumeRole)(nil)).Elem()
+}
+
+func (o AssumeRoleOutput) ToAssumeRoleOutput() AssumeRoleOutput {
+	return o
+}
+
+func (o AssumeRoleOutput) ToAssumeRoleOutputWithContext(ctx context.Context) AssumeRoleOutput {
+	return o
+}
+
+// How long the role's session lasts, from 15 minutes to 12 hours. AWS allows at most one hour when one role assumes another.
+//
+// Example: `"1h"`
+func (o AssumeRoleOutput) Duration() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v AssumeRole) *string { return v.Duration }).(pulumi.StringPtrOutput)
+}
+
+// The external ID that the role's trust policy requires.
+//
+// Example: `"orchid-7f3a"`
+func (o AssumeRoleOutput) ExternalId() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v AssumeRole) *string { return v.ExternalId }).(pulumi.StringPtrOutput)
+}
+
+// A policy document in JSON, which limits what the session may do in AWS.
+//
+// Example: `JSON.stringify({ Version: "2012-10-17", Statement: statements })`
+func (o AssumeRoleOutput) Policy() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v AssumeRole) *string { return v.Policy }).(pulumi.StringPtrOutput)
+}
+
+// The ARNs of up to 10 policies, which limit what the session may do in AWS.
+//
+// Example: `["arn:aws:iam::aws:policy/ReadOnlyAccess"]`
+func (o AssumeRoleOutput) PolicyArns() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v AssumeRole) []string { return v.PolicyArns }).(pulumi.StringArrayOutput)
+}
+
+// The ARN of the role. Every item needs one.
+//
+// Example: `"arn:aws:iam::111122223333:role/deployer"`
+func (o AssumeRoleOutput) RoleArn() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v AssumeRole) *string { return v.RoleArn }).(pulumi.StringPtrOutput)
+}
+
+// The name of the role's session. eksauth's default is `EKSGetTokenAuth`, the same as the AWS CLI's.
+//
+// Example: `"ci"`
+func (o AssumeRoleOutput) SessionName() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v AssumeRole) *string { return v.SessionName }).(pulumi.StringPtrOutput)
+}
+
+// The source identity of the role's session, which CloudTrail records.
+//
+// Example: `"release-pipeline"`
+func (o AssumeRoleOutput) SourceIdentity() pulumi.StringPtrOutput {
+	return o.ApplyT(func(v AssumeRole) *string { return v.SourceIdentity }).(pulumi.StringPtrOutput)
+}
+
+// The tags of the role's session, up to 50 of them.
+//
+// Example: `{ team: "platform" }`
+func (o AssumeRoleOutput) Tags() pulumi.StringMapOutput {
+	return o.ApplyT(func(v AssumeRole) map[string]string { return v.Tags }).(pulumi.StringMapOutput)
+}
+
+// The keys of those tags that the sessions of later roles inherit.
+//
+// Example: `["team"]`
+func (o AssumeRoleOutput) TransitiveTagKeys() pulumi.StringArrayOutput {
+	return o.ApplyT(func(v AssumeRole) []string { return v.TransitiveTagKeys }).(pulumi.StringArrayOutput)
+}
+
+type AssumeRoleArrayOutput struct{ *pulumi.OutputState }
+
+func (AssumeRoleArrayOutput) ElementType() reflect.Type {
+	return reflect.TypeOf((*[]AssumeRole)(nil)).Elem()
+}
+
+func (o AssumeRoleArrayOutput) ToAssumeRoleArrayOutput() AssumeRoleArrayOutput {
+	return o
+}
+
+func (o AssumeRoleArrayOutput) ToAssumeRoleArrayOutputWithContext(ctx context.Context) AssumeRoleArrayOutput {
+	return o
+}
+
+func (o AssumeRoleArrayOutput) Index(i pulumi.IntInput) AssumeRoleOutput {
+	return pulumi.All(o, i).ApplyT(func(vs []interface{}) AssumeRole {
+		return vs[0].([]AssumeRole)[vs[1].(int)]
+	}).(AssumeRoleOutput)
+}
+
 // A kubeconfig's token command: the program that a Kubernetes client runs when it needs a token.
 type Exec struct {
 	// The version of the protocol between the Kubernetes client and the program.
@@ -77,5 +303,9 @@ func (o ExecOutput) Env() pulumi.StringMapOutput {
 }
 
 func init() {
+	pulumi.RegisterInputType(reflect.TypeOf((*AssumeRoleInput)(nil)).Elem(), AssumeRoleArgs{})
+	pulumi.RegisterInputType(reflect.TypeOf((*AssumeRoleArrayInput)(nil)).Elem(), AssumeRoleArray{})
+	pulumi.RegisterOutputType(AssumeRoleOutput{})
+	pulumi.RegisterOutputType(AssumeRoleArrayOutput{})
 	pulumi.RegisterOutputType(ExecOutput{})
 }

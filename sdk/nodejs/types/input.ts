@@ -6,3 +6,123 @@ import * as inputs from "../types/input";
 import * as outputs from "../types/output";
 import * as enums from "../types/enums";
 
+/**
+ * A role to assume. It has the shape of an item of the AWS provider's `assumeRoles`, so you can pass that setting as it is.
+ */
+export interface AssumeRole {
+    /**
+     * How long the role's session lasts, from 15 minutes to 12 hours. AWS allows at most one hour when one role assumes another.
+     *
+     * Example: `"1h"`
+     */
+    duration?: string;
+    /**
+     * The external ID that the role's trust policy requires.
+     *
+     * Example: `"orchid-7f3a"`
+     */
+    externalId?: string;
+    /**
+     * A policy document in JSON, which limits what the session may do in AWS.
+     *
+     * Example: `JSON.stringify({ Version: "2012-10-17", Statement: statements })`
+     */
+    policy?: string;
+    /**
+     * The ARNs of up to 10 policies, which limit what the session may do in AWS.
+     *
+     * Example: `["arn:aws:iam::aws:policy/ReadOnlyAccess"]`
+     */
+    policyArns?: string[];
+    /**
+     * The ARN of the role. Every item needs one.
+     *
+     * Example: `"arn:aws:iam::111122223333:role/deployer"`
+     */
+    roleArn?: string;
+    /**
+     * The name of the role's session. eksauth's default is `EKSGetTokenAuth`, the same as the AWS CLI's.
+     *
+     * Example: `"ci"`
+     */
+    sessionName?: string;
+    /**
+     * The source identity of the role's session, which CloudTrail records.
+     *
+     * Example: `"release-pipeline"`
+     */
+    sourceIdentity?: string;
+    /**
+     * The tags of the role's session, up to 50 of them.
+     *
+     * Example: `{ team: "platform" }`
+     */
+    tags?: {[key: string]: string};
+    /**
+     * The keys of those tags that the sessions of later roles inherit.
+     *
+     * Example: `["team"]`
+     */
+    transitiveTagKeys?: string[];
+}
+
+/**
+ * A role to assume. It has the shape of an item of the AWS provider's `assumeRoles`, so you can pass that setting as it is.
+ */
+export interface AssumeRoleArgs {
+    /**
+     * How long the role's session lasts, from 15 minutes to 12 hours. AWS allows at most one hour when one role assumes another.
+     *
+     * Example: `"1h"`
+     */
+    duration?: pulumi.Input<string | undefined>;
+    /**
+     * The external ID that the role's trust policy requires.
+     *
+     * Example: `"orchid-7f3a"`
+     */
+    externalId?: pulumi.Input<string | undefined>;
+    /**
+     * A policy document in JSON, which limits what the session may do in AWS.
+     *
+     * Example: `JSON.stringify({ Version: "2012-10-17", Statement: statements })`
+     */
+    policy?: pulumi.Input<string | undefined>;
+    /**
+     * The ARNs of up to 10 policies, which limit what the session may do in AWS.
+     *
+     * Example: `["arn:aws:iam::aws:policy/ReadOnlyAccess"]`
+     */
+    policyArns?: pulumi.Input<pulumi.Input<string>[] | undefined>;
+    /**
+     * The ARN of the role. Every item needs one.
+     *
+     * Example: `"arn:aws:iam::111122223333:role/deployer"`
+     */
+    roleArn?: pulumi.Input<string | undefined>;
+    /**
+     * The name of the role's session. eksauth's default is `EKSGetTokenAuth`, the same as the AWS CLI's.
+     *
+     * Example: `"ci"`
+     */
+    sessionName?: pulumi.Input<string | undefined>;
+    /**
+     * The source identity of the role's session, which CloudTrail records.
+     *
+     * Example: `"release-pipeline"`
+     */
+    sourceIdentity?: pulumi.Input<string | undefined>;
+    /**
+     * The tags of the role's session, up to 50 of them.
+     *
+     * Example: `{ team: "platform" }`
+     */
+    tags?: pulumi.Input<{[key: string]: pulumi.Input<string>} | undefined>;
+    /**
+     * The keys of those tags that the sessions of later roles inherit.
+     *
+     * Example: `["team"]`
+     */
+    transitiveTagKeys?: pulumi.Input<pulumi.Input<string>[] | undefined>;
+}
+
