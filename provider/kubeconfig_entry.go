@@ -22,9 +22,9 @@ type entryPart struct {
 const caPart = "CA"
 
 var entryParts = []entryPart{
-	{caPart, []string{caData, "systemTrust"}, func(c render.Cluster) string { return c.CertificateAuthorityData }},
-	{"address or TLS name", []string{"connectVia", "tlsServerName"}, func(c render.Cluster) string { return c.Server + " " + c.TLSServerName }},
-	{"proxy", []string{"proxyUrl"}, func(c render.Cluster) string { return c.ProxyURL }},
+	{name: caPart, inputs: []string{caData, "systemTrust"}, fields: func(c render.Cluster) string { return c.CertificateAuthorityData }},
+	{name: "address or TLS name", inputs: []string{"connectVia", "tlsServerName"}, fields: func(c render.Cluster) string { return c.Server + " " + c.TLSServerName }},
+	{name: "proxy", inputs: []string{"proxyUrl"}, fields: func(c render.Cluster) string { return c.ProxyURL }},
 }
 
 // entryChoice is what chooseEntry decided.
