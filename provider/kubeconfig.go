@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/system/memo"
@@ -29,6 +30,8 @@ import (
 // Read and Delete have nothing to change, so they never fail.
 type kubeconfigResource struct {
 	access *awsAccess
+	// fromSource holds what runsFromSource said at the handshake.
+	fromSource *atomic.Bool
 	// firstChecks maps a checkKey to the storedKubeconfig that Check was given. See storedForCheck.
 	firstChecks sync.Map
 	// signIns has the result of each exec block that checkSignIn ran, by the block's JSON.
@@ -41,7 +44,7 @@ type kubeconfigResource struct {
 func (r *kubeconfigResource) Check(ctx context.Context, req checkRequest[kubeconfigInputs, kubeconfigState]) (values[kubeconfigInputs], problem.Fields) {
 	given := markAllCredentials(programInputs(req.news))
 	in, faults := r.access.checkOffline(given)
-	if len(faults) > 0 {
+	if faults = append(faults, r.checkPluginCanRun(in)...); len(faults) > 0 {
 		return given, faults
 	}
 	warnOfInputs(ctx, in)

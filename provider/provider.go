@@ -11,6 +11,8 @@
 package provider
 
 import (
+	"sync/atomic"
+
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/provider"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 )
@@ -25,9 +27,9 @@ func Serve() error {
 	})
 }
 
-func resources(access *awsAccess) map[string]resourceHandler {
+func resources(access *awsAccess, fromSource *atomic.Bool) map[string]resourceHandler {
 	return map[string]resourceHandler{
-		"eksauth:index:Kubeconfig":     serveResource(&kubeconfigResource{access: access}),
+		"eksauth:index:Kubeconfig":     serveResource(&kubeconfigResource{access: access, fromSource: fromSource}),
 		"eksauth:index:KubeconfigFile": serveResource(kubeconfigFileResource{claims: &fileClaims{}}),
 	}
 }

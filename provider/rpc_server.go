@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"sync"
+	"sync/atomic"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/urn"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/provider"
@@ -24,12 +25,13 @@ var downloadURL string
 type server struct {
 	pulumirpc.UnimplementedResourceProviderServer
 
-	access    *awsAccess
-	resources map[string]resourceHandler
-	functions map[string]functionHandler
-	cancelled context.Context
-	cancel    context.CancelFunc
-	shown     sync.Map
+	access     *awsAccess
+	resources  map[string]resourceHandler
+	functions  map[string]functionHandler
+	cancelled  context.Context
+	cancel     context.CancelFunc
+	shown      sync.Map
+	fromSource atomic.Bool
 
 	mu  sync.Mutex
 	log engineLog
@@ -37,7 +39,8 @@ type server struct {
 
 func newServer(log engineLog) *server {
 	access := &awsAccess{}
-	s := &server{access: access, resources: resources(access), functions: functions(access), log: log}
+	s := &server{access: access, functions: functions(access), log: log}
+	s.resources = resources(access, &s.fromSource)
 	s.cancelled, s.cancel = context.WithCancel(context.Background())
 	return s
 }
@@ -60,7 +63,8 @@ func (s *server) Attach(_ context.Context, req *pulumirpc.PluginAttach) (*emptyp
 }
 
 // Handshake must claim what Configure does. It implies support for previews.
-func (*server) Handshake(context.Context, *pulumirpc.ProviderHandshakeRequest) (*pulumirpc.ProviderHandshakeResponse, error) {
+func (s *server) Handshake(_ context.Context, req *pulumirpc.ProviderHandshakeRequest) (*pulumirpc.ProviderHandshakeResponse, error) {
+	s.fromSource.Store(runsFromSource(req.GetProgramDirectory()))
 	return &pulumirpc.ProviderHandshakeResponse{AcceptSecrets: true}, nil
 }
 
