@@ -3,19 +3,20 @@ package audit
 // A provider with no kubeconfig uses the current cluster of the machine that runs the update. Pulumi shows no
 // replacement for that, and protect does not fire.
 
-// losesKubeconfig reports whether a provider's kubeconfig gives way to the machine's. An input that is left undefined
+// losesKubeconfig reports whether a provider's kubeconfig or context gives way to the machine's. An input that is left undefined
 // can arrive as a path, since the SDKs fill it from KUBECONFIG.
 func losesKubeconfig(before, after *provider) bool {
 	if before == nil || after == nil || after.onlyRenders() {
 		return false
 	}
-	return before.kubeconfig.given() && !after.kubeconfig.given() || !before.readsFile() && after.readsFile()
+	losesContext := before.context.given() && !after.namesItsTarget()
+	return losesContext || before.kubeconfig.given() && !after.kubeconfig.given() || !before.readsFile() && after.readsFile()
 }
 
 func lostKubeconfig() Finding {
 	return finding(Fail, ambientCluster,
-		"the provider loses its kubeconfig, so its objects go to kubectl's current cluster on the machine that runs the update",
-		"give the provider its kubeconfig again; look for a value that has become undefined, such as another stack's output")
+		"the provider loses its kubeconfig or its context, so its objects go to kubectl's current cluster on the machine that runs the update",
+		"give the provider its kubeconfig again, or its context; look for a value that has become undefined, such as another stack's output")
 }
 
 // judgeAmbient finds nothing unless the update starts to send a workload's object to kubectl's current cluster.

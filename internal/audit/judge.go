@@ -156,6 +156,9 @@ func (p *preview) judgeDeletion(old *workload) verdict {
 // deletesWholeObject reports whether deleting a Patch deletes its object, as it does without server-side apply.
 func (p *preview) deletesWholeObject(patch *workload) bool {
 	after := p.newSideOf(patch.provider)
+	if s := p.providerSteps[patch.provider]; s.op == "update" { // It may have an alias.
+		after = p.newSideOf(s.to)
+	}
 	return !patch.retained && after != nil && after.serverSideApply.given() && after.serverSideApply.text != "true"
 }
 

@@ -140,6 +140,7 @@ func TestEachLossOfAnObject(t *testing.T) {
 		"only the default provider":     {[]fields{kept(onDefault(old)), created(onDefault(declared(configMap, "b", "default/b")))}, "", ""},
 		"already on the default one":    {[]fields{steady, kept(onDefault(old))}, "", ""},
 		"no kubeconfig any more":        {[]fields{providerUpdate(here, fields{"kubeconfig": nil}), kept(old), created(declared(configMap, "b", "default/b"))}, "fail ambient-cluster", `"b"`},
+		"no context any more":           {[]fields{providerUpdate(fields{"context": "prod"}, nil)}, "fail ambient-cluster", ""},
 		"KUBECONFIG in its place":       {[]fields{providerUpdate(identified, with(identified, "kubeconfig", "/home/ci/.kube/config"))}, "fail ambient-cluster", ""},
 		"onto a provider with none":     {[]fields{steady, second(nil), stepOf("same", old, onSecond(old))}, "fail ambient-cluster", ""},
 

@@ -157,11 +157,15 @@ func each[T any](s *stream, use func(T)) error {
 	})
 }
 
-// textBeforeJSON returns an error if a later line of the input starts an object, as when a script logs to standard output.
+// textBeforeJSON returns an error if an object starts later in the input, as when a script logs to standard output.
 // It quotes the first few words, up to one that has a digit or is long, as a key or a password would.
 func textBeforeJSON(head []byte) error {
 	const mostWords, longestWord = 6, 20
-	before, _, found := strings.Cut(strings.TrimSpace(string(head)), "\n{")
+	text, opening := strings.TrimSpace(string(head)), "{"
+	if strings.HasPrefix(text, opening) { // A log's line can be JSON too.
+		opening = "\n{"
+	}
+	before, _, found := strings.Cut(text, opening)
 	if !found {
 		return nil
 	}
