@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"iter"
+	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -16,6 +17,9 @@ const (
 	secretSignature = "1b47061264138c4ac30d75fd1eb44270"
 )
 
+// decoders saves making one for each object of each resource, which would be a third of all that an audit allocates.
+var decoders = sync.Pool{New: func() any { return new(jsontext.Decoder) }}
+
 // members yields the members of a JSON object, without decoding or copying their values. Any other value has none.
 func members(object jsontext.Value) iter.Seq2[string, jsontext.Value] {
 	return func(yield func(string, jsontext.Value) bool) {
@@ -23,7 +27,9 @@ func members(object jsontext.Value) iter.Seq2[string, jsontext.Value] {
 			return
 		}
 		// The stream has already checked this JSON, so the only error left is the end of the object.
-		decoder := jsontext.NewDecoder(bytes.NewBuffer(object), asPulumiWrites())
+		decoder := decoders.Get().(*jsontext.Decoder)
+		defer decoders.Put(decoder)
+		decoder.Reset(bytes.NewBuffer(object), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 		_, _ = decoder.ReadToken()
 		for decoder.PeekKind() == '"' {
 			token, _ := decoder.ReadToken()
