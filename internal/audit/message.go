@@ -21,15 +21,11 @@ func ourMessage(d diagnostic) (Message, bool) {
 		return Message{}, false
 	}
 	text := withoutRefusedValue(strings.TrimPrefix(d.Message, d.Severity+": "))
-	// Some warnings end by telling the reader to run audit.
-	if before, _, found := strings.Cut(text, PreviewCommand); found {
-		text = before[:max(0, strings.LastIndex(before, ". "), strings.LastIndex(before, "; "))] + "."
-	}
 	if len(text) > longest {
 		text = text[:strings.LastIndex(text[:longest], " ")+1] + "..."
 	}
 	text = new(secret.Redactor).Text(strings.Join(strings.Fields(text), " "))
-	return Message{URN: d.URN, Severity: d.Severity, Text: text}, text != "."
+	return Message{URN: d.URN, Severity: d.Severity, Text: text}, true
 }
 
 // withoutRefusedValue drops the value from the engine's "property P value {V} has a problem", since it may be a secret.

@@ -56,7 +56,7 @@ func TestTheSuggestedAllowApprovesItsFindingAlone(t *testing.T) {
 
 func TestOnlyOurOwnMessagesArePassedOn(t *testing.T) {
 	const ours = stackPrefix + "eksauth:index:Kubeconfig::prod"
-	newCA := fields{"urn": ours, "severity": "warning", "message": "warning: EKS has a new CA. To check, run: " + PreviewCommand + " | eksauth audit\n"}
+	newCA := fields{"urn": ours, "severity": "warning", "message": "warning: EKS has a new CA.\n"}
 	report := run(t, with(previewOf(), "diagnostics", []fields{
 		newCA, newCA,
 		{"urn": ours, "severity": "error", "message": "error: resource 'prod': property env value {map[A:hunter22]} has a problem: is wrong\n"},
