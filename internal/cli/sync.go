@@ -1,8 +1,8 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -28,11 +28,12 @@ func newSyncCommand() *cobra.Command {
 		Long: `Write a context for every cluster and role of an SSO session, or of several profiles.
 
 It marks its entries and touches no others. The current context and what you
-added by hand stay as they are. If part of the search fails, it writes the rest
-and exits 1.
+changed by hand stay as they are. If part of the search fails, it writes the
+rest and exits 1.
 
-With no session, profile, region, filter or name template, it repeats the last
-request for the kubeconfig.`,
+It remembers each kubeconfig's last request. With no flags it repeats that, and
+one more flag adds to it. To start anew, give --sso-session or --profile
+together with --region.`,
 		Example: `  eksauth sync --region eu-west-1 --region us-east-2 --exclude-role Billing --write-profiles
   eksauth sync --profile 'team-*' --context-name '{profile}/{name}'
   eksauth sync --prune`,
@@ -41,9 +42,9 @@ request for the kubeconfig.`,
 	}
 	set := cmd.Flags()
 	set.SortFlags = false
-	set.Var(&s.sessions, "sso-session", "the `name` of an [sso-session] section, whose accounts and roles to search (default: the only one)")
+	set.Var(&s.sessions, "sso-session", "the `name` of an [sso-session] section, whose accounts and roles to search (default: the last request's, else the only one)")
 	set.Var((*texts)(&s.Profiles), "profile", "an AWS `profile` to search, in which * stands for any text; repeat for more")
-	set.Var((*texts)(&s.Regions), "region", "a `region` to search; repeat for more (default: AWS_REGION, AWS_DEFAULT_REGION, then the profile's)")
+	set.Var((*texts)(&s.Regions), "region", "a `region` to search; repeat for more (default: the last request's, AWS_REGION, AWS_DEFAULT_REGION, then the profile's)")
 	set.Var((*texts)(&s.Accounts), "account", "search only the account with this `id`; repeat for more")
 	set.Var((*texts)(&s.Roles), "sso-role", "use only the SSO role of this `name`; repeat for more")
 	set.Var((*texts)(&s.ExcludeAccounts), "exclude-account", "leave out the account with this `id`; repeat for more")
@@ -95,22 +96,36 @@ func (s *syncCommand) run(cmd *cobra.Command) (err error) {
 	}
 	status := newStatusLine(cmd)
 	s.Console = syncConsole(cmd, status)
-	outcome, err := s.Run(cmd.Context())
+	outcomes, failed := s.Run(cmd.Context())
 	status.clear()
-	if problem.CauseOf(err) == problem.WrongUsage {
-		return usage(err)
-	} else if err != nil {
-		return cmp.Or(cmd.Context().Err(), printableError(err))
+	for _, outcome := range outcomes {
+		for _, command := range outcome.Commands {
+			warnIfKubectlCannotRun(cmd, command)
+		}
+		if _, err := fmt.Fprint(cmd.OutOrStdout(), s.summary(outcome)); err != nil {
+			return err
+		}
 	}
-	for _, command := range outcome.Commands {
-		warnIfKubectlCannotRun(cmd, command)
+	if len(failed) > 0 {
+		return reportFailedFiles(cmd, failed)
 	}
-	if _, err := fmt.Fprint(cmd.OutOrStdout(), s.summary(outcome)); err != nil {
-		return err
-	}
-	cmd.PrintErr(s.nextSteps(outcome))
-	if outcome.Incomplete {
+	cmd.PrintErr(s.nextSteps(outcomes))
+	if slices.ContainsFunc(outcomes, func(outcome fleet.Outcome) bool { return outcome.Incomplete }) {
 		return errReported
 	}
 	return nil
+}
+
+// reportFailedFiles prints why kubeconfigs were left as they were, and returns the error for the exit code.
+func reportFailedFiles(cmd *cobra.Command, failed []error) error {
+	if err := cmd.Context().Err(); err != nil {
+		return err
+	}
+	if problem.CauseOf(failed[0]) == problem.WrongUsage {
+		return usage(failed[0])
+	}
+	for _, err := range slices.CompactFunc(failed, func(a, b error) bool { return a.Error() == b.Error() }) {
+		report(cmd.ErrOrStderr(), printableError(err))
+	}
+	return errReported
 }

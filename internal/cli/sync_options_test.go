@@ -45,12 +45,11 @@ func TestBareSyncRepeatsTheLastRequestForThatKubeconfig(t *testing.T) {
 	w.run(0, "--prune")
 	assert.Equal(t, []string{"orchid", "rose"}, w.contexts())
 	assert.Contains(t, w.run(0, "--kubeconfig", other).stdout, "added    rose.eu-west-1.111122223333.Viewer\n1 added")
-	assert.Contains(t, w.run(1, "--sso-session", "work").stderr, "the last one was `eksauth sync --sso-session work --region")
 
 	origin, isSynced := synced.OriginOf(w.config(w.path).Contexts[0].Context)
 	require.True(t, isSynced)
 	assert.Contains(t, fleet.CommandFor(origin, w.path, true).String(), "eksauth sync --prune --kubeconfig ")
-	assert.Contains(t, fleet.CommandFor(origin, other, false).String(), "eksauth sync --sso-session work --region eu-west-1 --account 111122223333 --kubeconfig ")
+	assert.Contains(t, fleet.CommandFor(origin, other, false).String(), "eksauth sync --sso-session work --region eu-west-1 --account 111122223333 --sso-role Admin --kubeconfig ")
 
 	folder, err := os.UserConfigDir()
 	require.NoError(t, err)

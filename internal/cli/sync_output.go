@@ -10,6 +10,7 @@ import (
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/ascii"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/fleet"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/fleet/synced"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/system/shell"
@@ -52,15 +53,39 @@ func (s *syncCommand) summary(outcome fleet.Outcome) string {
 		list("profile", profiles.Added)
 		fmt.Fprintf(&lines, "Profiles: %d added, %d already in %s%s\n", len(profiles.Added), len(profiles.Present), profiles.Path, dryRun)
 	}
-	counts := list("added", outcome.Added) + list("changed", outcome.Changed) + list("removed", outcome.Removed) + list("skipped", outcome.Skipped)
+	counts := list("added", outcome.Added) + list("changed", outcome.Changed) + list("removed", outcome.Removed)
+	list("skipped", skipLines(outcome.Skipped))
+	counts += fmt.Sprintf("%d skipped, ", len(outcome.Skipped))
 	if outcome.BackupPath != "" {
 		fmt.Fprintf(&lines, "What was removed is kept in %s\n", outcome.BackupPath)
 	}
 	return fmt.Sprintf("%s%s%d unchanged in %s%s\n", &lines, counts, len(outcome.Unchanged), outcome.Path, dryRun)
 }
 
-// nextSteps returns the last lines of a run, which say what to do now.
-func (s *syncCommand) nextSteps(outcome fleet.Outcome) (text string) {
+// skipLines returns one line for each reason.
+func skipLines(skips []synced.Skip) (lines []string) {
+	const mostNamed = 12
+	subjects := map[string][]string{}
+	for _, skip := range skips {
+		subjects[skip.Reason] = append(subjects[skip.Reason], skip.Subject)
+	}
+	for _, skip := range skips {
+		if all := subjects[skip.Reason]; all != nil {
+			lines = append(lines, problem.List(all, mostNamed)+": "+skip.Reason)
+			delete(subjects, skip.Reason)
+		}
+	}
+	return lines
+}
+
+// nextSteps returns the last lines of a run, which say what to do now. Of several files, it goes by the first that had
+// a failure or got a new context.
+func (s *syncCommand) nextSteps(outcomes []fleet.Outcome) (text string) {
+	at := slices.IndexFunc(outcomes, func(outcome fleet.Outcome) bool { return outcome.Incomplete })
+	if at < 0 {
+		at = slices.IndexFunc(outcomes, func(outcome fleet.Outcome) bool { return len(outcome.Added) > 0 })
+	}
+	outcome := outcomes[max(at, 0)]
 	inFile := func(words ...string) shell.Line {
 		if s.path == "" {
 			return shell.Command(words...)
@@ -74,9 +99,9 @@ func (s *syncCommand) nextSteps(outcome fleet.Outcome) (text string) {
 		step = "mend what is reported above, and run this command again"
 	case s.DryRun:
 		step = "run this command without --dry-run to make the changes"
-	case len(contexts) == 0:
+	case len(outcome.Written) == 0:
 		step = fmt.Sprintf("search another region with `%s`", inFile("eksauth", "sync", "--region", "REGION"))
-	case len(outcome.Added) == 0 && s.List.Body(kubeconfig.Contexts, s.List.CurrentContext()) != nil:
+	case len(contexts) == 0, len(outcome.Added) == 0 && s.List.Body(kubeconfig.Contexts, s.List.CurrentContext()) != nil:
 		step = fmt.Sprintf("check that every context signs in with `%s`", inFile("eksauth", "doctor", "--all"))
 	default:
 		name := contexts[0].Name

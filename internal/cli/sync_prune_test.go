@@ -70,7 +70,7 @@ func TestEntriesWithNoPortalGainItAndAreNeverRemovedOnAGuess(t *testing.T) {
 
 	w.downgrade()
 	w.SetSSORoles(awstest.RoleARN("Admin"))
-	assert.Contains(t, w.sync(0, "--prune").stdout, "skipped  "+lilyAdmin+": this portal does not give its role")
+	assert.Contains(t, w.sync(0, "--prune").stdout, "skipped  "+orchidViewer+", "+lilyAdmin+": this portal does not give its role")
 	w.sync(0, "--prune", "--exclude-role", "Viewer", "--exclude-account", otherAccount)
 	require.Len(t, w.contexts(), 3)
 

@@ -129,7 +129,7 @@ func TestSyncKeepsWhatWasAddedByHand(t *testing.T) {
 	w.update("--name", "orchid")
 	w.sync(0)
 	w.edit("- name: "+orchidViewer+"\n  context:\n", "- name: mine # daily\n  context:\n    namespace: apps\n")
-	w.edit("      - Viewer\n", "      - Viewer\n      env:\n      - {name: AWS_CONFIG_FILE, value: team}\n")
+	w.edit("      - Viewer\n", "      - Viewer\n      env:\n      - {name: AWS_PROFILE, value: outranked}\n")
 	before := w.text()
 	w.sync(0, "--prune")
 	assert.Equal(t, before, w.text())
@@ -192,8 +192,7 @@ func TestSyncGoesOnPastARoleThatMayNotLook(t *testing.T) {
 	w.PutCluster(awstest.Cluster{Name: "young", Status: "CREATING"})
 	run := w.sync(0)
 	assert.Equal(t, []string{orchidAdmin, orchidViewer}, w.contexts())
-	assert.Contains(t, run.stdout, "skipped  role Viewer in 111122223333: it may not list clusters in eu-west-1, so it gets")
-	assert.Contains(t, run.stdout, "skipped  role Admin in 444455556666: it may not list clusters in us-east-2\n")
+	assert.Contains(t, run.stdout, "skipped  role Viewer in 111122223333, role Admin in 444455556666: it may not list clusters in eu-west-1, us-east-2, so")
 	assert.Regexp(t, "skipped  cluster young .*CREATING", run.stdout)
 
 	w.AddRole(awstest.Role{ARN: awstest.RoleARN("Admin"), Allow: []string{"eks:ListClusters"}})
@@ -213,7 +212,7 @@ func TestSyncPrunesOnlyWhatItCoveredAndAWSSaysIsGone(t *testing.T) {
 	w.DeleteCluster(w.lilyARN)
 	w.SetSSORoles(awstest.RoleARN("Admin"), otherAdmin)
 
-	assert.Contains(t, w.sync(0).stdout, "skipped  "+lilyAdmin+": its cluster or role is gone; --prune removes it")
+	assert.Contains(t, w.sync(0).stdout, "skipped  "+orchidViewer+", "+lilyAdmin+": its cluster or role is gone; --prune removes it")
 	assert.Contains(t, w.sync(0, "--prune", "--dry-run").stdout, "removed  "+lilyAdmin)
 	w.run(0, "--prune", "--sso-session", "work", "--region", "us-west-2")
 	w.sync(0, "--prune", "--account", awstest.Account, "--sso-role", "Admin")
@@ -293,7 +292,7 @@ func TestSyncRefusals(t *testing.T) {
 		"":                                          "1 pass --region",
 		"--sso-session home":                        "2 more than once",
 		"--profile ops":                             "2 give one of --sso-session and --profile",
-		"--region eu-west-1,us-east-2":              "2 --region is not an AWS region",
+		"--region eu-west-1,us-east-2":              "2 repeat the flag",
 		"--region= --region eu-west-1":              "2 --region is",
 		"--sso-role= --sso-role Admin":              "2 --sso-role is empty",
 		"--exclude-account Shop":                    "2 --exclude-account is not",

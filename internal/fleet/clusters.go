@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscall"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/eksapi"
@@ -62,24 +63,38 @@ func (s *survey) listClusters(ctx context.Context, members []*member) map[locati
 			p.listed[name] = true
 		}
 	}
-	disabled := map[location]bool{}
+	denied, disabled := map[*member][]string{}, map[location]bool{}
 	for i, l := range listings {
-		switch err, p := errs[i], places[l.location]; {
+		switch err := errs[i]; {
 		case err == nil:
-		case awscall.Code(err) == "UnrecognizedClientException" && p == nil: // The keys have just been accepted or issued elsewhere.
+		case awscall.Code(err) == "UnrecognizedClientException" && places[l.location] == nil: // The keys have just been accepted or issued elsewhere.
 			if !disabled[l.location] {
-				s.skipped = append(s.skipped, fmt.Sprintf("account %s: it has not enabled the region %s", l.account, l.region))
+				s.skip("account "+l.account, "it has not enabled the region "+l.region)
 			}
 			disabled[l.location] = true
-		case !errors.Is(err, eksapi.ErrDenied):
-			s.failures.add(l.member.String(), err)
-		case len(p.listed) == 0:
-			s.skipped = append(s.skipped, fmt.Sprintf("%s: it may not list clusters in %s", l.member, l.region))
+		case errors.Is(err, eksapi.ErrDenied):
+			denied[l.member] = append(denied[l.member], l.region)
 		default:
-			s.skipped = append(s.skipped, fmt.Sprintf("%s: it may not list clusters in %s, so it gets those that another found", l.member, l.region))
+			s.failures.add(l.member.String(), err)
 		}
 	}
+	s.skipDenied(members, denied)
 	return places
+}
+
+// skipDenied reports the members that may not list clusters. denied has the regions in which each may not.
+func (s *survey) skipDenied(members []*member, denied map[*member][]string) {
+	byRegions := map[string][]*member{}
+	for _, m := range members {
+		if regions := strings.Join(denied[m], ", "); regions != "" {
+			byRegions[regions] = append(byRegions[regions], m)
+		}
+	}
+	for _, regions := range slices.Sorted(maps.Keys(byRegions)) {
+		for _, subject := range describeMembers(byRegions[regions]) {
+			s.skip(subject, "it may not list clusters in "+regions+", so it gets only those that another found")
+		}
+	}
 }
 
 // describeClusters looks up each cluster that was listed, and each that the kubeconfig has for one of the places.
@@ -121,11 +136,11 @@ func (s *survey) describeClusters(ctx context.Context, places map[location]*plac
 		case errors.Is(err, eksapi.ErrNotFound):
 			s.deleted[l.clusterID] = true
 		case errors.Is(err, eksapi.ErrDenied) && !p.listed[l.name]:
-			s.skipped = append(s.skipped, subject+": no identity may ask whether it still exists, so its contexts stay")
+			s.skip(subject, "no identity may ask whether it still exists, so its contexts stay")
 		case err != nil:
 			s.failures.add(subject, err)
 		case l.info.CheckUsable() != nil:
-			s.skipped = append(s.skipped, subject+": "+l.info.CheckUsable().Error())
+			s.skip(subject, l.info.CheckUsable().Error())
 		default:
 			for _, m := range p.members() {
 				s.found = append(s.found, access{m, l.info})

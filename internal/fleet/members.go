@@ -15,6 +15,7 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awsname"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/fleet/synced"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
@@ -24,6 +25,8 @@ type member struct {
 	// For a profile, account and role are known once it has signed in. role is then the name of the role, or of the
 	// IAM user, that it signs as. Only the portal's listing gives accountName.
 	account, accountName, role string
+	// ownRegion is the one that a profile sets, if any.
+	ownRegion string
 
 	// config has the region in which the member signs in, and err is why it could not.
 	config aws.Config
@@ -37,19 +40,41 @@ func (m *member) String() string {
 	return fmt.Sprintf("role %s in %s", m.role, m.account)
 }
 
+// describeMembers names the members for a message. An SSO role that several accounts have is named once.
+func describeMembers(members []*member) (texts []string) {
+	accounts := map[string]int{}
+	for _, m := range members {
+		accounts[m.SSORole]++
+	}
+	for _, m := range members {
+		if m.SSORole != "" && accounts[m.SSORole] > 1 {
+			texts = append(texts, fmt.Sprintf("role %s in %d accounts", m.SSORole, accounts[m.SSORole]))
+		} else {
+			texts = append(texts, m.String())
+		}
+	}
+	return union(texts)
+}
+
+// skip records that something was left out for a reason that is no failure.
+func (s *survey) skip(subject, reason string) {
+	s.skipped = append(s.skipped, synced.Skip{Subject: subject, Reason: reason})
+}
+
 func (s *survey) signing(id identity.Identity, region string) awscreds.Options {
 	return awscreds.Options{
-		Identity: id, Region: region, Rules: identity.CLIRules, CacheProcess: s.Cache != nil && *s.Cache,
+		Identity: id, Region: region, Env: s.env, Rules: identity.CLIRules, CacheProcess: s.Cache != nil && *s.Cache,
 		OpenTerminal: s.OpenTerminal, WaitingForPerson: s.WaitingForPerson, Stderr: s.Stderr, Warn: s.Warn,
 	}
 }
 
 // findProfiles makes a member of each profile that the request's patterns match.
 func (s *survey) findProfiles() error {
-	names, err := awscreds.ProfileNames(s.signing(identity.Identity{}, ""))
-	if err != nil {
+	files, err := awscreds.ReadFiles(s.signing(identity.Identity{}, ""))
+	if err := cmp.Or(err, files.Skipped()); err != nil {
 		return err
 	}
+	names := files.ProfileNames()
 	for _, pattern := range s.Profiles {
 		if !slices.ContainsFunc(names, func(name string) bool { return matches(pattern, name) }) {
 			s.failures.add("", problem.New(fmt.Sprintf("no AWS profile matches %q", pattern), "check the name, and quote a * so that the shell leaves it"))
@@ -57,7 +82,8 @@ func (s *survey) findProfiles() error {
 	}
 	for _, name := range names {
 		if matchesAny(s.Profiles, name) {
-			s.members = append(s.members, &member{Identity: identity.Identity{Profile: name}})
+			profile, _ := files.Profile(name) // Signing in reports any fault.
+			s.members = append(s.members, &member{Identity: identity.Identity{Profile: name}, ownRegion: profile.Text("region")})
 		}
 	}
 	return nil
@@ -71,14 +97,17 @@ func (s *survey) signInAll(ctx context.Context) (wanted []*member) {
 		waiting = s.signIn(ctx, waiting, region)
 	}
 	var accounts, roles []string
+	var refused []*member
 	for _, m := range s.members {
 		accounts, roles = append(accounts, m.account), append(roles, m.role)
 		switch {
 		// A profile whose source_profile is missing has the same cause, but gets no config.
 		case problem.CauseOf(m.err) == problem.NoCredentials && m.config.Credentials != nil && m.Profile != "" && !slices.Contains(s.Profiles, m.Profile):
-			s.skipped = append(s.skipped, m.String()+": it has no credentials") // A * also matches a profile that only holds settings.
+			s.skip(m.String(), "it has no credentials") // A * also matches a profile that only holds settings.
 		case problem.CauseOf(m.err) == problem.NoRegion:
 			s.failures.add(m.String(), problem.WithHint(m.err, regionHint))
+		case problem.CauseOf(m.err) == problem.SSORoleRefused && m.Profile == "":
+			refused = append(refused, m)
 		case m.err != nil:
 			s.failures.add(m.String(), m.err)
 		default:
@@ -92,6 +121,7 @@ func (s *survey) signInAll(ctx context.Context) (wanted []*member) {
 			}
 		}
 	}
+	s.reportRefusedRoles(refused)
 	if s.SSOSession == "" && len(s.failures.distinct) == 0 {
 		s.warnOfIdleExclusions(accounts, roles)
 	}
@@ -102,7 +132,7 @@ func (s *survey) signInAll(ctx context.Context) (wanted []*member) {
 // may do better.
 func (s *survey) signIn(ctx context.Context, members []*member, region string) (again []*member) {
 	members = slices.DeleteFunc(members, func(m *member) bool {
-		config, err := awscreds.LoadConfig(ctx, s.signing(m.Identity, region))
+		config, err := awscreds.LoadConfig(ctx, s.signing(m.Identity, cmp.Or(region, m.ownRegion)))
 		if nameErr := awsname.CheckProfile(m.Profile); m.Profile != "" && nameErr != nil {
 			err = fmt.Errorf("its name %w", nameErr)
 		}

@@ -8,6 +8,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"syscall"
 	"time"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/fleet/synced"
@@ -32,48 +34,49 @@ func requestPath(kubeconfigPath string) (string, error) {
 	return filepath.Join(folder, fmt.Sprintf("%x.json", digest[:8])), err
 }
 
+// memory is the form of that file. Its keys are frozen.
+type memory struct {
+	// Kubeconfig is for a person who reads the file.
+	Kubeconfig string `json:"kubeconfig"`
+	Request
+	// Earlier has the last request for each other session or set of profiles, the latest first.
+	Earlier []Request `json:"earlier,omitempty"`
+}
+
 func remember(kubeconfigPath string, request Request) error {
 	path, err := requestPath(kubeconfigPath)
 	if err != nil {
 		return err
 	}
-	data, err := json.MarshalIndent(struct {
-		// Kubeconfig is for a person who reads the file.
-		Kubeconfig string `json:"kubeconfig"`
-		Request
-	}{kubeconfigPath, request}, "", "  ")
+	earlier, _ := recall(kubeconfigPath) // What cannot be read is replaced.
+	data, err := json.MarshalIndent(memory{kubeconfigPath, request, slices.DeleteFunc(earlier, request.hasSourceOf)}, "", "  ")
 	if err != nil {
 		return err
 	}
 	return privatefile.Write(path, append(data, '\n'))
 }
 
-// lastRequest returns the latest request for any of the kubeconfigs, or the zero one if there has been none.
-func lastRequest(kubeconfigPaths ...string) (request Request, err error) {
-	var latest string
-	var latestTime time.Time
-	for _, kubeconfigPath := range kubeconfigPaths {
-		path, err := requestPath(kubeconfigPath)
-		if err != nil {
-			return request, nil // With no home folder, nothing was remembered.
-		}
-		if info, err := os.Stat(path); err == nil && info.ModTime().After(latestTime) {
-			latest, latestTime = path, info.ModTime()
-		} else if errors.Is(err, fs.ErrPermission) {
-			return request, cannotRecall(path, err)
-		}
-	}
-	if latest == "" {
-		return request, nil
-	}
-	data, err := os.ReadFile(latest)
+// recall returns a kubeconfig's last request for each session or set of profiles, the latest first.
+func recall(kubeconfigPath string) ([]Request, error) {
+	path, err := requestPath(kubeconfigPath)
 	if err != nil {
-		return request, cannotRecall(latest, err)
+		return nil, nil // With no home folder, nothing was remembered.
 	}
-	if json.Unmarshal(data, &request) != nil || len(request.Faults()) > 0 || (request.SSOSession == "") == (len(request.Profiles) == 0) {
-		return Request{}, cannotRecall(latest, errors.New("it is damaged"))
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+		return nil, nil
+	} else if err != nil {
+		return nil, cannotRecall(path, err)
 	}
-	return request, nil
+	var stored memory
+	err = json.Unmarshal(data, &stored)
+	requests := append([]Request{stored.Request}, stored.Earlier...)
+	if err != nil || slices.ContainsFunc(requests, func(r Request) bool {
+		return len(r.valueFaults()) > 0 || (r.SSOSession == "") == (len(r.Profiles) == 0)
+	}) {
+		return nil, cannotRecall(path, errors.New("it is damaged"))
+	}
+	return requests, nil
 }
 
 func cannotRecall(path string, err error) error {
@@ -94,21 +97,16 @@ func keepRemoved(backup *kubeconfig.Document) (string, error) {
 	return path, nil
 }
 
-// CommandFor returns a sync command that brings one context up to date, or with prune removes it if it is gone. That is
-// the bare command if the last request for the kubeconfig takes the context in, so that this request stays remembered.
+// CommandFor returns a sync command that brings one context up to date, or with prune removes it if it is gone. If a
+// remembered request takes the context in, the command repeats that one, which so stays remembered.
 func CommandFor(origin synced.Origin, kubeconfigPath string, prune bool) shell.Line {
-	cluster := origin.Cluster()
-	request := Request{SSOSession: origin.SSOSession, Regions: []string{cluster.Region}, Accounts: []string{cluster.Account}}
-	if origin.Profile != "" {
-		request.Profiles = []string{origin.Profile}
-	}
-	last, _ := lastRequest(kubeconfigPath) // A request that cannot be read covers nothing.
-	regions := last.Regions
-	if len(regions) == 0 { // Each profile is searched in its own region, which is where its contexts came from.
-		regions = request.Regions
-	}
-	if last.covers(origin, regions) && !last.excludes(accountRole{cluster.Account, origin.SSORole}) {
+	request := requestFor(origin)
+	remembered, _ := recall(kubeconfigPath) // A request that cannot be read covers nothing.
+	switch i := slices.IndexFunc(remembered, func(last Request) bool { return last.hasSourceOf(request) && last.includes(request) }); {
+	case i == 0:
 		request = Request{}
+	case i > 0:
+		request = remembered[i]
 	}
 	line := request.commandLine()
 	if prune {

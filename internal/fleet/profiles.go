@@ -17,11 +17,11 @@ type Profiles struct {
 }
 
 // checkProfilesCanBeWritten saves the user a survey whose result could not be stored.
-func (s Sync) checkProfilesCanBeWritten() error {
+func (s Sync) checkProfilesCanBeWritten(survey *survey) error {
 	if !s.WriteProfiles || s.DryRun {
 		return nil
 	}
-	files, err := awscreds.ReadFiles(awscreds.Options{})
+	files, err := awscreds.ReadFiles(awscreds.Options{Env: survey.env})
 	if err != nil {
 		return err
 	}
@@ -33,10 +33,10 @@ func (s Sync) writeProfiles(ctx context.Context, survey *survey) (profiles Profi
 	s.Progress("Writing profiles", 0, 0)
 	var sections []configfile.Section
 	for _, m := range survey.members {
-		sections = append(sections, configfile.RoleProfile(m.SSOSession, m.account, m.role, survey.Regions[0]).With("ca_bundle", s.CABundle))
+		sections = append(sections, configfile.RoleProfile(m.SSOSession, m.account, m.role, survey.Regions[0]).With("ca_bundle", survey.caBundle))
 	}
 	var result configfile.Result
-	files, err := awscreds.ReadFiles(awscreds.Options{})
+	files, err := awscreds.ReadFiles(awscreds.Options{Env: survey.env})
 	if err == nil && s.DryRun {
 		result, err = configfile.Plan(files, sections...)
 	} else if err == nil {

@@ -24,6 +24,9 @@ type Request struct {
 	ExcludeRoles    []string `json:"excludeRoles,omitempty"`
 	Template        Template `json:"contextName,omitempty"`
 	synced.ExecOptions
+	// AWSFiles has the variables, such as AWS_CONFIG_FILE, that say where the session or the profiles are. It is empty
+	// for the usual files, and nil if that is not known.
+	AWSFiles map[string]string `json:"awsFiles,omitzero"`
 }
 
 // flagValues is what a request holds for one flag.
@@ -46,9 +49,9 @@ func (r Request) selection() []flagValues {
 	}
 }
 
-// isBare reports whether the request selects nothing, and so stands for the remembered one.
-func (r Request) isBare() bool {
-	return !slices.ContainsFunc(r.selection(), func(flag flagValues) bool { return len(flag.values) > 0 })
+// selectsAnything reports whether the request has any flag that says which contexts there are to be.
+func (r Request) selectsAnything() bool {
+	return slices.ContainsFunc(r.selection(), func(flag flagValues) bool { return len(flag.values) > 0 })
 }
 
 // commandLine returns the command that selects what the request does.
@@ -62,43 +65,59 @@ func (r Request) commandLine() shell.Line {
 	return line
 }
 
-// Faults lists what is wrong with the request whatever AWS would answer. Their paths are the names of flags.
-func (r Request) Faults() (faults problem.Fields) {
+// Faults lists what is wrong with a command line whatever AWS would answer. Their paths are the names of flags.
+func (r Request) Faults() problem.Fields {
+	faults := r.valueFaults()
+	for _, account := range r.Accounts {
+		if slices.Contains(r.ExcludeAccounts, account) {
+			faults.Add("account", "and --exclude-account both name "+account, "leave one of them out")
+		}
+	}
+	for _, role := range r.Roles {
+		if r.excludesRole(role) {
+			faults.Add("sso-role", "and --exclude-role both name "+role, "leave one of them out")
+		}
+	}
+	if r.hasSource() || !r.Template.has("{profile}") { // Otherwise the last request tells which fields there are.
+		faults.AddError("context-name", r.Template.check(r))
+	}
+	return faults
+}
+
+// valueFaults lists the values that no request can have. A remembered one may exclude what it once selected.
+func (r Request) valueFaults() (faults problem.Fields) {
 	for _, flag := range r.selection() {
 		for _, value := range flag.values {
 			switch {
 			case value == "":
 				faults.Add(flag.name, "is empty", "give it a value, or leave it out")
+			case strings.Contains(value, ",") && (flag.name == "region" || strings.HasSuffix(flag.name, "account")):
+				faults.Add(flag.name, "takes one value, and not a list with commas", "repeat the flag, as in --"+flag.name+" A --"+flag.name+" B")
 			case flag.name == "region":
 				faults.AddError(flag.name, awsname.CheckRegion(value))
 			case strings.HasSuffix(flag.name, "account") && !awsname.IsAccountID(value):
 				faults.Add(flag.name, "is not an account's 12 digits", "give --"+flag.name+" once for each account")
-			case flag.name == "account" && slices.Contains(r.ExcludeAccounts, value):
-				faults.Add(flag.name, "and --exclude-account both name "+value, "leave one of them out")
-			case flag.name == "sso-role" && r.excludesRole(value):
-				faults.Add(flag.name, "and --exclude-role both name "+value, "leave one of them out")
 			case flag.name == "sso-role" && len(r.Profiles) > 0:
 				faults.Add(flag.name, "does not go with --profile, which says who signs", "leave it out, or use --sso-session")
 			}
 		}
 	}
-	faults.AddError("context-name", r.Template.check(r))
 	return faults
 }
 
-// covers reports whether an origin is among those that the request selects, leaving its exclusions aside. An origin
+// covers reports whether an origin is among those that the request selects or names in an exclusion. An origin
 // with no identity is covered with its cluster. regions has those that are searched.
 func (r Request) covers(origin synced.Origin, regions []string) bool {
 	cluster := origin.Cluster()
 	return (origin.Profile+origin.SSOSession == "" || r.coversIdentity(origin)) &&
-		slices.Contains(regions, cluster.Region) && allows(r.Accounts, cluster.Account)
+		slices.Contains(regions, cluster.Region) && (allows(r.Accounts, cluster.Account) || slices.Contains(r.ExcludeAccounts, cluster.Account))
 }
 
 func (r Request) coversIdentity(origin synced.Origin) bool {
 	if origin.Profile != "" {
 		return matchesAny(r.Profiles, origin.Profile)
 	}
-	return origin.SSOSession != "" && origin.SSOSession == r.SSOSession && allows(r.Roles, origin.SSORole)
+	return origin.SSOSession != "" && origin.SSOSession == r.SSOSession && (allows(r.Roles, origin.SSORole) || r.excludesRole(origin.SSORole))
 }
 
 // wantsAccount reports whether the request selects an account and does not exclude it.

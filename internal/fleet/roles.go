@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscall"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
@@ -18,10 +19,12 @@ const regionHint = "pass --region, once for each region that has clusters"
 
 // findRoles makes a member of each role of the SSO session that the request wants.
 func (s *survey) findRoles(ctx context.Context) error {
-	portal, err := awscreds.SSOPortal(s.signing(identity.Identity{SSOSession: s.SSOSession}, ""))
+	session := s.signing(identity.Identity{SSOSession: s.SSOSession}, "")
+	portal, err := awscreds.SSOPortal(session)
 	if err != nil {
 		return err
 	}
+	s.caBundle = awscreds.ProfileCABundle(session)
 	if len(s.Regions) == 0 {
 		config, err := portal.Config(ctx)
 		if err != nil || config.Region == "" {
@@ -147,4 +150,19 @@ func (s *survey) warnOfIdleExclusions(accounts, roles []string) {
 			s.Warn(fmt.Sprintf("--exclude-role %q matches no role that was found; case matters", pattern))
 		}
 	}
+}
+
+// reportRefusedRoles is for roles that the portal lists and then will not give, as it may for a closed account. That is
+// no proof that they are gone.
+func (s *survey) reportRefusedRoles(members []*member) {
+	if len(members) == 0 {
+		return
+	}
+	var accounts []string
+	for _, m := range members {
+		accounts = append(accounts, m.account)
+	}
+	s.failures.add("", problem.WithHint(fmt.Errorf("the SSO portal lists %s, but then refuses to give credentials", problem.List(describeMembers(members), 3)),
+		"if an account has been closed, leave it out with --exclude-account %s; until then, no context of it is removed",
+		strings.Join(union(accounts), " --exclude-account ")))
 }

@@ -14,11 +14,9 @@ import (
 	"io"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/fleet/synced"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/yamledit"
@@ -41,7 +39,7 @@ type Console struct {
 
 // Sync is one run.
 type Sync struct {
-	// Request has no Faults. If it selects nothing, the last request for the kubeconfig is repeated.
+	// Request is what the command line says, and has no Faults. What it leaves out comes from the last request.
 	Request
 	Console
 	List kubeconfig.List
@@ -49,7 +47,7 @@ type Sync struct {
 	Prune, DryRun, WriteProfiles bool
 }
 
-// Outcome is what a run did.
+// Outcome is what a run did for one kubeconfig.
 type Outcome struct {
 	synced.Result
 	// Path is the kubeconfig that was changed, and BackupPath the file that holds what was removed from it, if any.
@@ -59,14 +57,30 @@ type Outcome struct {
 	Incomplete bool
 }
 
-// Run makes the run. It returns an error only if it changed nothing.
-func (s Sync) Run(ctx context.Context) (out Outcome, err error) {
-	if s.Request, err = s.completeRequest(); err != nil {
-		return out, err
+// Run makes the run, for each kubeconfig in turn. failed says why it left any of them as it was.
+func (s Sync) Run(ctx context.Context) (outcomes []Outcome, failed []error) {
+	jobs, err := s.plan()
+	if err != nil {
+		return nil, []error{err}
 	}
-	out.Path = s.List.Choose(synced.Has(s.coversIdentity), synced.Has(func(synced.Origin) bool { return true }))
-	file := s.List[slices.Index(s.List.Paths(), out.Path)]
-	if err := cmp.Or(file.Err, s.checkProfilesCanBeWritten()); err != nil {
+	for _, j := range jobs {
+		if out, err := s.runJob(ctx, j); err != nil {
+			failed = append(failed, err)
+		} else {
+			outcomes = append(outcomes, out)
+		}
+		if ctx.Err() != nil {
+			break
+		}
+	}
+	return outcomes, failed
+}
+
+// runJob returns an error only if it changed nothing.
+func (s Sync) runJob(ctx context.Context, j job) (out Outcome, err error) {
+	out.Path = j.Path
+	survey := &survey{Request: j.Request, Console: s.Console, env: awscreds.EnvForFiles(j.AWSFiles)}
+	if err := cmp.Or(j.Err, s.checkProfilesCanBeWritten(survey)); err != nil {
 		return out, err
 	}
 	report := s.Fail
@@ -75,15 +89,12 @@ func (s Sync) Run(ctx context.Context) (out Outcome, err error) {
 		report(err)
 	}
 
-	survey := &survey{Request: s.Request, Console: s.Console, known: synced.Records(file.Document)}
+	survey.known = synced.Records(j.Document)
 	if err := survey.run(ctx); err != nil {
-		return out, s.withLastRequest(err)
+		return out, err
 	}
 	for _, failure := range survey.failures.all() {
 		s.Fail(failure)
-	}
-	if s.SSOSession != "" {
-		s.CABundle = awscreds.ProfileCABundle(survey.signing(identity.Identity{SSOSession: s.SSOSession}, ""))
 	}
 	if err := s.write(ctx, survey, &out); err != nil {
 		return out, err
@@ -93,66 +104,12 @@ func (s Sync) Run(ctx context.Context) (out Outcome, err error) {
 	}
 	// A request that only failed, as by a mistyped name, must not take the place of one that works.
 	if !s.DryRun && (len(survey.found) > 0 || !out.Incomplete) {
-		if err := remember(out.Path, survey.Request); err != nil {
+		j.Regions = union(j.otherRegions, survey.Regions)
+		if err := remember(out.Path, j.Request); err != nil {
 			s.Warn("this request could not be remembered for the next run: " + err.Error())
 		}
 	}
 	return out, nil
-}
-
-// completeRequest returns the request with what its flags leave out: the last request, or the only session.
-func (s Sync) completeRequest() (Request, error) {
-	if s.Command != "" { // A relative path would mean something else when it is repeated in another folder.
-		s.Command = kubeconfig.CommandFor(authenticator.EKSAuth, s.Command)
-	}
-	request := s.Request
-	if request.isBare() {
-		last, err := lastRequest(s.List.Paths()...)
-		if err != nil {
-			return request, err
-		}
-		if !last.isBare() {
-			s.Note(fmt.Sprintf("Repeating `%s`", last.commandLine()))
-			last.Command, last.AutoLogin, last.Cache = cmp.Or(s.Command, last.Command), cmp.Or(s.AutoLogin, last.AutoLogin), cmp.Or(s.Cache, last.Cache)
-			request = last
-		}
-	}
-	seen := map[string]bool{}
-	request.Regions = slices.DeleteFunc(slices.Clone(request.Regions), func(region string) (isRepeated bool) {
-		isRepeated, seen[region] = seen[region], true
-		return isRepeated
-	})
-	switch {
-	case len(request.Profiles) > 0 && s.WriteProfiles:
-		return request, wrongUsage("--write-profiles is for the roles of an SSO session, and this request is for profiles", "leave it out, or use --sso-session")
-	case len(request.Profiles) > 0 || request.SSOSession != "":
-		return request, nil
-	}
-	sessions, err := awscreds.SSOSessionNames(awscreds.Options{})
-	switch {
-	case err != nil:
-		return request, err
-	case len(sessions) == 0:
-		return request, wrongUsage("give one of --sso-session and --profile, since the AWS config file has no [sso-session] section",
-			"run `eksauth login START-URL --sso-region REGION` first, or give --profile '*' for every profile")
-	case len(sessions) > 1:
-		return request, wrongUsage("give one of --sso-session and --profile, since there are several sessions: "+strings.Join(sessions, ", "),
-			"run sync once for each session")
-	}
-	request.SSOSession = sessions[0]
-	return request, nil
-}
-
-func wrongUsage(cause, hint string) error {
-	return problem.WithCause(problem.New(cause, hint), problem.WrongUsage)
-}
-
-// withLastRequest helps someone who gave one flag and expected the others to be remembered.
-func (s Sync) withLastRequest(err error) error {
-	if last, _ := lastRequest(s.List.Paths()...); problem.CauseOf(err) == problem.NoRegion && !last.isBare() {
-		return problem.WithHint(err, "%s; a flag that selects contexts starts a new request, and the last one was `%s`", regionHint, last.commandLine())
-	}
-	return err
 }
 
 // write brings the kubeconfig into line with the survey.
@@ -165,7 +122,10 @@ func (s Sync) write(ctx context.Context, survey *survey, out *Outcome) error {
 		return tooMany(len(contexts), fmt.Errorf("%s would be larger than %d MiB", out.Path, yamledit.MaxSize>>20))
 	}
 	s.Progress("Writing the kubeconfig", 0, 0)
-	change := synced.Sync{List: s.List, Contexts: contexts, ExecOptions: s.ExecOptions, Judge: survey.judge, Prune: s.Prune}
+	change := synced.Sync{
+		List: s.List, Contexts: contexts, Given: s.ExecOptions, ForNewUsers: survey.ExecOptions,
+		AWSFiles: survey.AWSFiles, CABundle: survey.caBundle, Judge: survey.judge, Prune: s.Prune,
+	}
 	apply := func(doc *kubeconfig.Document) (err error) {
 		if out.Result, err = change.Apply(doc); err == nil && out.Backup != nil && !s.DryRun {
 			out.BackupPath, err = keepRemoved(out.Backup)

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/kubefile"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/yamledit"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/system/shell"
 )
@@ -125,17 +126,24 @@ func notesOnSaved(path string, data []byte, before []error) (notes []string) {
 	return notes
 }
 
-// Shadows returns a note for each of entries, just written to path, that kubectl will take from an earlier file instead.
-// If current is not "", it does the same for that current context.
+// Shadows returns a note for each earlier file from which kubectl will take other contents for entries that were just
+// written to path. If current is not "", it does the same for that current context.
 func (l List) Shadows(path string, entries []Key, current string) (notes []string) {
-	for _, file := range l[:slices.Index(l.Paths(), path)] {
+	at := slices.Index(l.Paths(), path)
+	own := l[at].Document
+	for _, file := range l[:at] {
 		if file.Document == nil {
 			continue
 		}
+		var hidden []string
 		for _, key := range entries {
-			if file.Document.Entry(key.Section, key.Name) != nil {
-				notes = append(notes, fmt.Sprintf("kubectl will use the %s of %s instead, as that file comes first in KUBECONFIG", key, file.Path))
+			if body := file.Document.Body(key.Section, key.Name); file.Document.Entry(key.Section, key.Name) != nil &&
+				(own == nil || !yamledit.Equal(body, own.Body(key.Section, key.Name))) {
+				hidden = append(hidden, key.String())
 			}
+		}
+		if len(hidden) > 0 {
+			notes = append(notes, fmt.Sprintf("kubectl will use the %s of %s instead, as that file comes first in KUBECONFIG", problem.List(hidden, 3), file.Path))
 		}
 		if other := CurrentContext(file.Document); current != "" && other != "" {
 			if other != current {

@@ -137,15 +137,16 @@ func Records(doc *kubeconfig.Document) map[Record]bool {
 	return records
 }
 
-// Has is a test for kubeconfig.List.Choose: the file has a user from sync, for an origin that passes test. It does not
-// go by contexts, which people copy into other files.
-func Has(test func(Origin) bool) func(*kubeconfig.Document) bool {
-	return func(doc *kubeconfig.Document) bool {
-		for _, entry := range doc.Entries(kubeconfig.Users) {
-			if m := readMarker(entry.Get("user")); m.ClusterARN != "" && test(m.Origin) {
-				return true
-			}
-		}
-		return false
+// UserOrigins returns the origin of each user that sync wrote in doc, which may be nil. It does not go by contexts, which
+// people copy into other files.
+func UserOrigins(doc *kubeconfig.Document) (origins []Origin) {
+	if doc == nil {
+		return nil
 	}
+	for _, entry := range doc.Entries(kubeconfig.Users) {
+		if m := readMarker(entry.Get("user")); m.ClusterARN != "" {
+			origins = append(origins, m.Origin)
+		}
+	}
+	return origins
 }

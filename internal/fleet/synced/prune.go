@@ -7,6 +7,7 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/claim"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/merge"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/yamledit"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/problem"
 )
 
 // Verdict is what a run knows against an entry. The zero value means nothing.
@@ -38,6 +39,7 @@ func (s *syncing) prune() {
 	}
 	s.doc.Remove(kubeconfig.Contexts, s.Removed...)
 
+	var left []string
 	dependents, claimed := s.List.Dependents(s.doc), claim.MarkedEntries(s.doc)
 	for _, section := range []kubeconfig.Section{kubeconfig.Users, kubeconfig.Clusters} { // A user's record is read from its cluster too.
 		var unused []string
@@ -46,18 +48,21 @@ func (s *syncing) prune() {
 			record := recordOf(s.doc, body)
 			switch isGone := s.Judge(record).Proved; {
 			case key != record.key(section) || !isGone && !freed[key]:
-			case section == kubeconfig.Users && record.userWasEdited(s.doc):
+			case section == kubeconfig.Users && s.whyUserIsNotOurs(record.Origin) != "":
 			case len(dependents[key]) == 0 && !claimed[key]:
 				s.backUp(key)
 				unused = append(unused, key.Name)
 			case isGone:
-				s.Warnings = append(s.Warnings, key.String()+" was left, since another context uses it")
+				left = append(left, key.String())
 				if section == kubeconfig.Users && freed[key] {
 					markerNode(body).Set("contextRemoved", yamledit.Encode(true))
 				}
 			}
 		}
 		s.doc.Remove(section, unused...)
+	}
+	if len(left) > 0 {
+		s.Warnings = append(s.Warnings, problem.List(left, 3)+" was left, since another context uses it")
 	}
 }
 
@@ -73,7 +78,7 @@ func (s *syncing) goneContexts() (gone []Origin) {
 		record := recordOf(s.doc, entry.Get("context"))
 		verdict := s.Judge(record)
 		skip := func(outcome string) {
-			s.Skipped = append(s.Skipped, kubeconfig.NameOf(entry)+": "+verdict.Reason+outcome)
+			s.Skipped = append(s.Skipped, Skip{kubeconfig.NameOf(entry), verdict.Reason + outcome})
 		}
 		switch {
 		case verdict.Reason == "" || !record.isUsedBy(entry.Get("context")):
@@ -81,8 +86,8 @@ func (s *syncing) goneContexts() (gone []Origin) {
 			skip("; delete it yourself if you no longer need it")
 		case s.own[record.Origin] != entry || !hasItsGivenName(entry) && marked[record.Origin] > 1:
 			skip(", but it was copied by hand, so it stays")
-		case record.userWasEdited(s.doc):
-			skip(", but its user was changed by hand, so it stays")
+		case s.whyUserIsNotOurs(record.Origin) != "":
+			skip(", but " + s.whyUserIsNotOurs(record.Origin) + ", so it stays")
 		case !s.Prune:
 			skip("; --prune removes it")
 		default:

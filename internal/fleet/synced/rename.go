@@ -7,12 +7,12 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/yamledit"
 )
 
-// rename gives each context the name that was asked for, once that is free.
+// rename gives each context the name that was asked for, once that is free. A name that was given by hand stays.
 func (s *syncing) rename() error {
 	waiting := slices.DeleteFunc(slices.Clone(s.Contexts), func(want Context) bool {
 		entry := s.own[want.Origin]
-		body := entry.Get("context")
-		return !want.Rename || !want.isUsedBy(body) || want.Name == kubeconfig.NameOf(entry) || want.Name == readMarker(body).Name
+		return !want.Rename || !want.isUsedBy(entry.Get("context")) || want.Name == kubeconfig.NameOf(entry) ||
+			!hasItsGivenName(entry) || s.whyUserIsNotOurs(want.Origin) != ""
 	})
 	taken := map[string]int{}
 	for _, name := range s.List.Names(kubeconfig.Contexts) {
@@ -36,7 +36,7 @@ func (s *syncing) rename() error {
 		})
 	}
 	for _, want := range waiting {
-		s.Refused = append(s.Refused, nameTaken(want.Name))
+		s.refuseName(want.Name)
 	}
 	if len(s.renamedFrom) == 0 {
 		return nil

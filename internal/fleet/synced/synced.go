@@ -2,8 +2,9 @@
 package synced
 
 import (
-	"fmt"
+	"strconv"
 
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/merge"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/yamledit"
@@ -27,7 +28,12 @@ type Sync struct {
 	List kubeconfig.List
 	// Contexts have distinct names and origins.
 	Contexts []Context
-	ExecOptions
+	// Given has the options of this command line, which are for every user. A new user gets ForNewUsers instead.
+	Given, ForNewUsers ExecOptions
+	// AWSFiles has the variables that led this run to the AWS files. CABundle is a file of CAs that the token program
+	// needs in order to reach AWS, and would not find by itself.
+	AWSFiles map[string]string
+	CABundle string
 	// Judge says what is known of an entry's origin. Those that are proved gone are removed if Prune is set.
 	Judge func(Record) Verdict
 	Prune bool
@@ -36,8 +42,8 @@ type Sync struct {
 // Result says what became of each context.
 type Result struct {
 	Added, Changed, Removed, Unchanged []string
-	// Skipped gives the name and the reason for those that were rightly left alone.
-	Skipped []string
+	// Skipped has those that were rightly left alone.
+	Skipped []Skip
 	// Refused says which could not be written.
 	Refused  []error
 	Warnings []string
@@ -47,6 +53,9 @@ type Result struct {
 	// Backup is a kubeconfig with all that was removed, or nil if nothing was.
 	Backup *kubeconfig.Document
 }
+
+// Skip is something that was left out or left alone, and why. Those with one cause have the same Reason.
+type Skip struct{ Subject, Reason string }
 
 // syncing is the state of one Apply.
 type syncing struct {
@@ -62,11 +71,18 @@ type syncing struct {
 	changed map[kubeconfig.Key]bool
 	// usualCommand is the command for a new user entry.
 	usualCommand string
+	// takenNames has the names that contexts were to get, and that others have.
+	takenNames []string
+	// credentials remembers the answers of credentialsIn.
+	credentials map[string]awscreds.Origin
 }
 
 // Apply changes doc, which is one of the list's files.
 func (s Sync) Apply(doc *kubeconfig.Document) (Result, error) {
-	run := syncing{Sync: s, doc: doc, writer: merge.NewWriter(s.List, doc), renamedFrom: map[Origin]string{}, changed: map[kubeconfig.Key]bool{}}
+	run := syncing{
+		Sync: s, doc: doc, writer: merge.NewWriter(s.List, doc),
+		renamedFrom: map[Origin]string{}, changed: map[kubeconfig.Key]bool{}, credentials: map[string]awscreds.Origin{},
+	}
 	run.own, run.usualCommand = ownContexts(doc), s.commandForNewUsers(doc)
 	run.prune() // This comes first, since it may free a name.
 	if err := run.rename(); err != nil {
@@ -74,6 +90,10 @@ func (s Sync) Apply(doc *kubeconfig.Document) (Result, error) {
 	}
 	for _, context := range s.Contexts {
 		run.write(context)
+	}
+	if len(run.takenNames) > 0 {
+		run.Refused = append(run.Refused, problem.New("another context already has the name "+problem.List(run.takenNames, 3),
+			"rename or remove that one, or give another --context-name"))
 	}
 	return run.Result, nil
 }
@@ -96,6 +116,4 @@ func hasItsGivenName(context *yamledit.Node) bool {
 	return readMarker(context.Get("context")).Name == kubeconfig.NameOf(context)
 }
 
-func nameTaken(name string) error {
-	return problem.New(fmt.Sprintf("another context already has the name %q", name), "rename or remove that one, or give another --context-name")
-}
+func (s *syncing) refuseName(name string) { s.takenNames = append(s.takenNames, strconv.Quote(name)) }

@@ -2,6 +2,7 @@ package synced
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
@@ -16,60 +17,83 @@ type ExecOptions struct {
 	Command   string `json:"command,omitempty"`
 	AutoLogin *bool  `json:"autoLogin,omitempty"`
 	Cache     *bool  `json:"cache,omitempty"`
-	// CABundle is a file of CAs that the token program needs in order to reach AWS, and would not find by itself.
-	CABundle string `json:"-"`
+}
+
+// Or returns the options, with others in the place of those that are not set.
+func (o ExecOptions) Or(others ExecOptions) ExecOptions {
+	return ExecOptions{cmp.Or(o.Command, others.Command), cmp.Or(o.AutoLogin, others.AutoLogin), cmp.Or(o.Cache, others.Cache)}
 }
 
 const caBundleVariable = "AWS_CA_BUNDLE"
 
-// identity returns who the origin's user signs as.
-func (o Origin) identity() identity.Identity {
-	if o.Profile != "" {
-		return identity.Identity{Profile: o.Profile}
+// login returns who the origin's user signs as, and by which program and rules.
+func (o Origin) login() authenticator.Login {
+	id := identity.Identity{Profile: o.Profile}
+	if o.Profile == "" {
+		id = identity.Identity{SSOSession: o.SSOSession, SSOAccount: o.Cluster().Account, SSORole: o.SSORole}
 	}
-	return identity.Identity{SSOSession: o.SSOSession, SSOAccount: o.Cluster().Account, SSORole: o.SSORole}
+	return authenticator.Login{Identity: id, Authenticator: authenticator.EKSAuth, Rules: identity.CLIRules}
+}
+
+func (o Origin) target(outpostClusterID string) authenticator.Target {
+	cluster := o.Cluster()
+	return authenticator.Target{ClusterName: cluster.Name, Region: cluster.Region, OutpostClusterID: outpostClusterID}
 }
 
 // commandForNewUsers returns the path by which sync's other users in doc run eksauth, so that a client with a bare
-// PATH can use a new context too. If none has a path, it returns the program's name.
-func (o ExecOptions) commandForNewUsers(doc *kubeconfig.Document) string {
+// PATH can use a new context too. If none has a path, it returns the remembered command, or else the program's name.
+func (s Sync) commandForNewUsers(doc *kubeconfig.Document) string {
 	for _, entry := range doc.Entries(kubeconfig.Users) {
 		if user := entry.Get("user"); readMarker(user).ClusterARN != "" && kubeconfig.IsPath(user.Get("exec", "command").Text()) {
-			if command := kubeconfig.CommandFor(authenticator.EKSAuth, o.Command, kubeconfig.ExecOf(user)); kubeconfig.IsPath(command) {
+			if command := kubeconfig.CommandFor(authenticator.EKSAuth, s.Given.Command, kubeconfig.ExecOf(user)); kubeconfig.IsPath(command) {
 				return command
 			}
 		}
 	}
-	return kubeconfig.CommandFor(authenticator.EKSAuth, o.Command)
+	return kubeconfig.CommandFor(authenticator.EKSAuth, s.ForNewUsers.Command)
 }
 
-// userBody returns the user entry to merge.
-func (s *syncing) userBody(want Context, startURL string) *yamledit.Node {
-	login := authenticator.Login{
-		Identity: want.identity(), Authenticator: authenticator.EKSAuth, Rules: identity.CLIRules, Command: s.usualCommand,
+// userBody returns the user entry to merge. All that a person added to the old one's exec block is in it.
+func (s *syncing) userBody(want Context, startURL string, old *authenticator.Exec, block authenticator.Block) *yamledit.Node {
+	login, options := want.login(), s.ForNewUsers
+	login.Command = s.usualCommand
+	if old != nil {
+		options = s.Given
+		login.Command, login.Conveniences = kubeconfig.CommandFor(authenticator.EKSAuth, options.Command, old), block.Conveniences
+		if old.APIVersion == authenticator.ExecV1 {
+			login.ExecAPIVersion, login.InteractiveMode = old.APIVersion, old.InteractiveMode
+		}
 	}
-	var env []authenticator.EnvVar
-	if old := kubeconfig.ExecOf(want.body(s.doc, kubeconfig.Users)); old != nil {
-		parsed, _ := authenticator.ParseExec(*old) // A block that cannot be read has no option to keep.
-		login.Command, login.Conveniences, env = kubeconfig.CommandFor(authenticator.EKSAuth, s.Command, old), parsed.Conveniences, old.Env
+	login.AutoLogin, login.Cache = *cmp.Or(options.AutoLogin, &login.AutoLogin), *cmp.Or(options.Cache, &login.Cache)
+
+	exec := login.Exec(want.target(want.OutpostClusterID))
+	exec.Args = append(exec.Args, flagsWithNoOption(block)...)
+	if old != nil {
+		exec.Env = old.Env
 	}
-	login.AutoLogin, login.Cache = *cmp.Or(s.AutoLogin, &login.AutoLogin), *cmp.Or(s.Cache, &login.Cache)
-	if s.CABundle != "" && !slices.ContainsFunc(env, func(v authenticator.EnvVar) bool { return v.Name == caBundleVariable }) {
-		env = append(env, authenticator.EnvVar{Name: caBundleVariable, Value: s.CABundle})
+	needed := map[string]string{}
+	if old == nil || s.lacksItsFiles(want.Origin, block) {
+		maps.Copy(needed, s.AWSFiles)
 	}
-	cluster := want.Cluster()
-	exec := login.Exec(authenticator.Target{ClusterName: cluster.Name, Region: cluster.Region, OutpostClusterID: want.OutpostClusterID})
-	exec.Env = env
+	if _, hasBundle := block.Env[caBundleVariable]; s.CABundle != "" && !hasBundle {
+		needed[caBundleVariable] = s.CABundle
+	}
+	for _, name := range slices.Sorted(maps.Keys(needed)) {
+		exec.Env = append(exec.Env, authenticator.EnvVar{Name: name, Value: needed[name]})
+	}
 	return yamledit.Encode(kubeconfig.User{Exec: &exec, Extensions: marker{Origin: want.Origin, StartURL: startURL}.extensions()})
 }
 
-// userWasEdited reports whether the origin's user asks for another cluster or identity than sync wrote it for. What was
-// proved of the origin then says nothing about it.
-func (o Origin) userWasEdited(doc *kubeconfig.Document) bool {
-	user, cluster := o.body(doc, kubeconfig.Users), o.Cluster()
-	block := kubeconfig.BlockOf(user)
-	written := authenticator.Login{Identity: o.identity(), Authenticator: authenticator.EKSAuth, Env: block.Env}.
-		Block(authenticator.Target{ClusterName: cluster.Name, Region: cluster.Region, OutpostClusterID: block.OutpostClusterID})
-	differences := authenticator.Compare(written, block)
-	return user != nil && (differences.SomeoneElse() || differences.OtherCluster())
+// flagsWithNoOption returns the words of the flags that a Login cannot hold, such as --debug.
+func flagsWithNoOption(block authenticator.Block) (words []string) {
+	for _, use := range block.Flags {
+		switch {
+		case use.Option != "":
+		case use.Switch:
+			words = append(words, block.Words[use.At])
+		default:
+			words = append(words, use.Name()+"="+use.Value)
+		}
+	}
+	return words
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/merge"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/yamledit"
@@ -19,14 +20,24 @@ func (s *syncing) write(want Context) {
 	name, m := want.Name, marker{Origin: want.Origin, Name: want.Name}
 	switch {
 	case own == nil && s.List.Body(kubeconfig.Contexts, name) != nil:
-		s.Refused = append(s.Refused, nameTaken(name))
+		s.refuseName(name)
 		return
 	case own == nil:
 	case !want.isUsedBy(own.Get("context")):
-		s.Skipped = append(s.Skipped, kubeconfig.NameOf(own)+": it was pointed at another cluster or user; delete it to have it written again")
+		s.Skipped = append(s.Skipped, Skip{kubeconfig.NameOf(own), "it was pointed at another cluster or user; delete it to have it written again"})
 		return
-	case kubeconfig.NameOf(own) != name:
+	case s.renamedFrom[want.Origin] == "":
 		name, m.Name = kubeconfig.NameOf(own), readMarker(own.Get("context")).Name
+	}
+	oldUser := want.body(s.doc, kubeconfig.Users)
+	oldExec := kubeconfig.ExecOf(oldUser)
+	oldBlock := authenticator.ReadBlock(oldExec)
+	if readMarker(oldUser).Origin == want.Origin {
+		if why := s.whyNotOurs(want.Origin, oldUser, oldBlock); why != "" {
+			s.Skipped = append(s.Skipped, Skip{name, why + "; delete that user to have it written again"})
+			s.refreshCA(want)
+			return
+		}
 	}
 	// The portal that first gave the role stays its only judge, even if another has the same role under the same session name.
 	m.StartURL = cmp.Or(readMarker(own.Get("context")).StartURL, want.StartURL)
@@ -34,7 +45,7 @@ func (s *syncing) write(want Context) {
 	cluster, context, user := want.key(kubeconfig.Clusters), kubeconfig.Key{Section: kubeconfig.Contexts, Name: name}, want.key(kubeconfig.Users)
 	bodies := map[kubeconfig.Key]*yamledit.Node{
 		context: yamledit.Encode(kubeconfig.Context{Cluster: cluster.Name, User: user.Name, Extensions: m.extensions()}),
-		user:    s.userBody(want, m.StartURL),
+		user:    s.userBody(want, m.StartURL, oldExec, oldBlock),
 	}
 	if _, isMerged := s.changed[cluster]; !isMerged {
 		bodies[cluster] = clusterBody(want, want.body(s.doc, kubeconfig.Clusters))
@@ -48,9 +59,7 @@ func (s *syncing) write(want Context) {
 	merge.StartIfEmpty(s.doc)
 	for _, key := range []kubeconfig.Key{cluster, context, user} {
 		if bodies[key] != nil {
-			before := withoutExtensions(s.doc.Body(key.Section, key.Name))
-			s.Warnings = append(s.Warnings, merge.Entry(s.doc, key.Section, key.Name, bodies[key], nil).Notes...)
-			s.Written, s.changed[key] = append(s.Written, key), !yamledit.Equal(before, withoutExtensions(s.doc.Body(key.Section, key.Name)))
+			s.mergeEntry(key, bodies[key])
 		}
 	}
 	if command := bodies[user].Get("exec", "command").Text(); !slices.Contains(s.Commands, command) {
@@ -65,6 +74,21 @@ func (s *syncing) write(want Context) {
 		s.Changed = append(s.Changed, name)
 	default:
 		s.Unchanged = append(s.Unchanged, name)
+	}
+}
+
+func (s *syncing) mergeEntry(key kubeconfig.Key, body *yamledit.Node) {
+	before := withoutExtensions(s.doc.Body(key.Section, key.Name))
+	s.Warnings = append(s.Warnings, merge.Entry(s.doc, key.Section, key.Name, body, nil).Notes...)
+	s.Written, s.changed[key] = append(s.Written, key), !yamledit.Equal(before, withoutExtensions(s.doc.Body(key.Section, key.Name)))
+}
+
+// refreshCA lets a context that is skipped follow a rotation of its cluster's CA. It leaves the server as it is.
+func (s *syncing) refreshCA(want Context) {
+	key, old := want.key(kubeconfig.Clusters), want.body(s.doc, kubeconfig.Clusters)
+	body := clusterBody(want, old)
+	if _, isMerged := s.changed[key]; !isMerged && merge.SameServer(old, body) && s.check(want.Origin, key, body) == nil {
+		s.mergeEntry(key, body)
 	}
 }
 
