@@ -3,6 +3,9 @@ package cli
 import (
 	"encoding/json"
 	"fmt"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -170,4 +173,29 @@ func TestSyncPrintsOneLineForEachCause(t *testing.T) {
 	assert.Regexp(t, "^skipped  role Billing in 12 accounts: it may not list clusters in eu-west-1, us-east-2, .*\n0 added", run.stdout)
 	assert.Equal(t, 1, strings.Count(run.stderr, "eksauth: "), run.stderr)
 	assert.Contains(t, run.stderr, "and 8 more")
+}
+
+func TestARoleThatThePortalListsAndThenRefusesIsNeverPruned(t *testing.T) {
+	w := newSyncWorld(t)
+	w.sync(0)
+	require.Zero(t, runOnFiles(t, "", "cache", "clear").code)
+	standIn, err := url.Parse(w.URL)
+	require.NoError(t, err)
+	portal := httptest.NewServer(&httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
+		r.SetURL(standIn)
+		if query := r.Out.URL.Query(); query.Has("role_name") && query.Get("account_id") == awstest.Account {
+			query.Set("role_name", "InAClosedAccount")
+			r.Out.URL.RawQuery = query.Encode()
+		}
+	}})
+	defer portal.Close()
+	t.Setenv("AWS_ENDPOINT_URL_SSO", portal.URL)
+	run := w.run(1, "--prune")
+	assert.Contains(t, run.stderr, "leave it out with --exclude-account "+awstest.Account+";")
+	assert.NotContains(t, run.stderr, "profile")
+	assert.Equal(t, 1, strings.Count(run.stderr, "eksauth: "), run.stderr)
+	assert.Len(t, w.contexts(), 3)
+
+	w.run(0, "--exclude-account", awstest.Account, "--prune")
+	assert.Equal(t, []string{lilyAdmin}, w.contexts())
 }

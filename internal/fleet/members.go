@@ -63,7 +63,7 @@ func (s *survey) skip(subject, reason string) {
 
 func (s *survey) signing(id identity.Identity, region string) awscreds.Options {
 	return awscreds.Options{
-		Identity: id, Region: region, Env: s.env, Rules: identity.CLIRules, CacheProcess: s.Cache != nil && *s.Cache,
+		Identity: id, Region: region, Env: s.env, CacheProcess: s.Cache != nil && *s.Cache,
 		OpenTerminal: s.OpenTerminal, WaitingForPerson: s.WaitingForPerson, Stderr: s.Stderr, Warn: s.Warn,
 	}
 }

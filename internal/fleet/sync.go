@@ -15,7 +15,6 @@ import (
 	"os"
 	"slices"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/fleet/synced"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"

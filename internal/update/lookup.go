@@ -21,8 +21,9 @@ import (
 // incomplete says that one was skipped for a failure and not for its own state.
 func (u *updating) findClusters(ctx context.Context) (found []eksapi.Info, incomplete bool, err error) {
 	asked, _ := awsname.ParseClusterRef(u.Name)
-	signer := u.lookupSignerFor(u.expectedARN(asked))
-	eks, region, err := u.client(ctx, signer, cmp.Or(u.Region, asked.Region))
+	expected := u.expectedARN(asked)
+	signer := u.lookupSignerFor(expected)
+	eks, region, err := u.client(ctx, u.loginFor(expected), signer, cmp.Or(u.Region, asked.Region))
 	if err != nil {
 		return nil, false, err
 	}
@@ -66,10 +67,11 @@ func (u *updating) checkFoundBy(signer identity.Signer, info eksapi.Info) error 
 		"give the ARN of the cluster that you mean as --name, or name a --profile that has one source of credentials")
 }
 
-func (u *updating) client(ctx context.Context, signer identity.Signer, region string) (*eksapi.EKS, string, error) {
+func (u *updating) client(ctx context.Context, entry authenticator.Login, signer identity.Signer, region string) (*eksapi.EKS, string, error) {
 	options := u.AWS
-	options.Identity, options.Rules, options.Env, options.Region = u.lookupIdentity(), signer.Rules, signer.Env(), region
+	options.Identity, options.Rules, options.Env, options.Region = u.lookupIdentity(entry.Identity), signer.Rules, signer.Env(), region
 	options.FallbackSessionName, options.CacheProcess, options.AutoLogin = lookupSessionName, u.Login.Cache, u.Login.AutoLogin
+	options.NoCache = entry.NoCache
 	config, err := awscreds.LoadConfig(ctx, options)
 	if problem.CauseOf(err) == problem.NoRegion {
 		return nil, "", problem.WithHint(err, "pass --region, or set AWS_REGION or the profile's region")

@@ -10,6 +10,7 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/option"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/yamltext"
 )
 
@@ -33,6 +34,11 @@ func (r Request) differencesFrom(old authenticator.Block) authenticator.Differen
 	return authenticator.Compare(old, asked)
 }
 
+// signsLike reports whether the request asks for the same credentials and role as a block, from the same AWS files.
+func (u *updating) signsLike(other authenticator.Block) bool {
+	return !u.differencesFrom(other).SomeoneElse() && (maps.Equal(awscreds.FileVariablesIn(other.Env), u.filesToRecord()) || u.needsOtherFiles())
+}
+
 func (u *updating) execOf(user string) *authenticator.Exec {
 	return kubeconfig.ExecOf(u.list.Body(kubeconfig.Users, user))
 }
@@ -47,18 +53,18 @@ func (u *updating) replacedBlock(clusterARN string) *authenticator.Exec {
 	case userIsNamed && u.list.Body(kubeconfig.Users, user) != nil:
 	case context != nil:
 		user = kubeconfig.PairedKey(context, kubeconfig.Users).Name
-	case u.usage[kubeconfig.Key{Section: kubeconfig.Users, Name: user}] != nil && u.differencesFrom(authenticator.ReadBlock(u.execOf(user))).SomeoneElse():
+	case u.usage[kubeconfig.Key{Section: kubeconfig.Users, Name: user}] != nil && !u.signsLike(authenticator.ReadBlock(u.execOf(user))):
 		return nil // A new context shares another's user only if both ask for the same credentials and role.
 	}
 	return u.execOf(user)
 }
 
 // loginFor returns the login that was asked for, completed from the block that it replaces. That block's rules stay, and
-// so do its path to the program, its conveniences, and as much of its choice of credentials as still applies.
+// so do its path to the program, its conveniences, its role's options, and as much of its choice of credentials as still applies.
 func (u *updating) loginFor(clusterARN string) authenticator.Login {
 	replaced := u.replacedBlock(clusterARN)
 	old, login := authenticator.ReadBlock(replaced), u.Login
-	login.Rules = old.SigningRules()
+	login.Identity, login.Rules = u.withRoleOptionsOf(old), old.SigningRules()
 	sameCredentials := !u.differencesFrom(old).Has(authenticator.Credentials)
 
 	// The AWS CLI records the profile in env, where keys that are set in a shell win over it. A profile that was given
@@ -69,6 +75,11 @@ func (u *updating) loginFor(clusterARN string) authenticator.Login {
 		login.Profile = cmp.Or(login.Profile, old.Profile)
 	}
 	login.Env = u.variablesToKeep(old.Signer(), login, sameCredentials)
+	for name, path := range u.filesToRecord() {
+		if _, isKept := login.Env[name]; !isKept || !u.needsOtherFiles() {
+			login.Env[name] = path
+		}
+	}
 	// A variable's value stands alone in the file, where a flag's can be joined to its name. The flag is enough.
 	if profile := u.profile(); profile != "" && (login.Profile == "" || !yamltext.MayLoseItsQuotes(profile)) {
 		login.Env[string(identity.Profile)] = profile
@@ -78,13 +89,36 @@ func (u *updating) loginFor(clusterARN string) authenticator.Login {
 	earlier := []*authenticator.Exec{replaced, u.execOf(user)} // These differ if the context moves to another user.
 	login.Command = kubeconfig.CommandFor(login.Authenticator, login.Command, earlier...)
 	for _, block := range earlier {
-		if block != nil {
-			parsed, _ := authenticator.ParseExec(*block)
-			login.Cache = login.Cache || parsed.Cache && !u.Without.Cache && login.Authenticator.Expresses("cache")
-			login.AutoLogin = login.AutoLogin || parsed.AutoLogin && !u.Without.AutoLogin && login.Authenticator.Expresses("autoLogin")
-		}
+		had := authenticator.ReadBlock(block)
+		login.Cache = login.Cache || had.Cache && !u.Without.Cache && login.Authenticator.Expresses("cache")
+		login.NoCache = login.NoCache || had.NoCache && !u.Login.Cache && login.Authenticator.Expresses("noCache")
+		login.AutoLogin = login.AutoLogin || had.AutoLogin && !u.Without.AutoLogin && login.Authenticator.Expresses("autoLogin")
 	}
 	return login
+}
+
+// withRoleOptionsOf returns who the flags ask for. If an old block has the same role, the options of its session that
+// no flag gives are the old block's, as far as the program can express them.
+func (r Request) withRoleOptionsOf(old authenticator.Block) identity.Identity {
+	id, had := r.Login.Identity, old.Flattened()
+	if id.RoleARN != had.RoleARN {
+		return id
+	}
+	had.ForwardSessionName = had.ForwardSessionName && id.SessionName == ""
+	for _, name := range had.RoleOptions() {
+		if field := option.Field(&id, name); field.IsZero() && r.Login.Authenticator.Expresses(name) {
+			field.Set(option.Field(&had, name))
+		}
+	}
+	return id
+}
+
+// filesToRecord returns this shell's variables that move the AWS files, if those files have a say in who signs.
+func (u *updating) filesToRecord() map[string]string {
+	if u.profile()+u.Login.SSOSession == "" && u.originInThisShell().Profile == "" {
+		return nil
+	}
+	return awscreds.FileVariables(u.Login.Identity)
 }
 
 // variablesToKeep returns those of the old signer's variables that the new login still needs, or would sign as someone
@@ -108,20 +142,24 @@ func (u *updating) variablesToKeep(old identity.Signer, login authenticator.Logi
 
 // needsOtherFiles reports whether this shell's AWS files lack the profile or the SSO session that was asked for.
 func (u *updating) needsOtherFiles() bool {
-	return u.profile()+u.Login.SSOSession != "" && u.originOf(u.lookupSigner(identity.CLIRules, nil)) == awscreds.Origin{}
+	return u.profile()+u.Login.SSOSession != "" && u.originInThisShell() == awscreds.Origin{}
 }
 
-// lookupIdentity returns what the flags say of who signs the calls to EKS.
-func (u *updating) lookupIdentity() identity.Identity {
-	id := u.Login.Identity
+func (u *updating) originInThisShell() awscreds.Origin {
+	return u.originOf(u.lookupSigner(identity.CLIRules, nil))
+}
+
+// lookupIdentity returns who signs the calls to EKS, for an entry that signs as id.
+func (u *updating) lookupIdentity(id identity.Identity) identity.Identity {
 	if id.RoleARN != u.LookupRoleARN {
-		id.RoleARN, id.ExternalID, id.SessionName = u.LookupRoleARN, "", ""
+		id = identity.Identity{SSOSession: id.SSOSession, SSOAccount: id.SSOAccount, SSORole: id.SSORole, RoleARN: u.LookupRoleARN}
 	}
+	id.Profile = u.Login.Profile
 	return id
 }
 
 func (u *updating) lookupSigner(rules identity.Rules, env map[string]string) identity.Signer {
-	return identity.NewSigner(u.lookupIdentity(), rules, env)
+	return identity.NewSigner(u.lookupIdentity(u.Login.Identity), rules, env)
 }
 
 // lookupSignerFor returns who looks a cluster up: this shell's credentials, chosen by the rules of the cluster's entry.

@@ -7,7 +7,6 @@ import (
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/yamledit"
 )
@@ -21,7 +20,7 @@ func (s *syncing) whyNotOurs(origin Origin, user *yamledit.Node, block authentic
 	if edits := editsTo(origin, user, block); len(edits) > 0 {
 		return fmt.Sprintf("its user was changed by hand (%s)", strings.Join(edits, ", "))
 	}
-	if files := filesOf(block); !maps.Equal(files, s.AWSFiles) && !s.lacksItsFiles(origin, block) {
+	if files := awscreds.FileVariablesIn(block.Env); !maps.Equal(files, s.AWSFiles) && !s.lacksItsFiles(origin, block) {
 		if own := s.credentialsIn(files, origin); own == (awscreds.Origin{}) || own != s.credentialsIn(s.AWSFiles, origin) {
 			return "its user takes its credentials from other AWS files than this run reads"
 		}
@@ -40,7 +39,7 @@ func editsTo(origin Origin, user *yamledit.Node, block authenticator.Block) (nam
 		return append(names, "exec")
 	}
 	written := origin.login()
-	written.Env = filesOf(block)
+	written.Env = awscreds.FileVariablesIn(block.Env)
 	for _, d := range authenticator.Compare(written.Block(origin.target(block.OutpostClusterID)), block) {
 		isOutranked := d.Option == "env" && d.Aspect == authenticator.Precedence // Our flags win over such a variable.
 		if d.Option == "authenticator" || d.Aspect != authenticator.Setting && !isOutranked {
@@ -50,17 +49,10 @@ func editsTo(origin Origin, user *yamledit.Node, block authenticator.Block) (nam
 	return names
 }
 
-// filesOf returns the block's variables that say where the AWS files are.
-func filesOf(block authenticator.Block) map[string]string {
-	files := maps.Clone(block.Env)
-	maps.DeleteFunc(files, func(name, _ string) bool { return identity.EffectOf(name) != identity.LocatesFiles })
-	return files
-}
-
 // lacksItsFiles reports whether a block names no AWS files, and can sign only with those that this run reads. Releases
 // before 0.4.0 wrote such blocks.
 func (s *syncing) lacksItsFiles(origin Origin, block authenticator.Block) bool {
-	return len(s.AWSFiles) > 0 && len(filesOf(block)) == 0 && s.credentialsIn(nil, origin) == awscreds.Origin{}
+	return len(s.AWSFiles) > 0 && len(awscreds.FileVariablesIn(block.Env)) == 0 && s.credentialsIn(nil, origin) == awscreds.Origin{}
 }
 
 // credentialsIn returns where the origin's profile or SSO role leads in some AWS files, or the zero value. It makes no call.
@@ -68,7 +60,7 @@ func (s *syncing) credentialsIn(files map[string]string, origin Origin) awscreds
 	login := origin.login()
 	key := fmt.Sprint(files, login.Identity)
 	if _, isKnown := s.credentials[key]; !isKnown {
-		s.credentials[key], _ = awscreds.Find(awscreds.Options{Identity: login.Identity, Rules: login.Rules, Env: awscreds.EnvForFiles(files)})
+		s.credentials[key], _ = awscreds.Find(awscreds.Options{Identity: login.Identity, Env: awscreds.EnvForFiles(files)})
 	}
 	return s.credentials[key]
 }

@@ -26,13 +26,13 @@ func (o ExecOptions) Or(others ExecOptions) ExecOptions {
 
 const caBundleVariable = "AWS_CA_BUNDLE"
 
-// login returns who the origin's user signs as, and by which program and rules.
+// login returns who the origin's user signs as, and by which program.
 func (o Origin) login() authenticator.Login {
 	id := identity.Identity{Profile: o.Profile}
 	if o.Profile == "" {
 		id = identity.Identity{SSOSession: o.SSOSession, SSOAccount: o.Cluster().Account, SSORole: o.SSORole}
 	}
-	return authenticator.Login{Identity: id, Authenticator: authenticator.EKSAuth, Rules: identity.CLIRules}
+	return authenticator.Login{Identity: id, Authenticator: authenticator.EKSAuth}
 }
 
 func (o Origin) target(outpostClusterID string) authenticator.Target {

@@ -3,6 +3,7 @@ package merge
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
@@ -61,12 +62,31 @@ func losses(section kubeconfig.Section, before, after *yamledit.Node) (texts []s
 		hide.AddValue(name, value)
 	}
 	if words := customWords(was); len(words) > 0 && !slices.Equal(words, customWords(now)) {
-		texts = append(texts, fmt.Sprintf("no longer signs in through `%s`", shell.Command(hide.Words(words)...)))
+		// Any of its arguments may be a password. They are in the copy that kubeconfig.Rewrite keeps.
+		texts = append(texts, fmt.Sprintf("no longer signs in through `%s`", shell.Command(hide.Text(words[0]))))
 	}
-	if was.Known() && now.Known() && authenticator.Compare(was, now).SomeoneElse() {
+	if !was.Known() || !now.Known() {
+		return texts
+	}
+	differences := authenticator.Compare(was, now)
+	if differences.SomeoneElse() {
 		texts = append(texts, describeChange(was.Signer().String(), now.Signer().String()))
 	}
+	if flags := droppedFlags(differences); len(flags) > 0 {
+		texts = append(texts, "no longer has "+strings.Join(flags, ", "))
+	}
 	return texts
+}
+
+// droppedFlags names the flags that a block loses beside those that say who signs. It leaves out the two that every
+// writer keeps until it is told to drop them.
+func droppedFlags(differences authenticator.Differences) (names []string) {
+	for _, d := range differences.Dropped().In(authenticator.Session, authenticator.Setting) {
+		if strings.HasPrefix(d.Name, "-") && d.Option != "cache" && d.Option != "autoLogin" {
+			names = append(names, d.Name)
+		}
+	}
+	return names
 }
 
 // describeChange words a change of signer. Two signers can read alike, as one profile name in two config files does.

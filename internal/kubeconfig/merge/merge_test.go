@@ -67,10 +67,10 @@ func TestMergeRemovesWhatWouldFightTheNewSettingsAndSaysSo(t *testing.T) {
 func TestMergeNamesTheScriptOrWrapperThatItReplaces(t *testing.T) {
 	const block = "command: eksauth\n      args:\n"
 	for words, want := range map[string]string{
-		"/opt/team/login.sh":               "`/opt/team/login.sh token --cluster-name orchid`",
-		"aws-vault exec ops -- eksauth":    "`aws-vault exec ops -- eksauth`",
-		"/opt/old/eksauth":                 "`/opt/old/eksauth`",
-		"login --token hunter2 -- eksauth": "`login --token ",
+		"/opt/team/login.sh":            "`/opt/team/login.sh`",
+		"aws-vault exec ops -- eksauth": "`aws-vault`",
+		"/opt/old/eksauth":              "`/opt/old/eksauth`",
+		"login -p hunter2 -- eksauth":   "`login`",
 	} {
 		command, args, _ := strings.Cut(words, " ")
 		custom := "command: " + command + "\n      args:\n"
