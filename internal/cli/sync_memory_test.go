@@ -65,9 +65,10 @@ func TestOneMoreFlagAddsToTheLastRequest(t *testing.T) {
 	w.run(0, "--exclude-role", "Viewer", "--prune")
 	assert.Equal(t, []string{orchidAdmin, lilyAdmin}, w.contexts())
 
+	w.run(0, "--sso-role", "Billing")
 	w.addProfiles("ops")
 	w.run(0, "--profile", "ops")
-	assert.Contains(t, w.run(0, "--sso-session", "work").stderr, "--region us-east-2 --sso-role Admin", "a search of profiles did not replace it")
+	assert.Contains(t, w.run(0, "--sso-session", "work").stderr, "--region us-east-2 --sso-role Admin --sso-role Billing", "a search of profiles did not replace it")
 	assert.Contains(t, w.sync(0).stderr, "This takes the place of the last request")
 	assert.Len(t, w.contexts(), 5)
 	assert.Equal(t, 5, strings.Count(w.text(), "--auto-login"))

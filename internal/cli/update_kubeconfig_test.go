@@ -161,9 +161,10 @@ func TestUpdateKubeconfigAll(t *testing.T) {
 
 func TestUpdateKubeconfigAllFailsIfALookUpDoes(t *testing.T) {
 	w := newUpdateWorld(t, "eks:ListClusters")
+	w.PutCluster(readyCluster("lily"))
 	run := w.try("--all")
 	assert.Equal(t, 1, run.code)
-	assert.Contains(t, run.stderr, "skipped orchid: access denied")
+	assert.Contains(t, run.stderr, "skipped lily, orchid: access denied")
 	assert.NoFileExists(t, w.path)
 }
 

@@ -56,8 +56,15 @@ func (r Request) amendedBy(flags Request) Request {
 	return r
 }
 
-// requestFor returns the narrowest request that covers the origins which are of the first one's session, or if that is
-// a profile's, those of any profile.
+// alsoSearching returns the request with the profiles, regions, accounts and roles that another names, too.
+func (r Request) alsoSearching(other Request) Request {
+	r.Profiles, r.Regions = union(other.Profiles, r.Profiles), union(other.Regions, r.Regions)
+	r.Accounts, r.Roles = union(other.Accounts, r.Accounts), union(other.Roles, r.Roles)
+	return r
+}
+
+// requestFor returns the narrowest request that covers the origins. A request is for one session or for profiles, so
+// the first origin decides which, and those that do not fit are left out.
 func requestFor(origins ...synced.Origin) (r Request) {
 	for _, origin := range origins {
 		if origin.SSOSession != origins[0].SSOSession {

@@ -23,8 +23,8 @@ import (
 type job struct {
 	kubeconfig.File
 	Request
-	// otherRegions are not searched in this run, but stay in the request that is remembered.
-	otherRegions []string
+	// amends is the last request, if the flags were laid over it. What it searched stays in the request that is remembered.
+	amends Request
 }
 
 // pastSync is a file that was synced before, from a session or profiles that the command line could mean.
@@ -132,9 +132,10 @@ func (s Sync) jobFor(p pastSync) (job, error) {
 			s.Note(fmt.Sprintf("This takes the place of the last request, `%s`", last))
 		}
 	default:
-		j.Request, j.otherRegions = p.last.amendedBy(j.Request), p.last.Regions
-		if len(j.otherRegions) == 0 && len(s.Regions) > 0 { // Each profile was searched in its own region.
-			j.otherRegions = requestFor(slices.DeleteFunc(synced.UserOrigins(p.Document), func(o synced.Origin) bool { return !j.coversIdentity(o) })...).Regions
+		j.Request, j.amends = p.last.amendedBy(j.Request), p.last
+		if len(p.last.Regions) == 0 && len(s.Regions) > 0 { // Each profile was searched in its own region, which the entries tell.
+			origins := slices.DeleteFunc(synced.UserOrigins(p.Document), func(o synced.Origin) bool { return !p.last.coversIdentity(o) })
+			j.amends.Regions = requestFor(origins...).Regions
 		}
 		verb := "Repeating"
 		if s.selectsAnything() {
@@ -142,8 +143,8 @@ func (s Sync) jobFor(p pastSync) (job, error) {
 		}
 		s.Note(fmt.Sprintf("%s `%s`", verb, s.shown(j)))
 	}
-	if faults := j.Template.check(j.Request); faults != nil {
-		return j, wrongUsage("--context-name "+faults.Error(), problem.Hint(faults))
+	if err := j.Template.check(j.Request); err != nil {
+		return j, wrongUsage("--context-name "+err.Error(), problem.Hint(err))
 	}
 
 	// The way to run eksauth belongs to the file, whichever session or profile is searched.

@@ -54,7 +54,7 @@ func (s *survey) findRoles(ctx context.Context) error {
 		}
 	}
 	for _, account := range s.Accounts {
-		if _, isListed := accountNames[account]; !isListed && !slices.ContainsFunc(s.members, func(m *member) bool { return m.account == account }) {
+		if _, isListed := accountNames[account]; !isListed && s.wantsAccount(account) && !slices.ContainsFunc(s.members, func(m *member) bool { return m.account == account }) {
 			s.failures.add("", problem.New(fmt.Sprintf("%s has no account %q", portal, account), "give the ID of an account that "+portal.StartURL+" shows"))
 		}
 	}
@@ -62,7 +62,7 @@ func (s *survey) findRoles(ctx context.Context) error {
 		return nil // A role that seems to be missing may be in an account that failed.
 	}
 	for _, name := range s.Roles {
-		if !slices.Contains(names, name) {
+		if !slices.Contains(names, name) && !s.excludesRole(name) {
 			s.failures.add("", problem.New(fmt.Sprintf("%s has no role %q in the accounts asked for", portal, name), "check --sso-role; case matters"))
 		}
 	}

@@ -103,8 +103,7 @@ func (s Sync) runJob(ctx context.Context, j job) (out Outcome, err error) {
 	}
 	// A request that only failed, as by a mistyped name, must not take the place of one that works.
 	if !s.DryRun && (len(survey.found) > 0 || !out.Incomplete) {
-		j.Regions = union(j.otherRegions, survey.Regions)
-		if err := remember(out.Path, j.Request); err != nil {
+		if err := remember(out.Path, survey.alsoSearching(j.amends)); err != nil {
 			s.Warn("this request could not be remembered for the next run: " + err.Error())
 		}
 	}

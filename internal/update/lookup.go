@@ -113,6 +113,8 @@ func (u *updating) findAll(ctx context.Context, eks *eksapi.EKS, region string, 
 	if err := ctx.Err(); err != nil {
 		return nil, false, err
 	}
+	var denied []string
+	var denial error
 	for i, name := range names {
 		failure, unusable := failures[i], infos[i].CheckUsable()
 		if failure == nil && unusable == nil {
@@ -120,11 +122,17 @@ func (u *updating) findAll(ctx context.Context, eks *eksapi.EKS, region string, 
 		}
 		// A cluster that went since the listing is not a failure.
 		incomplete = incomplete || failure != nil && !errors.Is(failure, eksapi.ErrNotFound)
-		if reason := cmp.Or(failure, unusable); reason != nil {
+		switch reason := cmp.Or(failure, unusable); {
+		case errors.Is(reason, eksapi.ErrDenied):
+			denied, denial = append(denied, name), cmp.Or(denial, reason)
+		case reason != nil:
 			u.Warn(fmt.Sprintf("skipped %s: %s", name, problem.Text(reason)))
-		} else {
+		default:
 			found = append(found, infos[i])
 		}
+	}
+	if denial != nil {
+		u.Warn(fmt.Sprintf("skipped %s: %s", problem.List(denied, 12), problem.Text(denial)))
 	}
 	return found, incomplete, nil
 }

@@ -2,7 +2,6 @@ package update
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"os"
 
@@ -13,9 +12,6 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/option"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/yamltext"
 )
-
-// lookupSessionName is the name that the AWS CLI gives the session of --assume-role-arn. A trust policy may ask for it.
-const lookupSessionName = "EKSDescribeClusterSession"
 
 // profile returns the profile that was asked for, by flag or by this shell's variables, or "".
 func (r Request) profile() string {
@@ -149,29 +145,6 @@ func (u *updating) originInThisShell() awscreds.Origin {
 	return u.originOf(u.lookupSigner(identity.CLIRules, nil))
 }
 
-// lookupIdentity returns who signs the calls to EKS, for an entry that signs as id.
-func (u *updating) lookupIdentity(id identity.Identity) identity.Identity {
-	if id.RoleARN != u.LookupRoleARN {
-		id = identity.Identity{SSOSession: id.SSOSession, SSOAccount: id.SSOAccount, SSORole: id.SSORole, RoleARN: u.LookupRoleARN}
-	}
-	id.Profile = u.Login.Profile
-	return id
-}
-
-func (u *updating) lookupSigner(rules identity.Rules, env map[string]string) identity.Signer {
-	return identity.NewSigner(u.lookupIdentity(u.Login.Identity), rules, env)
-}
-
-// lookupSignerFor returns who looks a cluster up: this shell's credentials, chosen by the rules of the cluster's entry.
-// The entry's own AWS files are read only if the shell's will not do.
-func (u *updating) lookupSignerFor(clusterARN string) identity.Signer {
-	login := u.loginFor(clusterARN)
-	maps.DeleteFunc(login.Env, func(name, _ string) bool {
-		return identity.EffectOf(name) != identity.LocatesFiles || !u.needsOtherFiles()
-	})
-	return u.lookupSigner(login.SigningRules(), login.Env)
-}
-
 // originOf returns where a signer's credentials come from in this shell, or the zero value if it has none. It makes no call.
 func (u *updating) originOf(s identity.Signer) awscreds.Origin {
 	if _, known := u.origins[s]; !known {
@@ -179,44 +152,4 @@ func (u *updating) originOf(s identity.Signer) awscreds.Origin {
 		u.origins[s], _ = awscreds.Find(awscreds.Options{Identity: id, Rules: s.Rules, Env: s.Env()})
 	}
 	return u.origins[s]
-}
-
-// signerWarnings says where the new block will not sign as its flags suggest, or may not be found by a client.
-func (u *updating) signerWarnings(clusterARN string, login authenticator.Login) (notes []string) {
-	context, _ := u.names(clusterARN)
-	replaced, now := u.replacedBlock(clusterARN), login.Signer()
-	origin := u.originOf(now)
-	orByFlag := ""
-	if login.Authenticator.Expresses("profile") {
-		orByFlag = ", or give it as --profile"
-	}
-	switch {
-	case now.ActiveProfile() == "" || origin.Profile != "":
-	case now.KeysWin() && now.In(os.LookupEnv).Keys().ID == now.Keys().ID: // A shell's AWS_ACCESS_KEY_ID beats an entry's AWS_ACCESS_KEY.
-		notes = append(notes, fmt.Sprintf("context %q signs with %s, and not with profile %q; to use the profile, give it as --profile",
-			context, now, now.ActiveProfile()))
-	case origin.Kind == awscreds.ExportedKeys, origin.Kind == awscreds.WebIdentity:
-		notes = append(notes, fmt.Sprintf("in this shell, kubectl signs with %s, and not with profile %q; "+
-			"to use the profile, unset those variables%s", origin, now.ActiveProfile(), orByFlag))
-	}
-	if profile := now.Get(identity.Profile); yamltext.MayLoseItsQuotes(profile) {
-		notes = append(notes, fmt.Sprintf("context %q: a Python tool may save the profile's name %q without its quotes, "+
-			"and kubectl then refuses the file; rename the profile%s", context, profile, orByFlag))
-	}
-	if replaced == nil {
-		return notes
-	}
-	old, err := authenticator.ParseExec(*replaced)
-	if err != nil {
-		return notes
-	}
-	byOldRules := now
-	if byOldRules.Rules = old.SigningRules(); u.originOf(byOldRules) != origin {
-		notes = append(notes, fmt.Sprintf("context %q: %s picks %s, where %s picked %s; without --authenticator, the signer stays",
-			context, login.Authenticator.Program(), origin, old.Authenticator.Program(), u.originOf(byOldRules)))
-	}
-	if u.Login.Command == "" && kubeconfig.IsPath(old.Command) && !kubeconfig.IsPath(login.Command) {
-		notes = append(notes, fmt.Sprintf("context %q: %s", context, kubeconfig.DroppedPathNote(old.Command, login.Command)))
-	}
-	return notes
 }
