@@ -17,20 +17,6 @@ import (
 // patient is for a deployment, which nobody is watching and a false alarm would stop.
 var patient = probe.Options{Timeout: 20 * time.Second}
 
-// Check runs the exec block of the config's current context once, with no terminal. If that gives no token, the error
-// says why and its hint what to do. The cluster entry may be empty, as no API server is asked. If ctx ends first, the
-// error wraps ctx's.
-func Check(ctx context.Context, config kubeconfig.Config) error {
-	p := probe.ForResource(ctx, patient, config)
-	if err := p.Open(); err != nil {
-		return problem.New(p.ShowLine(err.Error()), "check the Kubeconfig's inputs")
-	}
-	if _, err := p.Credential(); err == nil {
-		return nil
-	}
-	return explainNoToken(ctx, p)
-}
-
 // Verify runs the exec block of the config's current context, with no terminal, and has STS judge its token, since
 // signing one asks nobody. It passes only if STS accepts the token. Otherwise the error says why, and its hint what to
 // do. The cluster entry may be empty, as no API server is asked. If ctx ends first, the error wraps ctx's.

@@ -16,12 +16,6 @@ import (
 
 const firstPause, longestPause = 500 * time.Millisecond, 10 * time.Second
 
-// Wait is WaitUntilReady without its warning.
-func Wait(ctx context.Context, config kubeconfig.Config, timeUp <-chan time.Time, status func(string)) error {
-	_, err := WaitUntilReady(ctx, config, timeUp, status)
-	return err
-}
-
 // WaitUntilReady returns once the API server authenticates the config's current context, signing in as kubectl would.
 // After each failed try it calls status with one line. An identity that may do nothing yet is given up to a minute
 // more, and then gets a warning for the caller to print.
