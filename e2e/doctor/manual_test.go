@@ -1,6 +1,7 @@
 package doctor_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -34,7 +35,33 @@ func TestTheTroubleshootingGuide(t *testing.T) {
 	p := newPatient(t)
 	p.entry.CertificateAuthorityData = rig.NewAuthority(t).Base64()
 	p.settle()
-	p.page("docs/guides/troubleshooting.md").Run(p.World)
+	p.page("docs/guides/troubleshooting.md").Section("Start with doctor").Run(p.World)
+}
+
+func TestDoctorRunsOnAStackThatExportsNothing(t *testing.T) {
+	p := newPatient(t)
+	p.Install("jq")
+	p.settle()
+	given, err := p.config.YAML()
+	require.NoError(t, err)
+	page := p.page("docs/guides/troubleshooting.md").Section("Run doctor on a stack")
+	stack := p.YAMLStack("name: app\nruntime: yaml\n")
+	page.StandsFor("pulumi stack export", "pulumi --cwd "+stack.Dir+" stack export")
+	// The stack has a Kubeconfig of its own, and then one that it was given as a secret.
+	for _, kubeconfig := range []string{`"${kc.kubeconfig}"`, fmt.Sprintf("{fn::secret: %q}", given)} {
+		stack.SetProgram(`
+name: app
+runtime: yaml
+resources:
+  kc:
+    type: eksauth:Kubeconfig
+    properties: {clusterName: orchid, region: eu-west-1, authenticator: eksauth, clusterIdentifierInUse: true}
+  prod:
+    type: pulumi:providers:kubernetes
+    properties: {clusterIdentifier: "${kc.clusterIdentifier}", kubeconfig: ` + kubeconfig + "}")
+		stack.Up()
+		page.Run(p.World)
+	}
 }
 
 func TestTheGuideToGivingARoleAccess(t *testing.T) {

@@ -67,6 +67,7 @@ locate() {
 	fi
 	case $1 in
 	kubectl | helm | kube-apiserver | etcd | aws | node | npm | golangci-lint | actionlint) conda "$1" "${current[@]}" ;;
+	jq) conda jq jq=1.8 ;;
 	ruff) conda ruff ruff=0.16 ;;
 	pwsh) conda ../powershell/pwsh powershell=7 ;; # The one in bin is a script that needs a PATH.
 	python) conda python python=3.13 python-kubernetes=35 ;;

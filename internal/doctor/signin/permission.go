@@ -25,17 +25,28 @@ func (w *waiter) awaitPermission(ctx context.Context, signedIn *probe.Probe) str
 	user, _ := signedIn.KubernetesUser()
 	who := signedIn.ShowLine(cmp.Or(user.Username, "the signer"))
 	started, search := time.Now(), permissionSearch{}
+	var unanswered string
 	for p, pause := signedIn, firstPause; ctx.Err() == nil; pause = min(2*pause, longestPause/2) {
-		switch found, err := search.try(p); {
-		case found:
+		found, err := search.try(p)
+		if found {
 			return ""
-		case errors.Is(err, apiserver.ErrForbidden), errors.Is(err, apiserver.ErrNotKubernetes):
-			return fmt.Sprintf("the cluster accepts %s, but will not say what it may do, so the update goes on without knowing: %v", who, err)
+		}
+		if ctx.Err() == nil { // A try that the deadline cut off says nothing.
+			unanswered = ""
+			if err != nil {
+				unanswered = describeTry(p, err)
+			}
+		}
+		if errors.Is(err, apiserver.ErrForbidden) || errors.Is(err, apiserver.ErrNotKubernetes) {
+			break
 		}
 		w.status(fmt.Sprintf("waiting for permissions (%s): the cluster accepts %s, who may do nothing yet", since(started), who))
 		sleep(ctx, pause)
 		// The server remembers a token's groups for a while, so each try signs a new one. The entries have opened before.
 		p, _ = w.open(ctx)
+	}
+	if unanswered != "" {
+		return fmt.Sprintf("the cluster accepts %s, but did not say what it may do, so the update goes on without knowing: %s", who, unanswered)
 	}
 	return fmt.Sprintf("the cluster accepts %s, but after %s it has no permission in the whole cluster or in the namespaces that were tried (%s). "+
 		"The update goes on. If it fails with \"forbidden\", give that identity an aws.eks.AccessPolicyAssociation or an RBAC binding, "+
