@@ -31,9 +31,14 @@ func assertWiredAndProtected(t *testing.T, stack *rig.Stack) {
 }
 
 // unprotect does what examples/README.md says to do before a destroy.
-func unprotect(stack *rig.Stack) *rig.Stack {
-	stack.Pulumi("state", "unprotect", "--all", "--yes")
+func unprotect(t *testing.T, stack *rig.Stack) *rig.Stack {
+	stack.Pulumi("state", "unprotect", string(kubernetesProvider(t, stack).URN), "--yes")
 	return stack
+}
+
+// withAnotherCA is orchid's CA as EKS gives it during a rotation.
+func withAnotherCA(t *testing.T) string {
+	return (&rig.Authority{PEM: orchid.CA.PEM + rig.NewAuthority(t).PEM}).Base64()
 }
 
 func TestTheRepairExamplesUnderASavedPlan(t *testing.T) {
@@ -42,8 +47,15 @@ func TestTheRepairExamplesUnderASavedPlan(t *testing.T) {
 	component := world.Example("repair-transform-ts")
 	component.SetConfig(append(orchidValues(), "authenticator=eksauth")...)
 	component.UpByPlan()
-	assert.NotEmpty(t, orchid.UID(t, "hello-transform"))
-	assert.True(t, kubernetesProvider(t, component).Protect)
+	uids := func() []string {
+		return []string{orchid.UID(t, "hello-transform"), orchid.UID(t, "hello-transform-workload")}
+	}
+	before := uids()
+	require.NotContains(t, before, "")
+	assertWiredAndProtected(t, component)
+	component.SetConfig("certificateAuthorityData=" + withAnotherCA(t))
+	assert.Equal(t, []string{"update kubernetes prod-eks-k8s", "update kubernetes prod-provider"}, component.Up().Changes())
+	assert.Equal(t, before, uids())
 	assert.Contains(t, component.Outputs()["kubeconfig"], `"eksauth"`)
 
 	app := world.Example("repair-ts")
@@ -98,31 +110,36 @@ func TestARoleChangeInEachLanguage(t *testing.T) {
 			assert.Empty(t, stack.Up().Changes())
 			assert.NotZero(t, stack.Try("destroy", "--skip-preview=false").ExitCode)
 			assert.Equal(t, uid, orchid.UID(t, "hello-"+language))
-			unprotect(stack).Destroy()
+			unprotect(t, stack).Destroy()
 			assert.Empty(t, orchid.UID(t, "hello-"+language))
 		})
 	}
 }
 
-func TestARoleChangeAcrossAStackReference(t *testing.T) {
+func TestTwoStacksEachHaveTheirOwnRoleAndTakeANewCA(t *testing.T) {
 	t.Parallel()
 	world := rig.NewWorld(t, aws, "aws")
 	platform, app := world.Example("two-stacks-platform"), world.Example("two-stacks-app")
-	platform.SetConfig(append(orchidValues(), "roleArn="+newRole("first"))...)
-	platform.UpByPlan()
-	app.SetConfig("platformStack=organization/eksauth-platform/dev")
+	platformRole, appRole := newRole("platform"), newRole("app")
+	platform.SetConfig("clusterArn="+orchid.ARN, "endpoint="+orchid.Endpoint, "certificateAuthorityData="+orchid.CA.Base64(), "roleArn="+platformRole)
+	platform.Up()
+	app.SetConfig("platformStack=organization/eksauth-platform/dev", "roleArn="+appRole)
 	app.UpByPlan()
+	assertWiredAndProtected(t, platform)
 	assertWiredAndProtected(t, app)
-	uid := orchid.UID(t, "hello-app")
-	require.NotEmpty(t, uid)
+	assert.Subset(t, orchid.Accepted(), []string{platformRole, appRole})
+	uids := func() []string { return []string{orchid.UID(t, "hello-platform"), orchid.UID(t, "hello-app")} }
+	before := uids()
+	require.NotContains(t, before, "")
 
-	role := newRole("deployer-app")
-	platform.SetConfig("roleArn=" + role)
-	assert.Equal(t, []string{"update Kubeconfig kc"}, platform.Up().Changes())
-	preview, _ := app.UpByPlan()
-	assert.Equal(t, []string{"update kubernetes provider"}, preview.Changes())
-	assert.Equal(t, uid, orchid.UID(t, "hello-app"))
-	assert.Contains(t, orchid.Accepted(), role)
+	rotating := withAnotherCA(t)
+	platform.SetConfig("certificateAuthorityData=" + rotating)
+	assert.Equal(t, []string{"update Kubeconfig kc", "update kubernetes provider"}, platform.Up().Changes())
+	_, up := app.UpByPlan()
+	assert.Equal(t, []string{"update Kubeconfig prod", "update kubernetes prod"}, up.Changes())
+	assert.Empty(t, up.Warnings("prod"))
+	assert.Contains(t, app.Outputs()["kubeconfig"], rotating)
+	assert.Equal(t, before, uids())
 }
 
 func TestHelmWithNothingButPulumi(t *testing.T) {
@@ -135,10 +152,11 @@ func TestHelmWithNothingButPulumi(t *testing.T) {
 	assertWiredAndProtected(t, stack)
 	require.NotEmpty(t, orchid.UID(t, "hello-helm"))
 
-	exported := stack.Outputs()["kubeconfig"].(string)
-	assert.NotContains(t, exported, world.Home)
-	assert.NotContains(t, exported, version.String())
-	world.Setenv("KUBECONFIG=" + world.WriteFile("exported", exported))
+	assert.Empty(t, stack.Outputs())
+	kubeconfig := kubernetesProvider(t, stack).Inputs["kubeconfig"].(string)
+	assert.NotContains(t, kubeconfig, world.Home)
+	assert.NotContains(t, kubeconfig, version.String())
+	world.Setenv("KUBECONFIG=" + world.WriteFile("kubeconfig", kubeconfig))
 	assert.Equal(t, "hello from Helm", world.Run("kubectl", "get", "configmap", "hello-helm", "-o", "jsonpath={.data.greeting}"))
 	assert.Contains(t, world.Run("helm", "list", "--short"), "hello")
 	// These put the engine's flags before our subcommand.
@@ -151,6 +169,6 @@ func TestHelmWithNothingButPulumi(t *testing.T) {
 	other.Link("pulumi-resource-eksauth", rig.BuildPlugin(t, "9.0.0"))
 	assert.Contains(t, other.Run("pulumi", "plugin", "run", "--kind", "resource", "eksauth", "--", "version"), "9.0.0")
 	world.Link("pulumi", "/nonexistent")
-	unprotect(stack.On(other)).Destroy()
+	unprotect(t, stack.On(other)).Destroy()
 	assert.Empty(t, orchid.UID(t, "hello-helm"))
 }

@@ -5,11 +5,13 @@ import * as eksauth from "@pulumieksauth/eksauth";
 const config = new pulumi.Config();
 
 // The plugin signs the tokens, so this stack needs nothing installed but Pulumi.
+// Such a kubeconfig works only where the plugin is, so the stack does not export it.
 const kc = new eksauth.Kubeconfig("prod", {
     clusterName: config.require("clusterName"),
     region: config.require("region"),
     roleArn: config.get("roleArn"),
     authenticator: eksauth.Authenticator.Pulumi,
+    clusterIdentifierInUse: true,
     waitUntilReady: true,
 });
 
@@ -20,5 +22,3 @@ new kubernetes.helm.v3.Release("hello", {
     chart: "./chart",
     values: { greeting: "hello from Helm" },
 }, { provider });
-
-export const kubeconfig: pulumi.Output<string> = kc.kubeconfig;

@@ -6,12 +6,14 @@ export interface ClusterArgs {
 }
 
 /**
- * Stands for pulumi-eks's Cluster, with as much of its type as index.ts uses. Like an old release
- * of that, it makes a Kubernetes provider of its own, from a kubeconfig with no region and a
- * retired protocol version. It makes no cluster: the stack's configuration says where one is.
+ * Stands for pulumi-eks's Cluster, with as much of its type as index.ts uses. Like that, it has two
+ * Kubernetes providers as children: one for its own objects, such as aws-auth, and one for yours.
+ * As in an old release, the kubeconfig has no region and a retired protocol version.
+ * It makes no cluster: the stack's configuration says where one is.
  */
 export class Cluster extends pulumi.ComponentResource {
     public readonly kubeconfigJson: pulumi.Output<string>;
+    public readonly provider: kubernetes.Provider;
 
     constructor(name: string, args?: ClusterArgs, opts?: pulumi.ComponentResourceOptions) {
         super("example:index:Cluster", name, {}, opts);
@@ -41,12 +43,14 @@ export class Cluster extends pulumi.ComponentResource {
             }],
         });
 
-        const provider = new kubernetes.Provider(`${name}-k8s`, { kubeconfig: this.kubeconfigJson }, { parent: this });
+        const provider = new kubernetes.Provider(`${name}-eks-k8s`, { kubeconfig: this.kubeconfigJson }, { parent: this });
 
         new kubernetes.core.v1.ConfigMap(`${name}-settings`, {
             metadata: { name: "hello-transform", namespace: "default" },
             data: { greeting: "hello" },
         }, { parent: this, provider });
+
+        this.provider = new kubernetes.Provider(`${name}-provider`, { kubeconfig: this.kubeconfigJson }, { parent: this });
 
         this.registerOutputs();
     }

@@ -1,4 +1,5 @@
 import { AsyncResource } from "node:async_hooks";
+import * as kubernetes from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import * as eksauth from "@pulumieksauth/eksauth";
 import * as eks from "./cluster"; // In your program, "@pulumi/eks".
@@ -13,13 +14,21 @@ function repair(kubeconfig: pulumi.Input<unknown>): pulumi.Output<string> {
     }).kubeconfig;
 }
 
-function repairProviders(args: pulumi.ResourceTransformArgs): pulumi.ResourceTransformResult | undefined {
-    if (args.type !== "pulumi:providers:kubernetes" || args.props.kubeconfig === undefined) {
+// This is the clusterIdentifier that an eksauth.Kubeconfig gives the same cluster. It cannot come from
+// the component's outputs, which are not there until the component has made its provider.
+function identify(kubeconfigJson: string): string {
+    return `eksauth:${new URL(JSON.parse(kubeconfigJson).clusters[0].cluster.server).host}`;
+}
+
+// Neither the identifier nor protect guards the update that adds it. In a stack that is already deployed,
+// add this transform in an update that changes nothing else, and run that update without --refresh.
+function mendProviders({ type, props, opts }: pulumi.ResourceTransformArgs): pulumi.ResourceTransformResult | undefined {
+    if (type !== "pulumi:providers:kubernetes") {
         return undefined;
     }
     return {
-        props: { ...args.props, kubeconfig: repair(args.props.kubeconfig) },
-        opts: { ...args.opts, protect: true },
+        props: { ...props, kubeconfig: repair(props.kubeconfig), clusterIdentifier: pulumi.output(props.kubeconfig).apply(identify) },
+        opts: { ...opts, protect: true },
     };
 }
 
@@ -27,8 +36,14 @@ function repairProviders(args: pulumi.ResourceTransformArgs): pulumi.ResourceTra
 // The binding matters in an Automation API inline program, where a transform otherwise runs
 // with no link to the engine and cannot call a function.
 const cluster = new eks.Cluster("prod", { name: config.require("clusterName") }, {
-    transforms: [AsyncResource.bind(repairProviders)],
+    transforms: [AsyncResource.bind(mendProviders)],
 });
+
+// The transform reaches cluster.provider too.
+new kubernetes.core.v1.ConfigMap("greeting", {
+    metadata: { name: "hello-transform-workload", namespace: "default" },
+    data: { greeting: "hello" },
+}, { provider: cluster.provider });
 
 // The transform leaves the component's own outputs alone, so mend what others will use too.
 export const kubeconfig: pulumi.Output<string> = repair(cluster.kubeconfigJson);

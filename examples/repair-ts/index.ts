@@ -13,6 +13,8 @@ const repaired = eksauth.repairKubeconfigOutput({
     authenticator: config.get("authenticator"),
 });
 
+// With no clusterIdentifier, protect is all that stops a new CA from replacing the provider.
+// If the other stack can export its cluster, make a Kubeconfig instead, as two-stacks-app does.
 const provider = new kubernetes.Provider("prod", { kubeconfig: repaired.kubeconfig }, { protect: true });
 
 new kubernetes.core.v1.ConfigMap("greeting", {

@@ -1,31 +1,47 @@
 name: eksauth-platform
-description: Publishes a cluster's kubeconfig and identifier for other stacks
+description: Deploys to a cluster, and tells other stacks which cluster that is
 runtime: yaml
 
+# In your program, the first three are outputs of the cluster that this stack creates.
 config:
-  clusterName:
+  clusterArn:
     type: string
   endpoint:
     type: string
   certificateAuthorityData:
     type: string
-  region:
-    type: string
   roleArn:
     type: string
 
 resources:
-  # Other stacks use this kubeconfig, and may not have the eksauth plugin installed.
-  # So its authenticator is a program on PATH: awsCli (the default) or eksauth.
   kc:
     type: eksauth:Kubeconfig
     properties:
-      clusterName: ${clusterName}
+      clusterName: ${clusterArn}
       endpoint: ${endpoint}
       certificateAuthorityData: ${certificateAuthorityData}
-      region: ${region}
       roleArn: ${roleArn}
+      clusterIdentifierInUse: true
+  provider:
+    type: pulumi:providers:kubernetes
+    properties:
+      kubeconfig: ${kc.kubeconfig}
+      clusterIdentifier: ${kc.clusterIdentifier}
+    options:
+      protect: true
+  settings:
+    type: kubernetes:core/v1:ConfigMap
+    properties:
+      metadata:
+        name: hello-platform
+        namespace: default
+      data:
+        greeting: hello
+    options:
+      provider: ${provider}
 
+# Other stacks get the cluster, and each makes a Kubeconfig of its own.
 outputs:
-  kubeconfig: ${kc.kubeconfig}
-  clusterIdentifier: ${kc.clusterIdentifier}
+  clusterArn: ${clusterArn}
+  endpoint: ${endpoint}
+  certificateAuthorityData: ${certificateAuthorityData}

@@ -13,6 +13,7 @@ const kc = new eksauth.Kubeconfig("prod", {
     certificateAuthorityData: config.get("certificateAuthorityData"),
     region: config.get("region"),
     roleArn: config.get("roleArn"),
+    clusterIdentifierInUse: true,
 });
 
 // kc gives the provider both kubeconfig and clusterIdentifier. The protect option stops

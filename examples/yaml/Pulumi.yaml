@@ -18,6 +18,7 @@ resources:
       clusterName: ${clusterName}
       region: ${region}
       roleArn: ${roleArn}
+      clusterIdentifierInUse: true
   provider:
     type: pulumi:providers:kubernetes
     properties:

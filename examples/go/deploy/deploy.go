@@ -29,6 +29,7 @@ func Program(ctx *pulumi.Context) error {
 		CertificateAuthorityData: optional("certificateAuthorityData"),
 		Region:                   optional("region"),
 		RoleArn:                  optional("roleArn"),
+		ClusterIdentifierInUse:   pulumi.Bool(true),
 	})
 	if err != nil {
 		return err

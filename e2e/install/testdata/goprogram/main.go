@@ -18,10 +18,11 @@ import (
 
 func program(ctx *pulumi.Context) error {
 	kc, err := eksauth.NewKubeconfig(ctx, "prod", &eksauth.KubeconfigArgs{
-		ClusterName:   pulumi.String("orchid"),
-		Region:        pulumi.String("eu-west-1"),
-		RoleArn:       pulumi.String(os.Args[2]),
-		Authenticator: pulumi.String("eksauth"),
+		ClusterName:            pulumi.String("orchid"),
+		Region:                 pulumi.String("eu-west-1"),
+		RoleArn:                pulumi.String(os.Args[2]),
+		Authenticator:          pulumi.String("eksauth"),
+		ClusterIdentifierInUse: pulumi.Bool(true),
 	})
 	if err != nil {
 		return err
