@@ -12,7 +12,7 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/e2e/rig"
 )
 
-func TestTheDemoShowsAnUpdateAndThenAReplacement(t *testing.T) {
+func TestTheDemoShowsAnUpdateARefusalAndAReplacement(t *testing.T) {
 	t.Parallel()
 	world := rig.NewWorld(t, rig.StartAWS(t), "pulumi", "pulumi-language-yaml")
 	world.Setenv("PATH=" + world.Bin + ":" + os.Getenv("PATH"))
@@ -22,9 +22,11 @@ func TestTheDemoShowsAnUpdateAndThenAReplacement(t *testing.T) {
 	readme := rig.ReadPage(t, "README.md")
 	readme.Shows(readme.Blocks("text")[0].Code, printed)
 	steps := strings.Split(printed, "\n=== ")
-	require.Len(t, steps, 4)
-	assert.Contains(t, steps[1], "eksauth:0a1b2c.gr7.eu-west-1.eks.amazonaws.com")
+	require.Len(t, steps, 5)
+	assert.Contains(t, steps[1], "server: https://0A1B2C.gr7.eu-west-1.eks.amazonaws.com")
 	assert.Regexp(t, `(?s)eksauth:index:Kubeconfig: \(update\).*role/deployer.*role/admin`, steps[2])
 	assert.NotContains(t, steps[2], "replace")
-	assert.Contains(t, steps[3], "eksauth:index:Kubeconfig: (replace)")
+	assert.Contains(t, steps[3], "clusterIdentifierInUse")
+	assert.Contains(t, steps[4], "eksauth:index:Kubeconfig: (replace)")
+	assert.NotRegexp(t, `[A-Za-z0-9+/]{60}`, printed, "long lines of base64 hide what changes")
 }
