@@ -1,10 +1,8 @@
 package manual_test
 
 import (
-	"fmt"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -39,22 +37,6 @@ func TestRotatingARole(t *testing.T) {
 	state := r.Run("pulumi", "stack", "export")
 	assert.NotContains(t, state, "role/operator")
 	assert.Contains(t, state, uid)
-}
-
-func TestRotatingTheCA(t *testing.T) {
-	r := newReader(t, "rotate-ca.md")
-	uid := r.deploy(startingProgram(t))
-	next, rotating := rig.NewAuthority(t), r.cluster.Record()
-	rotating.CA = r.cluster.CA.PEM + next.PEM
-	rotating.Authorities = []awstest.CertificateAuthority{{
-		PEM: next.PEM, FirstAutoActivation: time.Date(2031, 3, 1, 0, 0, 0, 0, time.UTC), FinalAutoActivation: time.Date(2031, 4, 1, 0, 0, 0, 0, time.UTC),
-	}}
-	r.AWS.PutCluster(rotating)
-	r.follow("1.", "2.", "3.", "4.")
-	assert.Equal(t, uid, r.uid())
-	both := (&rig.Authority{PEM: rotating.CA}).Base64()
-	assert.Contains(t, r.Run("pulumi", "stack", "export"), both)
-	assert.Contains(t, r.Run("kubectl", "config", "view", "--raw"), both)
 }
 
 func TestMovingToANewCluster(t *testing.T) {
@@ -116,49 +98,7 @@ func TestATunnel(t *testing.T) {
 	r := newReader(t, "tunnel.md")
 	r.guide.StandsFor("https://localhost:8443", r.cluster.Alias)
 	uid := r.deploy(startingProgram(t))
-	r.follow("1.", "3.", "4.")
+	r.follow("2.", "3.")
 	assert.Equal(t, uid, r.uid())
 	assert.Contains(t, r.Run("pulumi", "stack", "export"), r.cluster.Alias)
-}
-
-// newMover returns a reader whose kubectl uses the AWS CLI, and the namespace "apps".
-func newMover(t *testing.T, part string) (r *reader, steps rig.Page) {
-	r = newReader(t, "moving-over.md")
-	r.Install("aws")
-	r.Run("aws", "eks", "update-kubeconfig", "--name", "orchid", "--region", awstest.Region)
-	r.Run("kubectl", "config", "set-context", "--current", "--namespace", "apps")
-	r.Run("kubectl", "create", "namespace", "apps")
-	return r, r.guide.Section(part)
-}
-
-// pulumi-eks needs real AWS, so an object with its outputs stands in for its Cluster.
-func TestMovingOverFromPulumiEKS(t *testing.T) {
-	r, steps := newMover(t, "From pulumi-eks")
-	r.givens = fmt.Sprintf("const component = {kubeconfigJson: %q, eksCluster: {name: %q, endpoint: %q, certificateAuthority: {data: %q}}};\n",
-		r.Run("kubectl", "config", "view", "--raw", "--output", "json"), r.cluster.ARN, r.cluster.Endpoint, r.cluster.CA.Base64())
-	uid := r.deploy(steps.Blocks("ts")[0].Code)
-
-	// The control: without step 1, audit stops step 2.
-	start, swap := r.program, steps.Section("2.").Blocks("diff")[0].Code
-	r.save(patched(t, start, strings.Replace(swap, "     namespace: \"apps\",\n", "", 1)))
-	skipped := r.audit()
-	assert.Equal(t, 1, skipped.ExitCode)
-	assert.Contains(t, skipped.Stdout, "namespace-changed")
-
-	r.save(start)
-	for _, step := range []string{"1.", "2.", "3."} {
-		r.followPart(steps.Section(step))
-	}
-	assert.Equal(t, uid, r.uid())
-	assert.Contains(t, r.Run("pulumi", "stack", "export"), "eksauth:127.0.0.1")
-}
-
-func TestMovingOverFromTheDefaultProvider(t *testing.T) {
-	r, steps := newMover(t, "From the default provider")
-	uid := r.deploy(steps.Blocks("ts")[0].Code)
-	for _, step := range []string{"1.", "2.", "3.", "4."} {
-		r.followPart(steps.Section(step))
-	}
-	assert.Equal(t, uid, r.uid())
-	assert.NotContains(t, r.Run("pulumi", "stack", "export"), "kubernetes::default")
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/pulumieksauth/pulumi-eksauth/e2e/rig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/version"
 )
 
 var (
@@ -38,6 +39,18 @@ func TestEveryLinkLeadsSomewhere(t *testing.T) {
 			}
 		}
 	}
+}
+
+// The tag in each command that installs from a git URL is this version's.
+func TestTheManualInstallsThisVersion(t *testing.T) {
+	pinned, found := regexp.MustCompile(`(?:pulumi-resource-eksauth@|clone --branch )v(\S+)`), 0
+	for _, page := range allPages(t) {
+		for _, match := range pinned.FindAllStringSubmatch(read(t, page), -1) {
+			assert.Equal(t, version.String(), match[1], page)
+			found++
+		}
+	}
+	assert.Positive(t, found)
 }
 
 func TestTheIndexListsEveryPage(t *testing.T) {

@@ -5,6 +5,7 @@ package manual_test
 import (
 	"io/fs"
 	"os"
+	"os/exec"
 	"strings"
 	"testing"
 
@@ -17,6 +18,13 @@ func read(t *testing.T, path string) string {
 	text, err := os.ReadFile(rig.Root(path))
 	require.NoError(t, err)
 	return string(text)
+}
+
+// onDevelopersPath finds a program that the rig does not install.
+func onDevelopersPath(t *testing.T, program string) string {
+	path, err := exec.LookPath(program)
+	require.NoError(t, err)
+	return path
 }
 
 // allPages returns the path of every page of the manual.

@@ -22,6 +22,8 @@ func TestTheCommandsInTheReadmeRun(t *testing.T) {
 			switch words := strings.Fields(line); {
 			case len(words) == 0:
 			case strings.HasPrefix(line, "pulumi package add "): // It needs a language host, which the rig lacks.
+			case words[0] == "go": // e2e/install runs it.
+				assert.DirExists(t, rig.Root(words[len(words)-1]))
 			case words[0] == "make":
 				makefiles := rig.Capture(t, world.Command("/usr/bin/env", "PATH="+os.Getenv("PATH"), "make", "--dry-run", "--directory", rig.Root(), words[1]))
 				assert.Zero(t, makefiles.ExitCode, "%s", makefiles)

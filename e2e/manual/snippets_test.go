@@ -1,7 +1,6 @@
 package manual_test
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -19,10 +18,15 @@ import (
 const givens = `
 import type * as p from "@pulumi/pulumi";
 import type * as e from "@pulumieksauth/eksauth";
-type Cluster = p.CustomResource & { name: p.Output<string>; endpoint: p.Output<string>; certificateAuthority: p.Output<{ data: string }> };
+import type * as k from "@pulumi/kubernetes";
+type Cluster = p.CustomResource & Record<"name" | "arn" | "endpoint", p.Output<string>> & { certificateAuthority: p.Output<{ data: string }> };
+type Component = p.ComponentResource & {
+    eksCluster: p.Output<Cluster>; kubeconfig: p.Output<any>; kubeconfigJson: p.Output<string>; provider: k.Provider;
+};
 declare global {
     const cluster: Cluster;
-    const component: p.ComponentResource & { eksCluster: p.Output<Cluster>; kubeconfig: p.Output<any>; kubeconfigJson: p.Output<string> };
+    const component: Component;
+    const eks: { Cluster: new (name: string, args: { name: string }, opts?: p.ComponentResourceOptions) => Component };
     const kc: e.Kubeconfig;
     const platform: p.StackReference;
 }
@@ -53,24 +57,9 @@ func withImports(code string) string {
 	return code
 }
 
-// texts returns every string in a JSON value.
-func texts(value any) (found []string) {
-	switch value := value.(type) {
-	case string:
-		return []string{value}
-	case map[string]any:
-		for _, item := range value {
-			found = append(found, texts(item)...)
-		}
-	}
-	return found
-}
-
 func TestEveryTypeScriptSnippetCompiles(t *testing.T) {
 	t.Parallel()
-	var schema any
-	require.NoError(t, json.Unmarshal([]byte(read(t, "schema.json")), &schema))
-	pages := map[string]rig.Page{"schema.json": {Text: strings.Join(texts(schema), "\n")}}
+	pages := registryPages(t)
 	for _, path := range allPages(t) {
 		pages[path] = rig.ReadPage(t, path)
 	}
@@ -92,7 +81,7 @@ func TestEveryTypeScriptSnippetCompiles(t *testing.T) {
 			p.WriteFile(fmt.Sprintf("%s-%d.ts", path, i+1), withImports(program))
 		}
 	}
-	for _, path := range []string{"README.md", "schema.json", "docs/guides/tunnel.md"} {
+	for _, path := range []string{"README.md", "Kubeconfig", "docs/guides/tunnel.md"} {
 		require.FileExists(t, filepath.Join(p.Home, path+"-1.ts"))
 	}
 	p.compile("--noEmit")

@@ -14,10 +14,11 @@ func main() { pulumi.Run(program) }
 
 func program(ctx *pulumi.Context) error {
 	kc, err := eksauth.NewKubeconfig(ctx, "prod", &eksauth.KubeconfigArgs{
-		ClusterName:   pulumi.String("orchid"),
-		Region:        pulumi.String("eu-west-1"),
-		RoleArn:       pulumi.String("arn:aws:iam::111122223333:role/deployer"),
-		Authenticator: eksauth.AuthenticatorEksauth,
+		ClusterName:            pulumi.String("orchid"),
+		Region:                 pulumi.String("eu-west-1"),
+		RoleArn:                pulumi.String("arn:aws:iam::111122223333:role/deployer"),
+		Authenticator:          eksauth.AuthenticatorEksauth,
+		ClusterIdentifierInUse: pulumi.Bool(true),
 	})
 	if err != nil {
 		return err
