@@ -13,23 +13,33 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/e2e/rig"
 )
 
-// givens is what a snippet may take for granted. A cluster has the shape of an aws.eks.Cluster, and a component that of
-// pulumi-eks's Cluster; those two packages take too long to compile.
+// givens is what a snippet may take for granted. A component has the shape of pulumi-eks's Cluster.
 const givens = `
+import type * as a from "@pulumi/aws";
+import type * as k from "@pulumi/kubernetes";
 import type * as p from "@pulumi/pulumi";
 import type * as e from "@pulumieksauth/eksauth";
-import type * as k from "@pulumi/kubernetes";
-type Cluster = p.CustomResource & Record<"name" | "arn" | "endpoint", p.Output<string>> & { certificateAuthority: p.Output<{ data: string }> };
 type Component = p.ComponentResource & {
-    eksCluster: p.Output<Cluster>; kubeconfig: p.Output<any>; kubeconfigJson: p.Output<string>; provider: k.Provider;
+    eksCluster: p.Output<a.eks.Cluster>; kubeconfig: p.Output<any>; kubeconfigJson: p.Output<string>; provider: k.Provider;
 };
 declare global {
-    const cluster: Cluster;
+    const cluster: a.eks.Cluster;
     const component: Component;
     const eks: { Cluster: new (name: string, args: { name: string }, opts?: p.ComponentResourceOptions) => Component };
     const kc: e.Kubeconfig;
     const platform: p.StackReference;
 }
+`
+
+// followsTheAWSProvider gives the real AWS provider's settings, either of which may be undefined, to each function that
+// takes them. A guide does so for the resource.
+const followsTheAWSProvider = `
+eksauth.getKubeconfigOutput({ clusterName: "orchid", profile: aws.config.profile, assumeRoles: aws.config.assumeRoles });
+eksauth.getTokenOutput({ clusterName: "orchid", profile: aws.config.profile, assumeRoles: aws.config.assumeRoles });
+eksauth.getClusterInfoOutput({ clusterName: "orchid", profile: aws.config.profile, assumeRoles: aws.config.assumeRoles });
+eksauth.getKubeconfig({ clusterName: "orchid", profile: aws.config.profile, assumeRoles: aws.config.assumeRoles });
+eksauth.getToken({ clusterName: "orchid", profile: aws.config.profile, assumeRoles: aws.config.assumeRoles });
+eksauth.getClusterInfo({ clusterName: "orchid", profile: aws.config.profile, assumeRoles: aws.config.assumeRoles });
 `
 
 // project is a folder of TypeScript files that can import the SDKs.
@@ -49,7 +59,7 @@ func (p project) compile(flags ...string) {
 
 // withImports adds the imports that a snippet may leave out.
 func withImports(code string) string {
-	for _, module := range []string{"@pulumi/pulumi", "@pulumi/kubernetes", "@pulumieksauth/eksauth"} {
+	for _, module := range []string{"@pulumi/pulumi", "@pulumi/aws", "@pulumi/kubernetes", "@pulumieksauth/eksauth"} {
 		if !strings.Contains(code, module) {
 			code = fmt.Sprintf("import * as %s from %q; %s", filepath.Base(module), module, code)
 		}
@@ -66,6 +76,7 @@ func TestEveryTypeScriptSnippetCompiles(t *testing.T) {
 
 	p := newProject(t)
 	p.WriteFile("givens.ts", givens)
+	p.WriteFile("follows.ts", withImports(followsTheAWSProvider))
 	p.WriteFile("docs/guides/index.ts", "export {};") // The program that unit-tests.md tests.
 	for path, page := range pages {
 		program := startingProgram(t)
