@@ -3,6 +3,7 @@ package signer_test
 import (
 	"fmt"
 	"maps"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,7 +12,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/pulumieksauth/pulumi-eksauth/e2e/rig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awstest"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 )
 
 func getToken(s setup) []string {
@@ -79,22 +83,53 @@ func TestGetTokenSignsAsTheAWSCLIDoes(t *testing.T) {
 	}
 }
 
-func TestTokenSignsAsTheAuthenticatorDoesOnCleanFiles(t *testing.T) {
+// sourceBy asks offline, in this process, which source a set of rules picks for a setup that has no flags.
+func (m *machine) sourceBy(rules identity.Rules, s setup) (origin awscreds.Origin) {
+	m.try(s, func(env []string) rig.Output {
+		variables := map[string]string{}
+		for _, pair := range env {
+			name, value, _ := strings.Cut(pair, "=")
+			variables[name] = value
+		}
+		origin = awscreds.SourceOf(identity.NewSigner(identity.Identity{}, rules, variables))
+		return rig.Output{}
+	})
+	return origin
+}
+
+// TestMain keeps a developer's own variables from sourceBy.
+func TestMain(m *testing.M) {
+	for _, name := range append(identity.Variables(), "AWS_EC2_METADATA_DISABLED") {
+		_ = os.Unsetenv(string(name))
+	}
+	m.Run()
+}
+
+func TestTokenSignsAsTheAuthenticatorDoesAndASwitchIsForeseen(t *testing.T) {
 	t.Parallel()
-	m := newMachine(t, "aws-iam-authenticator")
+	m := newMachine(t, "aws-iam-authenticator", "aws")
+	awsCLI := m.startAWSCLI()
 	args := []string{"token", "-i", "orchid", "--region", awstest.Region}
 	m.Setenv("AWS_REGION=" + awstest.Region) // It needs this too, to trade a web identity.
 	const setups = 200
-	signed := 0
+	signed, switches := 0, map[bool]int{}
 	for seed := range uint64(setups) {
 		s := newGenerator(m, seed, true).generate()
-		if theirs := m.try(s, m.program("aws-iam-authenticator", args...)); theirs.Signer != "" {
-			signed++
-			ours := m.try(s, m.program("eksauth", args...))
-			// Its SDK asks for sessions of another length, so the steps are compared by who took part.
-			require.Equal(t, []any{theirs.Signer, theirs.identities()}, []any{ours.Signer, ours.identities()}, "seed %d\n%s\n%s", seed, s, ours.stderr)
+		theirs := m.try(s, m.program("aws-iam-authenticator", args...))
+		if theirs.Signer == "" {
+			continue
 		}
+		signed++
+		ours := m.try(s, m.program("eksauth", args...))
+		// Its SDK asks for sessions of another length, so the steps are compared by who took part.
+		require.Equal(t, []any{theirs.Signer, theirs.identities()}, []any{ours.Signer, ours.identities()}, "seed %d\n%s\n%s", seed, s, ours.stderr)
+
+		asCLI, bySDK, byCLI := m.try(s, awsCLI(getToken(s)...)), m.sourceBy(identity.SDKRules, s), m.sourceBy(identity.CLIRules, s)
+		differs := asCLI.Signer != "" && !slices.Equal(theirs.identities(), asCLI.identities())
+		require.Equal(t, differs, bySDK.DiffersFrom(byCLI), "seed %d: we foresaw %s and %s, and the peers gave %+v and %+v\n%s", seed, bySDK, byCLI, theirs, asCLI, s)
+		switches[differs]++
 	}
-	t.Logf("aws-iam-authenticator signed in %d of %d setups", signed, setups)
+	t.Logf("aws-iam-authenticator signed in %d of %d setups, and the AWS CLI picked another source in %d of those", signed, setups, switches[true])
 	assert.Greater(t, signed, setups/2)
+	assert.Len(t, switches, 2)
 }
