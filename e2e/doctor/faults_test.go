@@ -13,6 +13,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -224,7 +225,7 @@ var faults = map[string]fault{
 		noCure: "it would set this machine's clock",
 	},
 	"a token for another cluster's name": {
-		plant: func(p *patient) { p.user.Exec.Args[2] = "Orchid" },
+		plant: func(p *patient) { p.user.Exec.Args[slices.Index(p.user.Exec.Args, "orchid")] = "Orchid" },
 		first: `fail authentication: .* signed for the cluster name "Orchid", but this server is "orchid"`,
 		entry: `skip`, stopsKubectl: true,
 	},

@@ -32,6 +32,7 @@ func TestAWaitHoldsUpOnlyAnIdentityWithNoPermission(t *testing.T) {
 	// waits reports whether the user is held up. If so, the binding is made, and has to end the wait.
 	waits := func(binding, user string, groups ...string) (waited bool) {
 		orchid.Allow(p.keys.ARN, user, groups...)
+		awstest.Setenv(t, p.newKeys().Env()...) // The server remembers whose a token is, and one key signs alike within a second.
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
 		warning, err := signin.WaitUntilReady(ctx, p.config, nil, func(status string) {
