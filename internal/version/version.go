@@ -10,7 +10,7 @@ import (
 var stamped string
 
 // development is the version of a build that has no other. It equals the version in schema.json.
-const development = "0.3.0"
+const development = "0.4.0"
 
 // String returns the semantic version, without a leading "v".
 func String() string {
