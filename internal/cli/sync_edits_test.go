@@ -154,7 +154,9 @@ func TestAnEarlierReleasesEntryGainsTheFileThatItCannotSignWithout(t *testing.T)
 	w.run(0, "--profile", "dev")
 	recorded := w.text()
 	saveKubeconfig(t, w.path, regexp.MustCompile(`      env:\n.*\n.*\n`).ReplaceAllString(recorded, ""))
-	assert.Contains(t, w.run(0).stdout, "1 changed")
+	run := w.run(0)
+	assert.Contains(t, run.stdout, "1 changed")
+	assert.NotContains(t, run.stderr, "warning")
 	assert.YAMLEq(t, recorded, w.text())
 }
 

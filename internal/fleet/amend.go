@@ -26,8 +26,9 @@ func (r Request) includes(flags Request) bool {
 	all := func(values []string, test func(string) bool) bool {
 		return !slices.ContainsFunc(values, func(value string) bool { return !test(value) })
 	}
+	inOwnRegions := len(r.Regions) == 0 && len(flags.Profiles) > 0
 	return all(flags.Profiles, func(name string) bool { return matchesAny(r.Profiles, name) }) &&
-		all(flags.Regions, func(region string) bool { return allows(r.Regions, region) }) &&
+		all(flags.Regions, func(region string) bool { return slices.Contains(r.Regions, region) || inOwnRegions }) &&
 		all(flags.Accounts, r.wantsAccount) &&
 		all(flags.Roles, func(role string) bool { return allows(r.Roles, role) && !r.excludesRole(role) })
 }

@@ -180,10 +180,7 @@ func (s Sync) takeFromThisShell(j *job, last Request) (err error) {
 	if last.AWSFiles != nil && !s.hasSource() {
 		return err
 	}
-	// A request from release 0.3.0 does not say which files it read, and a shell with no variables does not settle that.
-	if files := awscreds.FileVariables(identity.Identity{SSOSession: j.SSOSession}); len(files) > 0 || s.hasSource() || !last.hasSource() {
-		j.AWSFiles = files
-	}
+	j.AWSFiles = awscreds.FileVariables(identity.Identity{SSOSession: j.SSOSession})
 	if region := cmp.Or(os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION")); len(j.Regions) == 0 && region != "" {
 		j.Regions = []string{region}
 	}

@@ -103,7 +103,11 @@ func (s Sync) runJob(ctx context.Context, j job) (out Outcome, err error) {
 	}
 	// A request that only failed, as by a mistyped name, must not take the place of one that works.
 	if !s.DryRun && (len(survey.found) > 0 || !out.Incomplete) {
-		if err := remember(out.Path, survey.alsoSearching(j.amends)); err != nil {
+		request := survey.alsoSearching(j.amends)
+		if j.amends.hasSource() && !s.hasSource() { // Release 0.3.0 did not record them, and this shell may not be the one that it ran in.
+			request.AWSFiles = j.amends.AWSFiles
+		}
+		if err := remember(out.Path, request); err != nil {
 			s.Warn("this request could not be remembered for the next run: " + err.Error())
 		}
 	}
@@ -151,7 +155,7 @@ func (s Sync) write(ctx context.Context, survey *survey, out *Outcome) error {
 		s.Fail(refusal)
 	}
 	if len(contexts) == 0 && !out.Incomplete {
-		s.Warn("no cluster was found; check the regions, which --region names")
+		s.Warn("no cluster was found; check the regions, which --region names, and any filters")
 	}
 	out.Skipped = append(out.Skipped, survey.skipped...)
 	return nil

@@ -79,7 +79,9 @@ func (s *syncing) write(want Context) {
 
 func (s *syncing) mergeEntry(key kubeconfig.Key, body *yamledit.Node) {
 	before := withoutExtensions(s.doc.Body(key.Section, key.Name))
-	s.Warnings = append(s.Warnings, merge.Entry(s.doc, key.Section, key.Name, body, nil).Notes...)
+	if notes := merge.Entry(s.doc, key.Section, key.Name, body, nil).Notes; key.Section != kubeconfig.Users { // Ours lose nothing.
+		s.Warnings = append(s.Warnings, notes...)
+	}
 	s.Written, s.changed[key] = append(s.Written, key), !yamledit.Equal(before, withoutExtensions(s.doc.Body(key.Section, key.Name)))
 }
 
