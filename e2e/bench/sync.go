@@ -69,10 +69,10 @@ func newWideOrganisation(b *bench, accounts int) organisation {
 	return newOrganisation(b, accounts, []string{"eu-west-1"}, []string{"orchid"})
 }
 
-// fresh has each run start with no kubeconfig and no cached role.
+// fresh has each run start with no kubeconfig, no last request and no cached role.
 func (o organisation) fresh(b *bench, name, program string, args ...string) *entrant {
 	return &entrant{name: name, command: func() *exec.Cmd {
-		for _, folder := range []string{".kube", ".cache", "Library/Caches", ".aws/cli"} {
+		for _, folder := range []string{".kube", ".cache", ".config", "Library", ".aws/cli"} {
 			b.must(os.RemoveAll(filepath.Join(o.Home, folder)))
 		}
 		return o.Command(program, args...)
