@@ -13,8 +13,8 @@ func Parse(text string) (time.Time, error) {
 	for _, clock := range []string{
 		"2006-01-02T15:04:05", "2006-01-02 15:04:05", "2006-01-02T15:04", "2006-01-02 15:04", "20060102T150405", "Mon, 2 Jan 2006 15:04:05",
 	} {
-		// Any other zone's name is ambiguous with no offset beside it.
-		for _, zone := range []string{"Z07:00", "Z0700", "Z07", "UTC", "GMT", "-0700 MST"} {
+		// Any other zone's name is ambiguous.
+		for _, zone := range []string{"Z07:00", "Z0700", "Z07", "UTC", "GMT"} {
 			for _, layout := range []string{clock + zone, clock + " " + zone} {
 				if parsed, err := time.Parse(layout, text); err == nil {
 					return parsed, nil
