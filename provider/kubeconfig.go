@@ -34,6 +34,8 @@ type kubeconfigResource struct {
 	fromSource *atomic.Bool
 	// firstChecks maps a checkKey to the storedKubeconfig that Check was given. See storedForCheck.
 	firstChecks sync.Map
+	// refreshing has the URN of each resource that was read, and has not been checked since.
+	refreshing sync.Map
 	// signIns has the result of each exec block that checkSignIn ran, by the block's JSON.
 	signIns memo.Memo[string, struct{}]
 	// missingPrograms has each program that was warned of.
@@ -42,6 +44,7 @@ type kubeconfigResource struct {
 }
 
 func (r *kubeconfigResource) Check(ctx context.Context, req checkRequest[kubeconfigInputs, kubeconfigState]) (values[kubeconfigInputs], problem.Fields) {
+	r.refreshing.Delete(urnOf(ctx))
 	given := markAllCredentials(programInputs(req.news))
 	in, faults := r.access.checkOffline(given)
 	if faults = append(faults, r.checkPluginCanRun(in)...); len(faults) > 0 {
@@ -111,6 +114,7 @@ func (r *kubeconfigResource) Update(ctx context.Context, old storedKubeconfig, r
 }
 
 func (r *kubeconfigResource) Read(ctx context.Context, old storedKubeconfig) (storedKubeconfig, error) {
+	r.refreshing.Store(urnOf(ctx), true)
 	if config, ok := old.state.V.config(); ok && old.inputs.V.CheckSignIn {
 		if err := r.signIn(ctx, config); err != nil {
 			warn(ctx, "checkSignIn: %s", problem.Text(err))

@@ -11,6 +11,10 @@ import (
 // Diff replaces a Kubeconfig only for another name or endpoint. It makes no call, and works with no Check before it.
 // The engine skips Check when it is about to delete a resource that this one depends on, and then passes unknowns.
 func (r *kubeconfigResource) Diff(ctx context.Context, old storedKubeconfig, news values[kubeconfigInputs]) (changes, error) {
+	// A refresh asks too, to show drift. What the next update will write differently is none.
+	if _, refreshing := r.refreshing.Load(urnOf(ctx)); refreshing && news.raw.Equals(old.inputs.raw) {
+		return nil, nil
+	}
 	in, faults := r.access.checkOffline(news)
 	// Check reports faults. Diff fails only for those that would make the inputs look like another cluster.
 	faults = slices.DeleteFunc(faults, func(fault problem.Field) bool {

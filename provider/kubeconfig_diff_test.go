@@ -134,7 +134,11 @@ func TestAnExecBlockFromAnotherReleaseIsAnUpdate(t *testing.T) {
 	old := current
 	old.outputs = old.outputs.Set("kubeconfig", property.New(strings.ReplaceAll(old.text("kubeconfig"), "AWS_CLI_AUTO_PROMPT", "OLDER")))
 
-	result := kubeconfigs(t).up(old, orchid())
+	e := kubeconfigs(t)
+	_, err := e.refresh(old)
+	require.NoError(t, err)
+	assert.Empty(t, e.diff(old, old.inputs).GetDiffs(), "a refresh finds no drift")
+	result := e.up(old, orchid())
 	assert.Equal(t, "update", result.op)
 	assert.Equal(t, []string{"kubeconfig"}, result.diff.GetDiffs())
 	assert.Equal(t, current.outputs, result.outputs)

@@ -78,7 +78,7 @@ func (a *awsAccess) lookUp(ctx context.Context, in values[kubeconfigInputs], las
 	if err := cmp.Or(err, checkAnswer(info)); err != nil {
 		return clusterFacts{}, err
 	}
-	if last.ARN == "" && isPlainName(in.V.ClusterName) && isForResource(ctx) {
+	if last.ARN == "" && isPlainName(in.V.ClusterName) && urnOf(ctx) != "" {
 		inform(ctx, "the look-up found the cluster %s", info.ARN)
 	}
 	if render.RegionOfHost(in.V.Endpoint) != "" && !render.SameEndpoint(in.V.Endpoint, info.Endpoint) {

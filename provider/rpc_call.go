@@ -87,14 +87,14 @@ func hideInMessages(ctx context.Context, text string) {
 	c.redactor.AddInput(text)
 }
 
-// isForResource reports whether ctx is for a resource, and not for a function.
-func isForResource(ctx context.Context) bool {
-	return ctx.Value(callKey{}).(*call).urn != ""
+// urnOf returns the URN of the resource that ctx is for, or "" if it is for a function.
+func urnOf(ctx context.Context) urn.URN {
+	return ctx.Value(callKey{}).(*call).urn
 }
 
 // stackName returns "project/stack" for the resource that ctx is for.
 func stackName(ctx context.Context) string {
-	if resource := ctx.Value(callKey{}).(*call).urn; resource.IsValid() {
+	if resource := urnOf(ctx); resource.IsValid() {
 		return string(resource.Project()) + "/" + string(resource.Stack())
 	}
 	return ""
