@@ -44,6 +44,7 @@ resources:
       contextName: prod
       clusterEntryName: kubernetes
       userName: aws
+      clusterIdentifierInUse: true
       waitUntilReady: true
       checkSignIn: true
 
@@ -78,6 +79,24 @@ resources:
       externalId: orchid-7f3a
       sessionName: ci
 
+  chain:
+    type: eksauth:index:Kubeconfig
+    properties:
+      clusterName: orchid
+      region: eu-west-1
+      authenticator: eksauth
+      assumeRoles:
+        - roleArn: arn:aws:iam::111122223333:role/hub
+          externalId: orchid-7f3a
+          sessionName: ci
+          sourceIdentity: pipeline
+          tags: {team: platform}
+          transitiveTagKeys: [team]
+          duration: 30m
+          policy: '{"Version": "2012-10-17", "Statement": [{"Effect": "Allow", "Action": "sts:*", "Resource": "*"}]}'
+          policyArns: [arn:aws:iam::aws:policy/ReadOnlyAccess]
+        - roleArn: arn:aws:iam::111122223333:role/deployer
+
   file:
     type: eksauth:index:KubeconfigFile
     properties:
@@ -93,3 +112,4 @@ outputs:
     - ${lookedUp.exec}
     - ${secret.exec}
     - ${peer.exec}
+    - ${chain.exec}

@@ -56,6 +56,7 @@ func main() {
 func newWorld(tb rig.TB, aws *rig.AWS, authority string) *rig.World {
 	aws.PutCluster(awstest.Cluster{Name: "orchid", Endpoint: "https://0A1B2C.gr7.eu-west-1.eks.amazonaws.com", CA: authority})
 	aws.AddRole(awstest.Role{ARN: awstest.RoleARN("deployer")})
+	aws.AddRole(awstest.Role{ARN: awstest.RoleARN("hub")})
 	world := rig.NewWorld(tb, aws, "eksauth", "aws", "aws-iam-authenticator")
 	world.WriteFile(".aws/credentials", "[ops]\n"+aws.Developer.INI())
 	world.WriteFile(".aws/config", awstest.SSOSessionINI("work"))

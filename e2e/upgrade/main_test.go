@@ -15,7 +15,27 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/e2e/rig"
 )
 
-func TestEveryRecordedReleaseUpgradesWithNoChange(t *testing.T) {
+// signers runs each exec block that the stack exports, and returns who AWS says it signs as.
+func signers(t *testing.T, world *rig.World, stack *rig.Stack) (arns []string) {
+	var outputs struct {
+		ExecBlocks []struct {
+			Command string
+			Args    []string
+		}
+	}
+	require.NoError(t, json.Unmarshal([]byte(stack.Pulumi("stack", "output", "--json", "--show-secrets")), &outputs))
+	require.NotEmpty(t, outputs.ExecBlocks)
+	for _, exec := range outputs.ExecBlocks {
+		var credential struct{ Status struct{ Token string } }
+		require.NoError(t, json.Unmarshal([]byte(world.Run(exec.Command, exec.Args...)), &credential))
+		signer, err := world.AWS.Verify("orchid", "eu-west-1", credential.Status.Token)
+		require.NoError(t, err, "%v", exec)
+		arns = append(arns, signer.ARN)
+	}
+	return arns
+}
+
+func TestEveryRecordedReleaseUpgradesWithNoReplacement(t *testing.T) {
 	releases, err := os.ReadDir("testdata")
 	require.NoError(t, err)
 	require.NotEmpty(t, releases)
@@ -26,31 +46,35 @@ func TestEveryRecordedReleaseUpgradesWithNoChange(t *testing.T) {
 			require.NoError(t, yaml.Unmarshal([]byte(recorded("Pulumi.dev.yaml")), &settings))
 			aws := rig.StartAWS(t)
 			world := newWorld(t, aws, settings.Config["upgrade:certificateAuthorityData"])
-			file := world.WriteFile("kubeconfig", recorded("kubeconfig"))
 			stack := world.YAMLStack(recorded("Pulumi.yaml"))
 			// Whichever version the state names, the current build answers.
 			world.InstallPlugin("eksauth", release.Name(), rig.Tool(t, "pulumi-resource-eksauth"))
 			require.NoError(t, os.WriteFile(filepath.Join(stack.Dir, "Pulumi.dev.yaml"), []byte(recorded("Pulumi.dev.yaml")), 0o600))
-			stack.Pulumi("stack", "import", "--file", world.WriteFile("state.json", recorded("state.json")))
-
-			stack.Refresh("--expect-no-changes")
-			preview := stack.Preview()
-			assert.Empty(t, preview.Changes())
-			assert.NotContains(t, preview.String(), "warning")
-
-			var outputs struct {
-				ExecBlocks []struct {
-					Command string
-					Args    []string
-				}
+			restore := func() (file string) {
+				stack.Pulumi("stack", "import", "--file", world.WriteFile("state.json", recorded("state.json")))
+				return world.WriteFile("kubeconfig", recorded("kubeconfig"))
 			}
-			require.NoError(t, json.Unmarshal([]byte(stack.Pulumi("stack", "output", "--json", "--show-secrets")), &outputs))
-			require.NotEmpty(t, outputs.ExecBlocks)
-			for _, exec := range outputs.ExecBlocks {
-				var credential struct{ Status struct{ Token string } }
-				require.NoError(t, json.Unmarshal([]byte(world.Run(exec.Command, exec.Args...)), &credential))
-				_, err := aws.Verify("orchid", "eu-west-1", credential.Status.Token)
-				assert.NoError(t, err, "%v", exec)
+
+			// With the stored exec blocks. The refresh runs the one that has checkSignIn, and would warn.
+			file := restore()
+			assert.NotContains(t, stack.Refresh("--expect-no-changes").String(), "warning")
+			before := signers(t, world, stack)
+			stack.Destroy()
+			remaining, _ := os.ReadFile(file)
+			assert.NotContains(t, string(remaining), "prod", "the marker in the file must still be recognised")
+
+			restore()
+			preview := stack.Preview()
+			assert.NotContains(t, preview.String(), "warning")
+			if release.Name() >= "0.4.0" {
+				assert.Empty(t, preview.Changes())
+			} else { // Their blocks for our own program take the AWS CLI's order in one update.
+				assert.ElementsMatch(t, []string{"update Kubeconfig everything", "update Kubeconfig lookedUp", "update KubeconfigFile file"}, preview.Changes())
+				// No API server listens at the recorded address.
+				stack.SetProgram(strings.Replace(recorded("Pulumi.yaml"), "waitUntilReady: true", "waitUntilReady: false", 1))
+				stack.Up()
+				assert.Equal(t, before, signers(t, world, stack))
+				assert.Empty(t, stack.Preview().Changes())
 			}
 
 			if release.Name() != "0.1.0" { // It had no sync.
@@ -66,10 +90,6 @@ func TestEveryRecordedReleaseUpgradesWithNoChange(t *testing.T) {
 				syncBothWays(world, path, "--prune")
 				assert.NotContains(t, read(t, path), "orchid", "sync's marker must still be recognised")
 			}
-
-			stack.Destroy()
-			remaining, _ := os.ReadFile(file)
-			assert.NotContains(t, string(remaining), "prod", "the marker in the file must still be recognised")
 		})
 	}
 }
