@@ -1,6 +1,7 @@
 package audit_test
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -43,6 +44,8 @@ var defaultProviderEdits = []providerEdit{
 }
 
 var forms = []form{plain, plain, autoNamed, configGroup, helmChart, helmRelease}
+
+var kinds = []kind{configMapKind, configMapKind, configMapKind, claimKind, statefulKind, noteKind}
 
 // Each stack has the default provider, two that no edit touches, and then those that are edited.
 const (
@@ -96,9 +99,10 @@ type round struct {
 const (
 	editedProviders = 6
 	appsPerProvider = 6
+	scenesPerRound  = 6
 )
 
-// newRound makes the round of a number. Rounds take the providers' edits in turn, so that a few of them have all.
+// newRound makes the round of a number. Rounds take the providers' edits and the scenes in turn, so that a few of them have all.
 func newRound(seed uint64, number int) *round {
 	random := rand.New(rand.NewPCG(seed, uint64(number)))
 	r := &round{}
@@ -113,11 +117,19 @@ func newRound(seed uint64, number int) *round {
 		}
 		r.after.providers = append(r.after.providers, p)
 		for range apps {
-			r.addApp(fmt.Sprintf("r%dapp%03d", number, len(r.edits)), edit.name, random)
+			r.addApp(r.newApp(number, random), edit.name, random)
 		}
 	}
 	add(provider{}, defaultProviderEdits[number%len(defaultProviderEdits)], appsPerProvider)
-	add(provider{name: "steady", identifier: "ours"}, providerEdit{}, 4*appsPerProvider)
+	add(provider{name: "steady", identifier: "ours"}, providerEdit{}, 3*appsPerProvider)
+	for i := range scenesPerRound {
+		s, before := scenes[(number*scenesPerRound+i)%len(scenes)], r.newApp(number, random)
+		s.prepare(&before, random)
+		after := before
+		s.apply(&after)
+		r.add(before, after, []string{s.name}, false)
+		r.count++
+	}
 	add(provider{name: "tunnel", route: throughTunnel}, providerEdit{}, 0)
 	for i := range editedProviders {
 		p := provider{name: fmt.Sprintf("edited%d", i), identifier: pick(random, []string{"", "ours"})}
@@ -126,9 +138,16 @@ func newRound(seed uint64, number int) *round {
 	return r
 }
 
-// addApp adds an app with one or two edits to the last provider. That provider's edit, if it has one, is the first.
-func (r *round) addApp(id, providerEdit string, random *rand.Rand) {
-	before := app{id: id, form: pick(random, forms), provider: len(r.before.providers) - 1, namespace: pick(random, []string{"", "", "default"})}
+// newApp returns an app of the last provider.
+func (r *round) newApp(number int, random *rand.Rand) app {
+	return app{
+		id: fmt.Sprintf("r%dapp%03d", number, len(r.edits)), provider: len(r.before.providers) - 1,
+		form: pick(random, forms), kind: pick(random, kinds), namespace: pick(random, []string{"", "", "default"}),
+	}
+}
+
+// addApp adds an app with one or two edits. Its provider's edit, if that has one, is the first.
+func (r *round) addApp(before app, providerEdit string, random *rand.Rand) {
 	after, asksForLoss := before, false
 	var edits []string
 	if providerEdit != "" {
@@ -139,6 +158,15 @@ func (r *round) addApp(id, providerEdit string, random *rand.Rand) {
 		edits, asksForLoss = append(edits, appEdits[i].name), asksForLoss || appEdits[i].asksForLoss
 		r.count++
 	}
+	// Helm would otherwise refuse to install over the object. That stops a real update before it deletes anything.
+	if after.form == helmRelease && before.form != helmRelease {
+		from := r.before.providers[before.provider]
+		before.adoptableIn = cmp.Or(before.namespace, from.namespace, from.contextNamespace, "default")
+	}
+	r.add(before, after, edits, asksForLoss)
+}
+
+func (r *round) add(before, after app, edits []string, asksForLoss bool) {
 	r.before.apps, r.after.apps = append(r.before.apps, before), append(r.after.apps, after)
 	r.edits, r.asksForLoss = append(r.edits, edits), append(r.asksForLoss, asksForLoss)
 }

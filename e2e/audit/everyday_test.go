@@ -16,15 +16,15 @@ import (
 )
 
 // resource is an app of one resource, whose inputs are JSON in which NAME stands for the app's ID.
-func resource(kind, inputs string, options ...pulumi.ResourceOption) app {
+func resource(token, inputs string, options ...pulumi.ResourceOption) app {
 	return app{custom: func(ctx *pulumi.Context, name string, through pulumi.ResourceOption) error {
 		var values map[string]any
 		if err := json.Unmarshal([]byte(strings.ReplaceAll(inputs, "NAME", name)), &values); err != nil {
 			return err
 		}
-		groupVersion, shortKind, _ := strings.Cut(kind, ":")
+		groupVersion, shortKind, _ := strings.Cut(token, ":")
 		values["apiVersion"], values["kind"] = strings.TrimPrefix(groupVersion, "core/"), strings.TrimSuffix(shortKind, "Patch")
-		return ctx.RegisterResource("kubernetes:"+kind, name, pulumi.ToMap(values), new(pulumi.CustomResourceState), append(options, through)...)
+		return ctx.RegisterResource("kubernetes:"+token, name, pulumi.ToMap(values), new(pulumi.CustomResourceState), append(options, through)...)
 	}}
 }
 
@@ -52,7 +52,7 @@ func clusterRole(verb string) app {
 	return resource("rbac.authorization.k8s.io/v1:ClusterRole", fmt.Sprintf(`{%s, "rules": [{"apiGroups": [""], "resources": ["pods"], "verbs": [%q]}]}`, named, verb))
 }
 
-func patch(value string) app {
+func namespacePatch(value string) app {
 	return resource("core/v1:NamespacePatch", fmt.Sprintf(`{"metadata": {"name": "green", "labels": {"NAME": %q}}}`, value))
 }
 
@@ -62,6 +62,8 @@ type everydayChange struct {
 	providers []provider
 	// note is the finding that says what was asked for. Most changes have none.
 	note string
+	// needsApproval is set if that finding fails.
+	needsApproval bool
 }
 
 func everydayChanges() map[string]everydayChange {
@@ -87,8 +89,8 @@ func everydayChanges() map[string]everydayChange {
 		"protect on a workload":         {before: deployment("web:1", 1), after: deployment("web:1", 1, pulumi.Protect(true))},
 		"a Service's port":              {before: service(8080), after: service(9090)},
 		"a ClusterRole's rules":         {before: clusterRole("get"), after: clusterRole("list")},
-		"a patch":                       {before: patch("first"), after: patch("second")},
-		"a patch removed":               {before: patch("first")},
+		"a patch":                       {before: namespacePatch("first"), after: namespacePatch("second")},
+		"a patch removed":               {before: namespacePatch("first")},
 		"a rename with an alias":        {before: configMap, after: app{form: plain, suffix: "-new", aliased: true}},
 		"a new parent with an alias":    {before: configMap, after: app{form: plain, inside: true, aliased: true}},
 		"a Chart renamed with a prefix": {before: app{form: helmChart}, after: app{form: helmChart, suffix: "-new", keepsPrefix: true}},
@@ -104,8 +106,8 @@ func everydayChanges() map[string]everydayChange {
 		"an object's namespace":    {before: configMap, after: app{form: plain, namespace: "blue"}, note: "replaced"},
 		"a ConfigMap removed":      {before: configMap, note: "removed"},
 		"a Chart removed":          {before: app{form: helmChart}, note: "removed"},
-		"a release removed":        {before: app{form: helmRelease}, note: "removed"},
-		"a Chart's unknown value":  {before: app{form: helmChart}, after: app{form: helmChart, unknownValue: true}, note: "hidden"},
+		"a release removed":        {before: app{form: helmRelease}, note: "removed", needsApproval: true},
+		"a Chart's unknown value":  {before: app{form: helmChart}, after: app{form: helmChart, unknownValue: true}, note: "hidden", needsApproval: true},
 
 		"a role, protect and an identifier": ofProvider(provider{}, provider{assumesRole: true, protected: true, identifier: "ours"}),
 		"a CA, under an identifier":         ofProvider(wired, provider{identifier: "ours", route: withBundle}),
@@ -144,6 +146,12 @@ func assertNoAlarm(t *testing.T, prefix string, changes map[string]everydayChang
 		}
 		before.apps, after.apps = append(before.apps, c.before), append(after.apps, c.after)
 	}
+	var approvals []string
+	for name, c := range changes {
+		if c.needsApproval {
+			approvals = append(approvals, "--allow="+c.note+":"+ids[name])
+		}
+	}
 	current := before
 	world := rig.NewWorld(t, aws, "eksauth")
 	stack := world.GoStack("shop", current.run)
@@ -152,7 +160,8 @@ func assertNoAlarm(t *testing.T, prefix string, changes map[string]everydayChang
 	preview := stack.Preview(previewFlags...).Stdout
 
 	for _, input := range []string{preview, withoutExtraSteps(t, preview), stack.Preview("--json", "--refresh").Stdout} {
-		result := runAudit(t, world, input)
+		assert.Equal(t, 1, runAudit(t, world, input).exitCode)
+		result := runAudit(t, world, input, approvals...)
 		require.Zero(t, result.exitCode, "%+v", result.Findings)
 		for name, c := range changes {
 			assert.Equal(t, c.note, result.on(ids[name]), name)

@@ -12,11 +12,12 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/pulumieksauth/pulumi-eksauth/e2e/rig"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awstest"
 )
 
-// runJob runs a workflow's steps that have an ID, as GitHub would after a push. It returns the IDs of those that failed,
+// runJob runs a workflow's steps that have an ID, as GitHub would after an event. It returns the IDs of those that failed,
 // the job's summary and its log.
-func runJob(t *testing.T, world *rig.World, workflow string) (failed []string, summary, log string) {
+func runJob(t *testing.T, world *rig.World, workflow, event string) (failed []string, summary, log string) {
 	var file struct {
 		Defaults struct{ Run struct{ Shell string } }
 		Jobs     map[string]struct {
@@ -29,7 +30,8 @@ func runJob(t *testing.T, world *rig.World, workflow string) (failed []string, s
 	job, summaryFile := file.Jobs["deploy"], world.WriteFile("summary.md", "")
 	world.Setenv("STACK="+job.Env["STACK"], "GITHUB_STEP_SUMMARY="+summaryFile)
 	for _, step := range job.Steps {
-		if step.ID == "" || len(failed) > 0 && !strings.Contains(step.If, "!cancelled()") {
+		if step.ID == "" || strings.Contains(step.If, "github.event_name") && !strings.Contains(step.If, "'"+event+"'") ||
+			len(failed) > 0 && !strings.Contains(step.If, "!cancelled()") {
 			continue
 		}
 		output := world.Try("bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step.Run)
@@ -72,33 +74,43 @@ func TestTheGuideGatesAPullRequest(t *testing.T) {
 	world.InstallKubernetesProvider()
 	world.WriteFile("Pulumi.yaml", program)
 	world.Run("pulumi", "stack", "init", "dev")
-	failed, _, log := runJob(t, world, workflow)
+	failed, _, log := runJob(t, world, workflow, "push")
 	require.Empty(t, failed, log)
 	uid := orchid.UID(t, "greeting")
 	require.NotEmpty(t, uid)
 
 	for _, broken := range []string{program + "  mistake: {type: 'eksauth:Kubeconfig'}\n", program + "  mistake: {type: 'eksauth:Mistyped'}\n", "not: [a program"} {
 		world.WriteFile("Pulumi.yaml", broken)
-		failed, _, log = runJob(t, world, workflow)
+		failed, _, log = runJob(t, world, workflow, "push")
 		assert.Equal(t, []string{"preview", "audit"}, failed)
 		assert.Regexp(t, "The preview failed|the input is empty", log)
 	}
 
+	// A pull request's job may sign in, and do nothing.
+	previewer := aws.AddUser(awstest.User{Name: "previewer"})
+	orchid.Allow(previewer.ARN, "previewer")
+	world.Setenv(previewer.Env()...)
 	world.WriteFile("Pulumi.yaml", patched(t, program, diffs[0]))
-	failed, summary, _ := runJob(t, world, workflow)
+	failed, summary, _ := runJob(t, world, workflow, "pull_request")
+	assert.Contains(t, orchid.Accepted(), previewer.ARN)
 	assert.Equal(t, []string{"audit"}, failed)
 	assert.Contains(t, summary, "To approve: `--allow namespace-changed:greeting`")
 	assert.Equal(t, uid, orchid.UID(t, "greeting"))
 	page.Run(world)
 
 	approved := patched(t, workflow, diffs[1])
-	failed, summary, log = runJob(t, world, approved)
+	failed, _, log = runJob(t, world, approved, "pull_request")
+	require.Empty(t, failed, log)
+	assert.Equal(t, uid, orchid.UID(t, "greeting"))
+
+	world.Setenv(aws.Developer.Env()...)
+	failed, summary, log = runJob(t, world, approved, "push")
 	require.Empty(t, failed, log)
 	assert.Contains(t, summary, "allowed: `namespace-changed`")
 	assert.Empty(t, orchid.UID(t, "greeting"))
 	assert.True(t, slices.ContainsFunc(orchid.ConfigMaps(t), func(o rig.Object) bool { return o.Namespace == "blue" && o.Name == "greeting" }))
 
-	failed, summary, log = runJob(t, world, approved)
+	failed, summary, log = runJob(t, world, approved, "push")
 	assert.Empty(t, failed)
 	assert.Contains(t, summary, "1 object kept")
 	assert.Contains(t, log, "matches no finding")

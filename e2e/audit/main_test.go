@@ -30,7 +30,8 @@ var (
 	// gateway leads to orchid, at another address and with a CA of its own.
 	gateway struct{ endpoint, ca string }
 	role    string
-	// chart is the folder of a Helm chart that makes one ConfigMap.
+	// chart is the folder of a Helm chart that makes the object in its values, if there is one. An object with no name
+	// gets the release's.
 	chart string
 )
 
@@ -45,19 +46,20 @@ func TestMain(m *testing.M) {
 	startGateway(&scope)
 
 	world := rig.NewWorld(&scope, aws, "eksauth", "kubectl")
+	definition, _ := json.Marshal(definitionOf(sharedGroup, nil)) // It holds only text.
 	for _, cluster := range []*rig.Cluster{orchid, lily} {
+		cluster.StartControllers(&scope)
 		world.Run("eksauth", "update-kubeconfig", "--name", cluster.Name, "--region", "eu-west-1")
+		world.Run("kubectl", "create", "--validate=false", "--filename", world.WriteFile("crd.json", string(definition)))
 		for _, namespace := range namespaces {
 			world.Run("kubectl", "create", "namespace", namespace)
 		}
 	}
 	chart = filepath.Dir(world.WriteFile("chart/Chart.yaml", "{apiVersion: v2, name: settings, version: 1.0.0}\n"))
-	world.WriteFile("chart/templates/map.yaml", `apiVersion: v1
-kind: ConfigMap
-metadata:
-  name: {{ .Values.name }}
-  labels: {app: {{ .Values.name }}, revision: {{ .Values.revision | quote }} }
-data: {value: {{ .Values.value | quote }} }
+	world.WriteFile("chart/templates/object.yaml", `{{ with .Values.object }}
+{{ $_ := set .metadata "name" (.metadata.name | default $.Release.Name) }}
+{{ toJson . }}
+{{ end }}
 `)
 	code := m.Run()
 	scope.Close()

@@ -34,7 +34,7 @@ func TestAuditForetellsWhenAPlanIsRefused(t *testing.T) {
 			current.providers[0].unknown, current.apps[0] = c.unknownRole, c.after
 			plan := filepath.Join(t.TempDir(), "plan.json")
 			result := runAudit(t, world, stack.Preview(append([]string{"--save-plan", plan}, previewFlags...)...).Stdout)
-			assert.Zero(t, result.exitCode)
+			assert.Equal(t, c.after.unknownValue, result.exitCode == 1, "only what is hidden fails")
 			assert.Equal(t, c.refused, len(result.PlanBreaks) > 0, fmt.Sprint(result.PlanBreaks))
 			update := stack.Try("up", "--plan", plan)
 			assert.Equal(t, c.refused, update.ExitCode != 0, "%s", update)

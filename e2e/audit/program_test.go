@@ -6,141 +6,9 @@ import (
 	"fmt"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
-
-	"github.com/pulumieksauth/pulumi-eksauth/e2e/rig"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/render"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/version"
 )
 
-// route is a way to reach a cluster. Each gives another cluster entry.
-type route string
-
-const (
-	direct         route = ""
-	withBundle     route = "a CA bundle"
-	throughTunnel  route = "a tunnel"
-	throughGateway route = "a gateway"
-	toLily         route = "another cluster"
-)
-
-// provider describes a Kubernetes provider. One with no name is the stack's default provider.
-type provider struct {
-	name, aliasOf string
-	route         route
-	// identifier is "" for none, "ours" for the one made from the endpoint, or else the identifier itself.
-	identifier                  string
-	namespace, contextNamespace string
-	assumesRole                 bool
-	// unknown and secret say what a preview shows of the kubeconfig.
-	unknown, secret bool
-	renderTo        string
-	protected       bool
-	// kubeconfig, if set, is used as it is.
-	kubeconfig string
-}
-
-func (p provider) cluster() *rig.Cluster {
-	if p.route == toLily {
-		return lily
-	}
-	return orchid
-}
-
-func (p provider) settings() render.Settings {
-	var s render.Settings
-	s.ClusterName, s.Region, s.Authenticator = p.cluster().Name, "eu-west-1", authenticator.EKSAuth
-	s.Endpoint, s.CertificateAuthorityData = p.cluster().Endpoint, p.cluster().CA.Base64()
-	switch p.route {
-	case withBundle:
-		s.CertificateAuthorityData = orchid.CA.PEM + lily.CA.PEM
-	case throughTunnel:
-		s.ConnectVia = orchid.Alias
-	case throughGateway:
-		s.Endpoint, s.CertificateAuthorityData = gateway.endpoint, gateway.ca
-	}
-	if p.assumesRole {
-		s.RoleARN = role
-	}
-	return s
-}
-
-// handWritten returns the kubeconfig for a provider that cannot take it from a Kubeconfig resource.
-func (p provider) handWritten() string {
-	config := p.settings().Config()
-	config.Contexts[0].Context.Namespace = p.contextNamespace
-	text, _ := json.Marshal(config) // It holds only text.
-	return string(text)
-}
-
-// configure makes this the default provider of a stack.
-func (p provider) configure(stack *rig.Stack) {
-	stack.SetConfig("kubernetes:kubeconfig="+p.handWritten(), "kubernetes:namespace="+p.namespace)
-}
-
-// text is a string that a preview may not know.
-func text(ctx *pulumi.Context, value string, unknown bool) pulumi.StringOutput {
-	if unknown && ctx.DryRun() {
-		return pulumi.UnsafeUnknownOutput(nil).ApplyT(func(any) string { return "" }).(pulumi.StringOutput)
-	}
-	return pulumi.String(value).ToStringOutput()
-}
-
-// withoutEmpty makes inputs of the values that are not "".
-func withoutEmpty(values map[string]string) pulumi.Map {
-	inputs := pulumi.Map{}
-	for key, value := range values {
-		if value != "" {
-			inputs[key] = pulumi.String(value)
-		}
-	}
-	return inputs
-}
-
-func (p provider) declare(ctx *pulumi.Context) (pulumi.ProviderResource, error) {
-	s := p.settings()
-	var kubeconfig struct {
-		pulumi.CustomResourceState
-		Kubeconfig        pulumi.StringOutput `pulumi:"kubeconfig"`
-		ClusterIdentifier pulumi.StringOutput `pulumi:"clusterIdentifier"`
-	}
-	inputs := withoutEmpty(map[string]string{
-		"clusterName": s.ClusterName, "region": s.Region, "authenticator": "eksauth", "endpoint": s.Endpoint,
-		"certificateAuthorityData": s.CertificateAuthorityData, "connectVia": s.ConnectVia, "roleArn": s.RoleARN,
-	})
-	if p.unknown {
-		inputs["roleArn"] = text(ctx, role, true)
-	}
-	if err := ctx.RegisterResource("eksauth:index:Kubeconfig", p.name, inputs, &kubeconfig, pulumi.Version(version.String())); err != nil {
-		return nil, err
-	}
-
-	inputs = withoutEmpty(map[string]string{"namespace": p.namespace, "clusterIdentifier": p.identifier, "renderYamlToDirectory": p.renderTo})
-	inputs["kubeconfig"] = kubeconfig.Kubeconfig
-	if p.contextNamespace != "" {
-		inputs["kubeconfig"] = text(ctx, p.handWritten(), p.unknown)
-	}
-	if p.kubeconfig != "" {
-		inputs["kubeconfig"] = pulumi.String(p.kubeconfig)
-	}
-	if p.secret {
-		inputs["kubeconfig"] = pulumi.ToSecret(inputs["kubeconfig"])
-	}
-	if p.renderTo != "" {
-		delete(inputs, "kubeconfig") // The provider refuses the two together.
-	}
-	if p.identifier == "ours" {
-		inputs["clusterIdentifier"] = kubeconfig.ClusterIdentifier
-	}
-	options := []pulumi.ResourceOption{pulumi.Protect(p.protected)}
-	if p.aliasOf != "" {
-		options = append(options, pulumi.Aliases([]pulumi.Alias{{Name: pulumi.String(p.aliasOf)}}))
-	}
-	var declared pulumi.ProviderResourceState
-	return &declared, ctx.RegisterResource("pulumi:providers:kubernetes", p.name, inputs, &declared, options...)
-}
-
-// form is a way to declare a ConfigMap.
+// form is a way to declare an object.
 type form string
 
 const (
@@ -152,40 +20,91 @@ const (
 	helmRelease form = "a Helm release"
 )
 
-var types = map[form]string{
-	plain: "kubernetes:core/v1:ConfigMap", autoNamed: "kubernetes:core/v1:ConfigMap", configGroup: "kubernetes:yaml/v2:ConfigGroup",
-	helmChart: "kubernetes:helm.sh/v4:Chart", helmRelease: "kubernetes:helm.sh/v3:Release",
-}
+const releaseType = "kubernetes:helm.sh/v3:Release"
 
-// app describes a part of a program that declares one ConfigMap.
+// app describes a part of a program that declares one object.
 type app struct {
-	// id is the ConfigMap's label and, unless it is auto-named, its name. It is in the name of each of the app's resources.
+	// id is the object's label and, unless it is auto-named, its name. It is in the name of each of the app's resources.
 	id   string
 	form form
+	// kind is a ConfigMap if it is left out.
+	kind kind
 	// suffix ends the resource's Pulumi name.
 	suffix  string
 	inside  bool
 	aliased bool
-	// keepsPrefix gives a Chart's objects the Pulumi names that they had without the suffix.
+	// keepsPrefix gives a Chart's or a ConfigGroup's objects the Pulumi names that they had without the suffix.
 	keepsPrefix bool
+	// namedByChart names the object after its Chart, whose name input is then left out.
+	namedByChart bool
 	// provider is an index into the program's providers.
 	provider                   int
 	namespace, value, revision string
 	unknownValue, retained     bool
 	// replacedOnChange replaces the resource at any change, which creates the new one first.
 	replacedOnChange bool
+	// adoptableIn is the namespace of a release, named as the app, that may adopt the object. keptByHelm stops Helm's
+	// upgrade from deleting it.
+	adoptableIn string
+	keptByHelm  bool
+	// patched adds a Patch of the object.
+	patched bool
+	beside  neighbour
 	// custom, if set, declares the app in place of its form.
 	custom func(ctx *pulumi.Context, name string, through pulumi.ResourceOption) error
 }
 
-func (a app) declare(ctx *pulumi.Context, through pulumi.ProviderResource) error {
+// neighbour is a second resource of an app. It is declared first, and the object depends on it.
+type neighbour struct {
+	is neighbourRole
+	// suffix ends its Pulumi name, and typo its Kubernetes name.
+	suffix, typo      string
+	aliased, retained bool
+}
+
+type neighbourRole int
+
+const (
+	noNeighbour neighbourRole = iota
+	// itsNamespace is a Namespace, and itsCRD the CRD of a group, that are named as the app.
+	itsNamespace
+	itsCRD
+	// fullRelease is the resource of the form helmRelease, and emptyRelease the same with the object turned off.
+	fullRelease
+	emptyRelease
+)
+
+// objectKind gives an app with a CRD of its own the kind that this defines.
+func (a app) objectKind() kind {
+	if a.kind == crdKind {
+		return kind(a.id + ".example.com/v1:Note")
+	}
+	return cmp.Or(a.kind, configMapKind)
+}
+
+func (a app) token() string {
+	return cmp.Or(map[form]string{
+		configGroup: "kubernetes:yaml/v2:ConfigGroup", helmChart: "kubernetes:helm.sh/v4:Chart", helmRelease: releaseType,
+	}[a.form], a.objectKind().token())
+}
+
+func aliasOf(token, name string) pulumi.ResourceOption {
+	return pulumi.Aliases([]pulumi.Alias{{URN: pulumi.URN("urn:pulumi:dev::shop::" + token + "::" + name)}})
+}
+
+func (a app) declare(ctx *pulumi.Context, provider pulumi.ProviderResource) error {
+	through := pulumi.Composite()
+	if provider != nil {
+		through = pulumi.Provider(provider)
+	}
 	if a.custom != nil {
-		return a.custom(ctx, a.id, pulumi.Provider(through))
+		return a.custom(ctx, a.id, through)
 	}
-	options := []pulumi.ResourceOption{pulumi.RetainOnDelete(a.retained)}
-	if through != nil {
-		options = append(options, pulumi.Provider(through))
+	neighbour, err := a.declareNeighbour(ctx, through)
+	if err != nil {
+		return err
 	}
+	options := []pulumi.ResourceOption{through, pulumi.RetainOnDelete(a.retained), pulumi.DependsOn(neighbour)}
 	if a.inside {
 		var parent pulumi.ResourceState
 		if err := ctx.RegisterComponentResource("shop:index:Service", "service-"+a.id, &parent); err != nil {
@@ -194,46 +113,103 @@ func (a app) declare(ctx *pulumi.Context, through pulumi.ProviderResource) error
 		options = append(options, pulumi.Parent(&parent))
 	}
 	if a.aliased {
-		options = append(options, pulumi.Aliases([]pulumi.Alias{{URN: pulumi.URN("urn:pulumi:dev::shop::" + types[a.form] + "::" + a.id)}}))
+		options = append(options, aliasOf(a.token(), a.id))
 	}
 	if a.replacedOnChange {
 		options = append(options, pulumi.ReplaceOnChanges([]string{"*"}))
 	}
-
-	name, value := a.id+a.suffix, text(ctx, cmp.Or(a.value, "first"), a.unknownValue)
-	revision := pulumi.String(cmp.Or(a.revision, "first"))
-	metadata := withoutEmpty(map[string]string{"namespace": a.namespace})
-	metadata["labels"] = pulumi.StringMap{"app": pulumi.String(a.id), "revision": revision}
-	if a.form != autoNamed {
-		metadata["name"] = pulumi.String(a.id)
+	object, err := a.declareObject(ctx, options)
+	if err != nil || !a.patched {
+		return err
 	}
-	object := pulumi.Map{"apiVersion": pulumi.String("v1"), "kind": pulumi.String("ConfigMap"), "metadata": metadata, "data": pulumi.Map{"value": value}}
-	helm := withoutEmpty(map[string]string{"namespace": a.namespace, "chart": chart, "name": a.id})
-	helm["values"], helm["skipAwait"] = pulumi.Map{"name": pulumi.String(a.id), "value": value, "revision": revision}, pulumi.Bool(true)
-	if a.keepsPrefix {
-		helm["resourcePrefix"] = pulumi.String(a.id)
-	}
-	manifest := object.ToMapOutput().ApplyT(func(object map[string]any) (string, error) {
-		text, err := json.Marshal(object)
-		return string(text), err
-	})
-
-	switch a.form {
-	case absent:
-		return nil
-	case plain, autoNamed:
-		return ctx.RegisterResource(types[a.form], name, object, new(pulumi.CustomResourceState), options...)
-	case helmRelease:
-		return ctx.RegisterResource(types[a.form], name, helm, new(pulumi.CustomResourceState), options...)
-	case helmChart:
-		return ctx.RegisterRemoteComponentResource(types[a.form], name, helm, new(pulumi.ResourceState), options...)
-	case configGroup:
-		return ctx.RegisterRemoteComponentResource(types[a.form], name, pulumi.Map{"yaml": manifest}, new(pulumi.ResourceState), options...)
-	}
-	return fmt.Errorf("no such form: %s", a.form)
+	metadata := withoutEmpty(map[string]string{"namespace": a.namespace, "name": a.id})
+	metadata["annotations"] = pulumi.ToStringMap(map[string]string{"patched": "true", "pulumi.com/skipAwait": "true"})
+	return ctx.RegisterResource(a.objectKind().token()+"Patch", a.id+"-patch", a.objectKind().stub(metadata), new(pulumi.CustomResourceState), through, pulumi.DependsOn(object))
 }
 
-// program is a whole Pulumi program. Its first provider is the default one.
+func (a app) declareNeighbour(ctx *pulumi.Context, through pulumi.ResourceOption) ([]pulumi.Resource, error) {
+	n, labels := a.beside, map[string]any{"app": a.id}
+	var token string
+	var inputs pulumi.Map
+	switch n.is {
+	case noNeighbour:
+		return nil, nil
+	case itsNamespace:
+		token, inputs = namespaceKind.token(), namespaceKind.stub(pulumi.ToMap(map[string]any{"name": a.id + n.typo, "labels": labels}))
+	case itsCRD:
+		token, inputs = crdKind.token(), pulumi.ToMap(definitionOf(a.id+n.typo+".example.com", labels))
+	case fullRelease:
+		metadata := app{id: a.id, form: helmRelease}.metadata()
+		token, inputs = releaseType, a.helmInputs(pulumi.Map{"object": a.objectKind().object(metadata, text(ctx, "first", false))})
+	case emptyRelease:
+		token, inputs = releaseType, a.helmInputs(pulumi.Map{"object": pulumi.Bool(false)}) // With no values, Helm would reuse the old ones.
+	}
+	options := []pulumi.ResourceOption{through, pulumi.RetainOnDelete(n.retained)}
+	if n.aliased {
+		options = append(options, aliasOf(token, a.id))
+	}
+	var declared pulumi.CustomResourceState
+	return []pulumi.Resource{&declared}, ctx.RegisterResource(token, a.id+n.suffix, inputs, &declared, options...)
+}
+
+func (a app) helmInputs(values pulumi.Map) pulumi.Map {
+	inputs := withoutEmpty(map[string]string{"namespace": a.namespace, "chart": chart})
+	inputs["values"], inputs["skipAwait"] = values, pulumi.Bool(true)
+	if !a.namedByChart {
+		inputs["name"] = pulumi.String(a.id)
+	}
+	return inputs
+}
+
+func (a app) metadata() pulumi.Map {
+	// The cluster has no nodes, so nothing would ever become ready.
+	labels, annotations := map[string]string{"app": a.id, "revision": cmp.Or(a.revision, "first")}, map[string]string{"pulumi.com/skipAwait": "true"}
+	if a.adoptableIn != "" {
+		labels["app.kubernetes.io/managed-by"] = "Helm"
+		annotations["meta.helm.sh/release-name"], annotations["meta.helm.sh/release-namespace"] = a.id, a.adoptableIn
+	}
+	if a.keptByHelm {
+		annotations["helm.sh/resource-policy"] = "keep"
+	}
+	metadata := pulumi.Map{"labels": pulumi.ToStringMap(labels), "annotations": pulumi.ToStringMap(annotations)}
+	if a.form != autoNamed && !a.namedByChart {
+		metadata["name"] = pulumi.String(a.id)
+	}
+	if a.namespace != "" && a.form != helmChart && a.form != helmRelease {
+		metadata["namespace"] = pulumi.String(a.namespace)
+	}
+	return metadata
+}
+
+func (a app) declareObject(ctx *pulumi.Context, options []pulumi.ResourceOption) ([]pulumi.Resource, error) {
+	name, object := a.id+a.suffix, a.objectKind().object(a.metadata(), text(ctx, cmp.Or(a.value, "first"), a.unknownValue))
+	prefixed := func(inputs pulumi.Map) pulumi.Map {
+		if a.keepsPrefix {
+			inputs["resourcePrefix"] = pulumi.String(a.id)
+		}
+		return inputs
+	}
+	custom, component := new(pulumi.CustomResourceState), new(pulumi.ResourceState)
+	switch a.form {
+	case absent:
+		return nil, nil
+	case plain, autoNamed:
+		return []pulumi.Resource{custom}, ctx.RegisterResource(a.token(), name, object, custom, options...)
+	case helmRelease:
+		return []pulumi.Resource{custom}, ctx.RegisterResource(a.token(), name, a.helmInputs(pulumi.Map{"object": object}), custom, options...)
+	case helmChart:
+		return []pulumi.Resource{component}, ctx.RegisterRemoteComponentResource(a.token(), name, prefixed(a.helmInputs(pulumi.Map{"object": object})), component, options...)
+	case configGroup:
+		manifest := object.ToMapOutput().ApplyT(func(object map[string]any) (string, error) {
+			text, err := json.Marshal(object)
+			return string(text), err
+		})
+		return []pulumi.Resource{component}, ctx.RegisterRemoteComponentResource(a.token(), name, prefixed(pulumi.Map{"yaml": manifest}), component, options...)
+	}
+	return nil, fmt.Errorf("no such form: %s", a.form)
+}
+
+// program is a whole Pulumi program. A provider with no name is the default one.
 type program struct {
 	providers []provider
 	apps      []app

@@ -54,7 +54,8 @@ func TestSeededEdits(t *testing.T) {
 	// The control: the updates really lost objects in each way, and really kept others.
 	for _, what := range []string{
 		"lost: still-declared", "lost: namespace-changed", "lost: same-cluster", "lost: cannot-tell", "lost: other-cluster", "lost: replaced", "lost: removed",
-		"kept: hidden", "kept: no finding", "missing although declared", "lost to its provider", "safe and fully shown",
+		"kept: hidden", "kept: no finding", "missing although declared", "lost unasked", "safe and fully shown",
+		"gone: PersistentVolumeClaim", "gone: StatefulSet", "gone: Note", "gone: Namespace", "gone: CustomResourceDefinition",
 	} {
 		assert.Positive(t, seen[what], what)
 	}
@@ -82,67 +83,49 @@ func (r *round) run(t *testing.T, count func(what string)) {
 	require.NotContains(t, whole.ids(), "preview-failed")
 	assertEachLossIsInOneFinding(t, preview, whole)
 	for i, old := range r.before.apps {
-		require.Len(t, before[old.id], 1, old.id)
-		o := r.outcomeOf(i, before[old.id][0], after[old.id], update)
-		story := fmt.Sprintf("%s was %s and is %q, after: %s", old.id, old.form, r.after.apps[i].form, strings.Join(r.edits[i], "; "))
+		o := r.outcomeOf(t, i, before[old.id], after, update)
+		story := fmt.Sprintf("%s, a %s, was %s and is %q, after: %s", old.id, old.objectKind(), old.form, r.after.apps[i].form, strings.Join(r.edits[i], "; "))
 		own := r.previewOf(t, i, preview)
-		// A preview does not say which provider a hidden component has. The only sign of its move is an idle provider, and
-		// a preview shows one only if it is explicit, and only with the extra steps. With no sign, --strict has to stop it.
-		next := r.after.apps[i]
-		movesUnseen := next.unknownValue && (next.form == helmChart || next.form == configGroup) && next.provider != old.provider
-		o.check(t, world, own, story, movesUnseen && next.provider == 0)
-		o.check(t, world, withoutExtraSteps(t, own), story+", without the extra steps", movesUnseen)
-		if o.gone {
-			assert.True(t, whole.names(o.was), "%s: the whole preview's audit must name it", story)
+		o.check(t, world, own, story)
+		o.check(t, world, withoutExtraSteps(t, own), story+", without the extra steps")
+		if len(o.gone) > 0 {
+			assert.True(t, slices.ContainsFunc(o.gone, whole.names), "%s: the whole preview's audit must name it", story)
 		}
 		o.tally(count, runAudit(t, world, own).ids())
 	}
 }
 
-// liveObject is a ConfigMap, and its cluster.
-type liveObject struct {
-	rig.Object
-	cluster *rig.Cluster
-}
-
-// liveObjects returns the ConfigMaps of both clusters, by their app.
-func liveObjects(t *testing.T) map[string][]liveObject {
-	objects := map[string][]liveObject{}
-	for _, cluster := range []*rig.Cluster{orchid, lily} {
-		for _, o := range cluster.ConfigMaps(t) {
-			objects[o.Labels["app"]] = append(objects[o.Labels["app"]], liveObject{o, cluster})
-		}
-	}
-	return objects
-}
-
 // outcome is what the update did to one app, as the API servers tell it.
 type outcome struct {
-	was liveObject
-	// gone is set if its UID is gone, and missing if the object that the new program declares is not there.
-	gone, missing bool
-	// lostToProvider is set if it is gone, although it stays in its cluster and no edit asked for that.
-	lostToProvider bool
-	// safe is set if its update succeeded, kept its UID, and had nothing unknown or secret.
+	// gone are its objects whose UIDs are gone.
+	gone []liveObject
+	// missing is set if the object that the new program declares is not there.
+	missing bool
+	// lostData is set if anything but a ConfigMap is gone.
+	lostData bool
+	// lostUnasked is set if an object is gone, although the app stays in its cluster and no edit asked for that.
+	lostUnasked bool
+	// safe is set if its update succeeded, kept every UID, and had nothing unknown or secret.
 	safe bool
 }
 
-func (r *round) outcomeOf(i int, was liveObject, now []liveObject, update rig.Result) outcome {
+func (r *round) outcomeOf(t *testing.T, i int, was []liveObject, now map[string][]liveObject, update rig.Result) outcome {
 	old, next := r.before.apps[i], r.after.apps[i]
+	require.True(t, slices.ContainsFunc(was, func(o liveObject) bool { return o.kind == old.objectKind() }), old.id)
 	from, to := r.before.providers[old.provider], r.after.providers[next.provider]
 	namespace := cmp.Or(next.namespace, to.namespace, to.contextNamespace, "default")
-	failed := slices.ContainsFunc(update.Diagnostics, func(d apitype.DiagnosticEvent) bool {
-		return d.Severity == "error" && strings.Contains(d.URN, old.id)
-	})
-
-	o := outcome{was: was, gone: !slices.ContainsFunc(now, func(o liveObject) bool { return o.UID == was.UID })}
+	failed := slices.ContainsFunc(update.Diagnostics, func(d apitype.DiagnosticEvent) bool { return isErrorOf(d, old.id) })
 	isDeclared := func(o liveObject) bool {
-		return o.cluster == to.cluster() && o.Namespace == namespace && (o.Name == old.id) == (next.form != autoNamed)
+		return o.kind == old.objectKind() && o.cluster == to.cluster() && o.Namespace == namespace && (o.Name == old.id) == (next.form != autoNamed)
 	}
+
+	o := outcome{gone: goneOf(was, now)}
 	// An object that the update fails to make, with an error and at no cost to the old one, is no loss.
-	o.missing = next.form != absent && to.renderTo == "" && !slices.ContainsFunc(now, isDeclared) && (isDeclared(was) || !failed)
-	o.lostToProvider = o.gone && !r.asksForLoss[i] && to.cluster() == was.cluster
-	o.safe = !failed && !o.gone && !next.unknownValue && !to.unknown && !r.after.providers[old.provider].unknown && !from.secret
+	o.missing = (next.form != absent || next.patched) && to.renderTo == "" && !slices.ContainsFunc(now[old.id], isDeclared) &&
+		(slices.ContainsFunc(was, isDeclared) || !failed)
+	o.lostData = slices.ContainsFunc(o.gone, func(o liveObject) bool { return o.kind != configMapKind })
+	o.lostUnasked = len(o.gone) > 0 && !r.asksForLoss[i] && to.cluster() == from.cluster()
+	o.safe = !failed && len(o.gone) == 0 && !next.unknownValue && !to.unknown && !r.after.providers[old.provider].unknown && !from.secret
 	return o
 }
 
@@ -160,15 +143,15 @@ func (r *round) previewOf(t *testing.T, i int, preview string) string {
 	})
 }
 
-func (o outcome) check(t *testing.T, world *rig.World, preview, story string, hasNoSign bool) {
+func (o outcome) check(t *testing.T, world *rig.World, preview, story string) {
 	t.Helper()
 	result := runAudit(t, world, preview)
 	story += fmt.Sprint("; audit says ", result.ids())
-	if (o.missing || o.lostToProvider) && !hasNoSign {
+	if o.missing || o.lostData || o.lostUnasked {
 		assert.Equal(t, 1, result.exitCode, "a loss must fail: %s", story)
 	}
-	if o.gone {
-		assert.True(t, result.names(o.was), "a lost object must be named: %s", story)
+	if len(o.gone) > 0 {
+		assert.True(t, slices.ContainsFunc(o.gone, result.names), "a lost object must be named, or what held it: %s", story)
 		assert.Equal(t, 1, runAudit(t, world, preview, "--strict").exitCode, "a lost object must fail --strict: %s", story)
 	}
 	if o.safe {
@@ -178,18 +161,22 @@ func (o outcome) check(t *testing.T, world *rig.World, preview, story string, ha
 
 func (o outcome) tally(count func(what string), findings []string) {
 	fate := "kept: "
-	if o.gone {
+	if len(o.gone) > 0 {
 		fate = "lost: "
 	}
 	count(fate + cmp.Or(strings.Join(findings, ", "), "no finding"))
-	for what, happened := range map[string]bool{"missing although declared": o.missing, "lost to its provider": o.lostToProvider, "safe and fully shown": o.safe} {
+	for _, lost := range o.gone {
+		_, name, _ := strings.Cut(string(lost.kind), ":")
+		count("gone: " + name)
+	}
+	for what, happened := range map[string]bool{"missing although declared": o.missing, "lost unasked": o.lostUnasked, "safe and fully shown": o.safe} {
 		if happened {
 			count(what)
 		}
 	}
 }
 
-// names reports whether a finding names the object. A Helm release has the name of its one ConfigMap.
+// names reports whether a finding names the object. A Helm release has the name of its one object.
 func (a audited) names(live liveObject) bool {
 	return slices.ContainsFunc(a.Findings, func(f audit.Finding) bool {
 		return slices.ContainsFunc(f.Objects, func(o audit.Object) bool { return o.Namespace == live.Namespace && o.Name == live.Name })
@@ -211,7 +198,7 @@ func assertEachLossIsInOneFinding(t *testing.T, preview string, result audited) 
 		}
 	}
 	for _, s := range steps.Steps {
-		if old := s.OldState; (s.Op == "delete" || s.Op == "replace") && strings.HasPrefix(string(old.Type), "kubernetes:") && old.Custom && !old.RetainOnDelete {
+		if old := s.OldState; (s.Op == "delete" || s.Op == "replace") && strings.HasPrefix(string(old.Type), "kubernetes:") && !strings.HasSuffix(string(old.Type), "Patch") && old.Custom && !old.RetainOnDelete {
 			assert.Equal(t, 1, named[string(old.URN)], "findings for %s %s", s.Op, old.URN)
 		}
 	}

@@ -123,7 +123,7 @@ func (c *Cluster) get(path string, into any) int {
 		return 0
 	}
 	defer response.Body.Close()
-	if into != nil && json.NewDecoder(response.Body).Decode(into) != nil {
+	if into != nil && response.StatusCode == http.StatusOK && json.NewDecoder(response.Body).Decode(into) != nil {
 		return 0
 	}
 	return response.StatusCode

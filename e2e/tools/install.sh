@@ -9,7 +9,7 @@ set -euo pipefail
 here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 rig=${EKSAUTH_RIG:-${XDG_CACHE_HOME:-$HOME/.cache}/eksauth-rig}
 
-all=(kubectl kubectl-old helm helm-3 kube-apiserver etcd aws node npm golangci-lint actionlint ruff pwsh python terraform k9s
+all=(kubectl kubectl-old helm helm-3 kube-apiserver kube-controller-manager etcd aws node npm golangci-lint actionlint ruff pwsh python terraform k9s
 	pulumi pulumi-language-yaml aws-iam-authenticator pulumi-resource-kubernetes)
 current=(kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd=3.4 kubernetes-helm=4.2 awscli=2.36 nodejs=22
 	golangci-lint=2.12 actionlint=1.7)
@@ -66,7 +66,7 @@ locate() {
 		return
 	fi
 	case $1 in
-	kubectl | helm | kube-apiserver | etcd | aws | node | npm | golangci-lint | actionlint) conda "$1" "${current[@]}" ;;
+	kubectl | helm | kube-apiserver | kube-controller-manager | etcd | aws | node | npm | golangci-lint | actionlint) conda "$1" "${current[@]}" ;;
 	jq) conda jq jq=1.8 ;;
 	ruff) conda ruff ruff=0.16 ;;
 	pwsh) conda ../powershell/pwsh powershell=7 ;; # The one in bin is a script that needs a PATH.

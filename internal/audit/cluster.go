@@ -11,6 +11,7 @@ func (p *preview) addCluster(s step) {
 	if kind := s.URN.kind(); kind != "aws:eks/cluster:Cluster" && kind != "aws-native:eks:Cluster" {
 		return
 	}
+	// As a kind with a group of its own, it counts as holding data.
 	cluster := &workload{object: object{kind: "Cluster.eks.amazonaws.com"}, urn: s.URN}
 	if old := s.OldState; old != nil {
 		if old.External || old.RetainOnDelete {
