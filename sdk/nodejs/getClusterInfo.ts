@@ -15,7 +15,8 @@ import * as utilities from "./utilities";
  * ```typescript
  * import * as eksauth from "@pulumieksauth/eksauth";
  *
- * export const kubectl = eksauth.getClusterInfoOutput({ clusterName: "orchid", region: "eu-west-1" }).kubectlVersions;
+ * const info = eksauth.getClusterInfoOutput({ clusterName: "orchid", region: "eu-west-1" });
+ * export const kubectlVersions = info.kubectlVersions;
  * ```
  */
 export function getClusterInfo(args: GetClusterInfoArgs, opts?: pulumi.InvokeOptions): Promise<GetClusterInfoResult> {
@@ -114,7 +115,8 @@ export interface GetClusterInfoResult {
  * ```typescript
  * import * as eksauth from "@pulumieksauth/eksauth";
  *
- * export const kubectl = eksauth.getClusterInfoOutput({ clusterName: "orchid", region: "eu-west-1" }).kubectlVersions;
+ * const info = eksauth.getClusterInfoOutput({ clusterName: "orchid", region: "eu-west-1" });
+ * export const kubectlVersions = info.kubectlVersions;
  * ```
  */
 export function getClusterInfoOutput(args: GetClusterInfoOutputArgs, opts?: pulumi.InvokeOutputOptions): pulumi.Output<GetClusterInfoResult> {

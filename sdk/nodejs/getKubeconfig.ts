@@ -15,7 +15,9 @@ import * as utilities from "./utilities";
  * ```typescript
  * import * as eksauth from "@pulumieksauth/eksauth";
  *
- * export const kubeconfig = eksauth.getKubeconfigOutput({ clusterName: "orchid", region: "eu-west-1", clusterIdentifierInUse: true }).kubeconfig;
+ * const kc = eksauth.getKubeconfigOutput({ clusterName: "orchid", region: "eu-west-1", clusterIdentifierInUse: true });
+ * export const kubeconfig = kc.kubeconfig;
+ * export const clusterIdentifier = kc.clusterIdentifier;
  * ```
  */
 
@@ -254,7 +256,9 @@ export interface GetKubeconfigResult {
  * ```typescript
  * import * as eksauth from "@pulumieksauth/eksauth";
  *
- * export const kubeconfig = eksauth.getKubeconfigOutput({ clusterName: "orchid", region: "eu-west-1", clusterIdentifierInUse: true }).kubeconfig;
+ * const kc = eksauth.getKubeconfigOutput({ clusterName: "orchid", region: "eu-west-1", clusterIdentifierInUse: true });
+ * export const kubeconfig = kc.kubeconfig;
+ * export const clusterIdentifier = kc.clusterIdentifier;
  * ```
  */
 export function getKubeconfigOutput(args: GetKubeconfigOutputArgs, opts?: pulumi.InvokeOutputOptions): pulumi.Output<GetKubeconfigResult> {

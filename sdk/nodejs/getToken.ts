@@ -15,7 +15,8 @@ import * as utilities from "./utilities";
  * ```typescript
  * import * as eksauth from "@pulumieksauth/eksauth";
  *
- * export const token = eksauth.getTokenOutput({ clusterName: "orchid", region: "eu-west-1" }).token;
+ * const signed = eksauth.getTokenOutput({ clusterName: "orchid", region: "eu-west-1" });
+ * export const token = signed.token;
  * ```
  */
 
@@ -110,7 +111,8 @@ export interface GetTokenResult {
  * ```typescript
  * import * as eksauth from "@pulumieksauth/eksauth";
  *
- * export const token = eksauth.getTokenOutput({ clusterName: "orchid", region: "eu-west-1" }).token;
+ * const signed = eksauth.getTokenOutput({ clusterName: "orchid", region: "eu-west-1" });
+ * export const token = signed.token;
  * ```
  */
 export function getTokenOutput(args: GetTokenOutputArgs, opts?: pulumi.InvokeOutputOptions): pulumi.Output<GetTokenResult> {

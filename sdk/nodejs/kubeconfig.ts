@@ -15,11 +15,11 @@ import * as utilities from "./utilities";
  * ## Example Usage
  *
  * ```typescript
- * import * as eksauth from "@pulumieksauth/eksauth";
  * import * as kubernetes from "@pulumi/kubernetes";
+ * import * as eksauth from "@pulumieksauth/eksauth";
  *
  * const kc = new eksauth.Kubeconfig("prod", { clusterName: "orchid", region: "eu-west-1", clusterIdentifierInUse: true });
- * export const k8s = new kubernetes.Provider("prod", kc, { protect: true });
+ * const provider = new kubernetes.Provider("prod", kc, { protect: true });
  * ```
  */
 export class Kubeconfig extends pulumi.CustomResource {

@@ -13,7 +13,8 @@ import * as utilities from "./utilities";
  * import * as eksauth from "@pulumieksauth/eksauth";
  *
  * const kc = new eksauth.Kubeconfig("prod", { clusterName: "orchid", region: "eu-west-1", clusterIdentifierInUse: true });
- * export const context = new eksauth.KubeconfigFile("prod", { kubeconfig: kc.kubeconfig }).contextName;
+ * const file = new eksauth.KubeconfigFile("prod", { kubeconfig: kc.kubeconfig });
+ * export const context = file.contextName;
  * ```
  */
 export class KubeconfigFile extends pulumi.CustomResource {

@@ -17,7 +17,8 @@ import * as utilities from "./utilities";
  * import * as eksauth from "@pulumieksauth/eksauth";
  *
  * const platform = new pulumi.StackReference("acme/platform/prod");
- * export const kubeconfig = eksauth.repairKubeconfigOutput({ kubeconfig: platform.requireOutput("kubeconfig") }).kubeconfig;
+ * const repaired = eksauth.repairKubeconfigOutput({ kubeconfig: platform.requireOutput("kubeconfig") });
+ * export const kubeconfig = repaired.kubeconfig;
  * ```
  */
 
@@ -72,7 +73,8 @@ export interface RepairKubeconfigResult {
  * import * as eksauth from "@pulumieksauth/eksauth";
  *
  * const platform = new pulumi.StackReference("acme/platform/prod");
- * export const kubeconfig = eksauth.repairKubeconfigOutput({ kubeconfig: platform.requireOutput("kubeconfig") }).kubeconfig;
+ * const repaired = eksauth.repairKubeconfigOutput({ kubeconfig: platform.requireOutput("kubeconfig") });
+ * export const kubeconfig = repaired.kubeconfig;
  * ```
  */
 export function repairKubeconfigOutput(args: RepairKubeconfigOutputArgs, opts?: pulumi.InvokeOutputOptions): pulumi.Output<RepairKubeconfigResult> {

@@ -1,2 +1,2 @@
-// Kubeconfigs and tokens for Amazon EKS clusters. A change of role, region or token command updates the kubeconfig and does not replace it.
+// Kubeconfigs and tokens for Amazon EKS clusters, so that a new CA or a proxy does not delete what you have deployed.
 package eksauth

@@ -14,6 +14,28 @@ import (
 // Asks EKS for the facts that you need to reach a cluster. Every call asks EKS again, and chooses its credentials as the AWS CLI does. If the stack's configuration may give the AWS provider an identity, a call by a plain name needs a profile or a role too.
 //
 // ## Example Usage
+// ```go
+// package main
+//
+// import (
+//
+//	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+//	"github.com/pulumieksauth/pulumi-eksauth/sdk/go/eksauth"
+//
+// )
+//
+//	func main() {
+//		pulumi.Run(func(ctx *pulumi.Context) error {
+//			info := eksauth.GetClusterInfoOutput(ctx, eksauth.GetClusterInfoOutputArgs{
+//				ClusterName: pulumi.String("orchid"),
+//				Region:      pulumi.String("eu-west-1"),
+//			})
+//			ctx.Export("kubectlVersions", info.KubectlVersions())
+//			return nil
+//		})
+//	}
+//
+// ```
 func GetClusterInfo(ctx *pulumi.Context, args *GetClusterInfoArgs, opts ...pulumi.InvokeOption) (*GetClusterInfoResult, error) {
 	opts = internal.PkgInvokeDefaultOpts(opts)
 	var rv GetClusterInfoResult

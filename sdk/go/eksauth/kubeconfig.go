@@ -18,21 +18,33 @@ import (
 //
 // ## Example Usage
 // ```go
+// package main
 //
-//	kc, err := eksauth.NewKubeconfig(ctx, "prod", &eksauth.KubeconfigArgs{
-//		ClusterName:            pulumi.String("orchid"),
-//		Region:                 pulumi.String("eu-west-1"),
-//		ClusterIdentifierInUse: pulumi.Bool(true),
-//	})
+// import (
 //
-//	if err != nil {
-//		return err
+//	"github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes"
+//	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+//	"github.com/pulumieksauth/pulumi-eksauth/sdk/go/eksauth"
+//
+// )
+//
+//	func main() {
+//		pulumi.Run(func(ctx *pulumi.Context) error {
+//			kc, err := eksauth.NewKubeconfig(ctx, "prod", &eksauth.KubeconfigArgs{
+//				ClusterName:            pulumi.String("orchid"),
+//				Region:                 pulumi.String("eu-west-1"),
+//				ClusterIdentifierInUse: pulumi.Bool(true),
+//			})
+//			if err != nil {
+//				return err
+//			}
+//			_, err = kubernetes.NewProvider(ctx, "prod", &kubernetes.ProviderArgs{
+//				Kubeconfig:        kc.Kubeconfig,
+//				ClusterIdentifier: kc.ClusterIdentifier,
+//			}, pulumi.Protect(true))
+//			return err
+//		})
 //	}
-//
-//	_, err = kubernetes.NewProvider(ctx, "prod", &kubernetes.ProviderArgs{
-//		Kubeconfig:        kc.Kubeconfig,
-//		ClusterIdentifier: kc.ClusterIdentifier,
-//	}, pulumi.Protect(true))
 //
 // ```
 type Kubeconfig struct {

@@ -15,6 +15,36 @@ import (
 // Merges a kubeconfig into a file on the machine that runs Pulumi. Deleting the resource removes the entries that it wrote. The rest of the file stays byte for byte as it was. Every change to this resource is an update, never a replacement.
 //
 // ## Example Usage
+// ```go
+// package main
+//
+// import (
+//
+//	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+//	"github.com/pulumieksauth/pulumi-eksauth/sdk/go/eksauth"
+//
+// )
+//
+//	func main() {
+//		pulumi.Run(func(ctx *pulumi.Context) error {
+//			kc, err := eksauth.NewKubeconfig(ctx, "prod", &eksauth.KubeconfigArgs{
+//				ClusterName:            pulumi.String("orchid"),
+//				Region:                 pulumi.String("eu-west-1"),
+//				ClusterIdentifierInUse: pulumi.Bool(true),
+//			})
+//			if err != nil {
+//				return err
+//			}
+//			file, err := eksauth.NewKubeconfigFile(ctx, "prod", &eksauth.KubeconfigFileArgs{Kubeconfig: kc.Kubeconfig})
+//			if err != nil {
+//				return err
+//			}
+//			ctx.Export("context", file.ContextName)
+//			return nil
+//		})
+//	}
+//
+// ```
 type KubeconfigFile struct {
 	pulumi.CustomResourceState
 
