@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"strconv"
 	"strings"
 
 	"github.com/pulumieksauth/pulumi-eksauth/e2e/rig"
@@ -13,8 +14,46 @@ import (
 
 const previewClusters = 10
 
-// benchPreview times `pulumi preview` of deployed stacks of Kubeconfigs that are all looked up.
 func benchPreview(b *bench) {
+	b.previewAgainstStashes()
+	b.previewOfLookUps()
+}
+
+// previewAgainstStashes times a first preview from Node.js, against one of as many pulumi:index:Stash resources with
+// the same inputs. The engine has those built in, and they do nothing, so no provider can be faster.
+func (b *bench) previewAgainstStashes() {
+	rig.Make(b, "typescript")
+	world := rig.NewWorld(b, rig.StartAWS(b), "aws")
+	stack := world.YAMLStack("name: first\nruntime: nodejs\n") // The program is inline, and no update ever runs.
+	node, program, ca := rig.Tool(b, "node"), rig.Root("bin", "js", "e2e", "rig", "first_preview.js"), rig.NewAuthority(b).Base64()
+	preview := func(kind string, count int) *entrant {
+		return &entrant{
+			name: fmt.Sprintf("A first preview from Node.js, %d of %s", count, kind),
+			command: func() *exec.Cmd {
+				command := world.Command(node, program, kind, strconv.Itoa(count), ca)
+				command.Dir = stack.Dir
+				return command
+			},
+			check: func(output rig.Output) error {
+				if created := strings.TrimSpace(output.Stdout); created != strconv.Itoa(count+1) { // The stack is a resource too.
+					return fmt.Errorf("the preview creates %s resources", created)
+				}
+				return nil
+			},
+		}
+	}
+	for _, size := range []struct {
+		count int
+		goal  float64
+	}{{50, 1.05}, {500, 1.15}} {
+		ours, limit := preview("Kubeconfig", size.count), preview("Stash", size.count)
+		b.race(11, ours, limit)
+		b.atMost(fmt.Sprintf("%d Kubeconfigs against as many Stashes, times as long", size.count), ours.median()/limit.median(), size.goal)
+	}
+}
+
+// previewOfLookUps times `pulumi preview` of deployed stacks of Kubeconfigs that are all looked up.
+func (b *bench) previewOfLookUps() {
 	aws, authority := rig.StartAWS(b), rig.NewAuthority(b)
 	for i := range previewClusters {
 		aws.PutCluster(awstest.Cluster{

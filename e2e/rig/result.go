@@ -73,10 +73,18 @@ func (r Result) ChangesOf(name string) []string {
 }
 
 // Warnings returns the text of the warnings about the resources of one name.
-func (r Result) Warnings(name string) string {
+func (r Result) Warnings(name string) string { return r.messages("warning", name) }
+
+// Errors is Warnings for errors.
+func (r Result) Errors(name string) string { return r.messages("error", name) }
+
+// Notes is Warnings for what is only information.
+func (r Result) Notes(name string) string { return r.messages("info", name) }
+
+func (r Result) messages(severity, name string) string {
 	var text strings.Builder
 	for _, diagnostic := range r.Diagnostics {
-		if diagnostic.Severity == "warning" && strings.HasSuffix(diagnostic.URN, "::"+name) {
+		if diagnostic.Severity == severity && strings.HasSuffix(diagnostic.URN, "::"+name) {
 			text.WriteString(diagnostic.Message)
 		}
 	}

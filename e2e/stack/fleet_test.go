@@ -14,10 +14,14 @@ import (
 )
 
 const (
-	entryWarning       = "if your Kubernetes provider got clusterIdentifier in an earlier update"
-	sameClusterWarning = "looks like the same cluster"
-	maybeSameWarning   = "may be the same cluster"
-	caData             = "certificateAuthorityData"
+	caData = "certificateAuthorityData"
+	inUse  = "clusterIdentifierInUse"
+	// kubeconfigURN lacks only the name of a Kubeconfig in a fleet.
+	kubeconfigURN = "urn:pulumi:dev::fleet::eksauth:index:Kubeconfig::"
+
+	entryRefusal     = "would change the cluster entry"
+	postponedWarning = "this update keeps the old cluster entry"
+	unprovedWarning  = "nothing proves that this is another cluster"
 )
 
 // inputs are a Kubeconfig's, as plain Go values, secret or unknownInPreview.
@@ -72,6 +76,8 @@ type unit struct {
 	wired bool
 	// handWritten is a kubeconfig to use in place of ours.
 	handWritten string
+	// kubeconfigOnly leaves the provider and the workload out, as if another stack had them.
+	kubeconfigOnly bool
 	// revision is a label on the workload, so a change makes the provider sign in and write.
 	revision string
 	hazards
@@ -79,6 +85,18 @@ type unit struct {
 	renamed, protect              bool
 	providerRegion, pluginVersion string
 	timeout                       string
+}
+
+// promised returns the unit with clusterIdentifierInUse, whether or not that is true.
+func promised(u unit) unit {
+	u.inputs = u.inputs.with(inputs{inUse: true})
+	return u
+}
+
+// safe returns the unit as the docs write it.
+func safe(u unit) unit {
+	u.wired = true
+	return promised(u)
 }
 
 // fleet is one stack of many units, which costs far less than a stack for each.
@@ -98,6 +116,40 @@ func newFleet(world *rig.World) *fleet {
 		return nil
 	})
 	return f
+}
+
+// newApp makes a second stack, whose units take their kubeconfig and identifier from those of that name in the world's fleet.
+func newApp(world *rig.World) *fleet {
+	f := &fleet{units: map[string]unit{}}
+	f.Stack = world.GoStack("app", func(ctx *pulumi.Context) error {
+		platform, err := pulumi.NewStackReference(ctx, "organization/fleet/dev", nil)
+		if err != nil {
+			return err
+		}
+		for name, u := range f.units {
+			args := &kubernetes.ProviderArgs{Kubeconfig: platform.GetStringOutput(pulumi.String(name))}
+			if u.wired {
+				args.ClusterIdentifier = platform.GetStringOutput(pulumi.String(name + " identifier"))
+			}
+			if err := u.declareWorkload(ctx, name, args); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return f
+}
+
+// tryAlone previews or updates a program that has only one unit, which must fail. Pulumi stops at the first resource
+// that it finds invalid, so each refusal needs a run of its own. It returns that unit's errors.
+func (f *fleet) tryAlone(t *testing.T, operation, name string, u unit) string {
+	t.Helper()
+	others := f.units
+	defer func() { f.units = others }()
+	f.units = map[string]unit{name: u}
+	result := f.Try(operation)
+	require.NotZero(t, result.ExitCode, "%s: %s", name, result)
+	return result.Errors(name)
 }
 
 // deploy runs the first update, and returns each workload's UID in orchid.
@@ -120,6 +172,10 @@ func (u unit) declare(ctx *pulumi.Context, name string) error {
 			return err
 		}
 		ctx.Export(name, kc.Kubeconfig)
+		ctx.Export(name+" identifier", kc.ClusterIdentifier)
+		if u.kubeconfigOnly {
+			return nil
+		}
 		if u.handWritten == "" {
 			args.Kubeconfig = kc.Kubeconfig
 		}

@@ -14,12 +14,12 @@ import (
 )
 
 // halfDone deploys a ConfigMap and a Helm release, and then replaces their provider on the same cluster. The update makes
-// the ConfigMap's new copy, and fails at the release.
+// the ConfigMap's new copy, and fails at the release. It gets that far because clusterIdentifierInUse is set, falsely.
 func halfDone(t *testing.T, name string) (stack *fleet, uids map[string]string, original unit) {
 	world := rig.NewWorld(t, aws, "eksauth")
 	world.WriteFile("chart/templates/map.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: {{ .Release.Name }} }}\n")
 	chart := filepath.Dir(world.WriteFile("chart/Chart.yaml", "{apiVersion: v2, name: map, version: 1.0.0}\n"))
-	stack, original = newFleet(world), unit{inputs: given(orchid), hazards: hazards{chart: chart}}
+	stack, original = newFleet(world), promised(unit{inputs: given(orchid), hazards: hazards{chart: chart}})
 	stack.units[name] = original
 	uids = stack.deploy(t)
 	uids[name+"-release"] = orchid.UID(t, name+"-release")
@@ -78,9 +78,10 @@ func TestTheWayOutOfAHalfDoneReplacement(t *testing.T) {
 	assert.Equal(t, []string{"no-identifier", "no-protect"}, stack.audit(t, stack.Export()).of("mended"))
 }
 
+// This is what the wait of a move prevents, so the test turns that off.
 func TestARetryAfterAFailedMoveMovesNothing(t *testing.T) {
 	t.Parallel()
-	role := inputs{"roleArn": newRole("unmoved")}
+	role := inputs{"roleArn": newRole("unmoved"), "waitUntilReady": false}
 	stack := newFleet(rig.NewWorld(t, aws, "eksauth"))
 	stack.units["unmoved"] = unit{inputs: given(orchid).with(role), wired: true}
 	uids := stack.deploy(t)
@@ -91,7 +92,7 @@ func TestARetryAfterAFailedMoveMovesNothing(t *testing.T) {
 	elsewhere.Allow(role["roleArn"].(string), "deployer", "system:masters")
 
 	audited := stack.audit(t, stack.previewForAudit().Stdout)
-	assert.False(t, audited.failed)
+	assert.True(t, audited.failed)
 	assert.Equal(t, "not-moved", audited.on("unmoved").ID)
 	stack.Up()
 	assert.Equal(t, kept, fateOf(t, "unmoved", uids["unmoved"]))

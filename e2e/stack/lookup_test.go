@@ -24,15 +24,16 @@ func TestALookedUpClusterChangesUnderAnUnchangedProgram(t *testing.T) {
 	stack := newFleet(rig.NewWorld(t, aws, "eksauth"))
 	stack.units["rotating"] = unit{inputs: lookedUp}
 	stack.units["following"] = unit{inputs: lookedUp.with(inputs{"followCaRotation": true}), wired: true}
+	stack.units["in-use"] = safe(unit{inputs: lookedUp})
 	uids := stack.deploy(t)
 
 	rotated := orchid.Record()
 	rotated.CA = orchid.CA.PEM + elsewhere.CA.PEM
 	listAs(region, rotated)
 	up := stack.Up()
-	assert.Equal(t, []string{"update Kubeconfig following", "update kubernetes following"}, up.Changes())
+	assert.Equal(t, []string{"update Kubeconfig following", "update Kubeconfig in-use", "update kubernetes following", "update kubernetes in-use"}, up.Changes())
 	assert.Contains(t, up.Warnings("rotating"), "EKS has a new CA")
-	assert.Empty(t, up.Warnings("following"))
+	assert.Empty(t, up.Warnings("following")+up.Warnings("in-use"))
 	for name, uid := range uids {
 		assert.Equal(t, kept, fateOf(t, name, uid))
 	}

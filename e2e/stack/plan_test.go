@@ -56,6 +56,7 @@ func TestASavedPlanHoldsForEachUnknownInput(t *testing.T) {
 		"env": map[string]string{"AWS_SESSION_TOKEN": "abcd"}, "execApiVersion": "v1", "interactiveMode": "Never", "connectVia": "localhost:8443",
 		"tlsServerName": "kubernetes", "proxyUrl": "http://me:abcd@127.0.0.1:1", "systemTrust": false, "contextName": "c",
 		"clusterEntryName": "k", "userName": "u", "lookupRoleArn": role, "followCaRotation": true, "waitUntilReady": false, "checkSignIn": true,
+		inUse: true, "assumeRoles": []any{map[string]any{"roleArn": role}},
 	}
 	world.WriteFile(".aws/credentials", "[ops]\n"+world.AWS.Developer.INI())
 	signer := inputs{"authenticator": "eksauth", "roleArn": role}
@@ -72,7 +73,11 @@ func TestASavedPlanHoldsForEachUnknownInput(t *testing.T) {
 	for kind, base := range bases {
 		for _, name := range kubeconfigInputNames(t) {
 			require.Contains(t, samples, name)
-			units[kind+", unknown "+name] = unit{inputs: base.with(inputs{name: unknownInPreview(samples[name])})}
+			change := inputs{name: unknownInPreview(samples[name])}
+			if name == "assumeRoles" {
+				change["roleArn"] = nil
+			}
+			units[kind+", unknown "+name] = unit{inputs: base.with(change)}
 			if _, needed := base[name]; !needed {
 				units[kind+", no "+name] = unit{inputs: base.with(inputs{name: unknownInPreview(nil)})}
 			}

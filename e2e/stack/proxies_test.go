@@ -1,29 +1,24 @@
 package stack_test
 
 import (
-	"crypto/tls"
-	"crypto/x509"
 	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
+	"slices"
 	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/pulumieksauth/pulumi-eksauth/e2e/rig"
 )
 
-// startProxy starts an HTTP proxy that reaches orchid alone, and counts its tunnels.
-func startProxy(t *testing.T) (address string, tunnels *atomic.Int32) {
+// startProxy starts an HTTP proxy that reaches only some endpoints, and counts its tunnels.
+func startProxy(t *testing.T, endpoints ...string) (address string, tunnels *atomic.Int32) {
 	tunnels = new(atomic.Int32)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Method != http.MethodConnect || "https://"+r.Host != orchid.Endpoint {
-			http.Error(w, "only a tunnel to orchid", http.StatusForbidden)
+		if r.Method != http.MethodConnect || !slices.Contains(endpoints, "https://"+r.Host) {
+			http.Error(w, "only a tunnel to the test's own servers", http.StatusForbidden)
 			return
 		}
 		upstream, err := net.Dial("tcp", r.Host)
@@ -45,22 +40,15 @@ func startProxy(t *testing.T) (address string, tunnels *atomic.Int32) {
 	return server.URL, tunnels
 }
 
-// startGateway starts a gateway with its own CA in front of orchid, and returns the inputs that reach it.
-func startGateway(t *testing.T) inputs {
-	upstream, err := url.Parse(orchid.Endpoint)
+// startDeadEnd starts a server that hangs up on every client, and returns its address. It stands for a mistyped endpoint.
+func startDeadEnd(t *testing.T) string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
-	roots := x509.NewCertPool()
-	roots.AppendCertsFromPEM([]byte(orchid.CA.PEM))
-	forwarder := httputil.NewSingleHostReverseProxy(upstream)
-	forwarder.Transport = &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}}
-
-	authority := rig.NewAuthority(t)
-	certificate, key := authority.Issue(t)
-	pair, err := tls.X509KeyPair([]byte(certificate), []byte(key))
-	require.NoError(t, err)
-	server := httptest.NewUnstartedServer(forwarder)
-	server.TLS = &tls.Config{Certificates: []tls.Certificate{pair}}
-	server.StartTLS()
-	t.Cleanup(server.Close)
-	return inputs{"endpoint": server.URL, caData: authority.Base64()}
+	t.Cleanup(func() { _ = listener.Close() })
+	go func() {
+		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
+			_ = client.Close()
+		}
+	}()
+	return "https://" + listener.Addr().String()
 }

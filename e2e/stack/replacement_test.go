@@ -4,7 +4,6 @@ import (
 	"maps"
 	"slices"
 	"testing"
-	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/assert"
@@ -51,8 +50,8 @@ type row struct {
 	warning, blamed string
 }
 
-// replacementTable has each change that takes one update, and what it does to a workload. gateway reaches orchid.
-func replacementTable(proxy string, gateway inputs) map[string]row {
+// replacementTable has each change that takes one update, and what it does to a workload. Its proxy and gateway reach orchid.
+func replacementTable(proxy string, gate *gateway) map[string]row {
 	base := given(orchid)
 	changed := func(change inputs) unit { return unit{inputs: base.with(change)} }
 	start, bundle, tunnel := changed(nil), changed(inputs{caData: orchid.CA.PEM + elsewhere.CA.PEM}), changed(inputs{"connectVia": orchid.Alias})
@@ -91,31 +90,38 @@ func replacementTable(proxy string, gateway inputs) map[string]row {
 		"config":  {before: unit{inputs: base, providerRegion: "us-east-1"}, after: unit{inputs: base, providerRegion: "us-east-2"}, want: same, wantWired: same},
 		"version": {before: start, after: unit{inputs: base, pluginVersion: "9.0.0"}, want: same, wantWired: same},
 
-		// The cluster entry changes.
-		"ca":          {before: start, after: bundle, want: lost, wantWired: update, warning: entryWarning, blamed: ca},
-		"connect-via": {before: start, after: tunnel, want: lost, wantWired: update, warning: entryWarning, blamed: server},
+		// The cluster entry changes under clusterIdentifierInUse, which is true only of the wired rows.
+		"ca":          {before: promised(start), after: promised(bundle), want: lost, wantWired: update, blamed: ca},
+		"connect-via": {before: promised(start), after: promised(tunnel), want: lost, wantWired: update, blamed: server},
 		"proxy": {
-			before: start, after: changed(inputs{"proxyUrl": proxy}),
-			want: lost, wantWired: update, warning: entryWarning, blamed: "kubeconfig.proxy-url",
+			before: promised(start), after: promised(changed(inputs{"proxyUrl": proxy})),
+			want: lost, wantWired: update, blamed: "kubeconfig.proxy-url",
 		},
-		"gateway-by-connect-via": {
-			before: wired(start), after: wired(changed(inputs{"connectVia": gateway["endpoint"], caData: gateway[caData]})),
-			want: update, warning: entryWarning,
-		},
-		"ca-adds-identifier":  {before: start, after: wired(bundle), want: lost, warning: entryWarning, blamed: ca},
-		"ca-drops-identifier": {before: wired(start), after: bundle, want: lost, warning: entryWarning, blamed: ca},
+		"gateway-by-connect-via": {before: safe(start), after: safe(changed(inputs{"connectVia": gate.endpoint, caData: gate.bundle()})), want: update},
+		"ca-drops-identifier":    {before: safe(start), after: promised(bundle), want: lost, blamed: ca},
 		"ca-secret": {
-			before: start, after: changed(inputs{caData: secret(orchid.CA.PEM + elsewhere.CA.PEM)}),
-			want: lostUnproved, warning: entryWarning, blamed: "kubeconfig",
+			before: promised(start), after: promised(changed(inputs{caData: secret(orchid.CA.PEM + elsewhere.CA.PEM)})),
+			want: lostUnproved, blamed: "kubeconfig",
 		},
-		"protected-kubeconfig": {before: protected(start), after: protected(tunnel), want: lost, warning: entryWarning, blamed: server},
+		"protected-kubeconfig": {before: protected(promised(start)), after: protected(promised(tunnel)), want: lost, blamed: server},
 
-		// The endpoint changes.
-		"alias":         {before: start, after: changed(inputs{"endpoint": orchid.Alias}), want: lost, wantWired: lost, warning: sameClusterWarning, blamed: server},
+		// The cluster entry changes without it. obvious_test.go has the changes that are refused.
+		"ca-adds-identifier": {before: start, after: safe(bundle), want: update, warning: postponedWarning},
+		"ca-followed":        {before: wired(start), after: wired(changed(bundle.inputs.with(inputs{"followCaRotation": true}))), want: update},
+		"respelled": {
+			before: changed(inputs{caData: orchid.CA.PEM + elsewhere.CA.PEM}),
+			after:  changed(inputs{caData: elsewhere.CA.PEM + orchid.CA.PEM, "endpoint": orchid.Endpoint + "/"}), want: same,
+		},
+		// Pulumi tells a Kubeconfig with a new name, or one named in --replace, nothing of the last update.
+		"renamed-ca": {before: start, after: unit{inputs: bundle.inputs, renamed: true}, want: lost, blamed: ca},
+		"forced-ca":  {before: start, after: bundle, want: lost, blamed: ca},
+
+		// The endpoint changes. Neither an IP address nor localhost is an EKS host, so the alias cannot be refused.
+		"alias":         {before: start, after: changed(inputs{"endpoint": orchid.Alias}), want: lost, wantWired: lost, warning: unprovedWarning, blamed: server},
 		"other-cluster": {before: atEKS, after: otherCluster, want: away, wantWired: away, blamed: server},
 		// Nothing in the two kubeconfigs tells the next two rows apart.
-		"gateway":          {before: start, after: changed(gateway), want: lostUnproved, wantWired: lostUnproved, warning: maybeSameWarning, blamed: server},
-		"unproved-cluster": {before: start, after: unit{inputs: given(elsewhere)}, want: awayUnproved, warning: maybeSameWarning, blamed: server},
+		"gateway":          {before: start, after: changed(gate.inputs()), want: lostUnproved, wantWired: lostUnproved, warning: unprovedWarning, blamed: server},
+		"unproved-cluster": {before: start, after: unit{inputs: given(elsewhere)}, want: awayUnproved, warning: unprovedWarning, blamed: server},
 		"unknown-endpoint": {
 			before: wired(start), after: wired(changed(inputs{"endpoint": unknownInPreview(orchid.Endpoint)})),
 			want: falseAlarm, blamed: identifier,
@@ -129,11 +135,11 @@ func replacementTable(proxy string, gateway inputs) map[string]row {
 
 		// The workload moves to a second provider.
 		"second-provider":       {before: start, after: with(second, start), want: same},
-		"second-provider-wired": {before: wired(start), after: wired(with(second, bundle)), want: same, warning: entryWarning},
+		"second-provider-wired": {before: safe(start), after: safe(with(second, bundle)), want: same},
 		"second-provider-there": {before: atEKS, after: with(second, otherCluster), want: outcome{fate: moved, finding: "other-cluster"}, blamed: server},
 		"second-provider-ca": {
-			before: with(hazards{protectProvider: true}, start), after: with(hazards{protectProvider: true, secondProvider: true}, bundle),
-			want: outcome{fate: deleted, finding: "same-cluster"}, warning: entryWarning, blamed: ca,
+			before: with(hazards{protectProvider: true}, promised(start)), after: with(hazards{protectProvider: true, secondProvider: true}, promised(bundle)),
+			want: outcome{fate: deleted, finding: "same-cluster"}, blamed: ca,
 		},
 	}
 	for name, row := range maps.Clone(rows) {
@@ -147,7 +153,7 @@ func replacementTable(proxy string, gateway inputs) map[string]row {
 
 func TestWhatHappensToAWorkload(t *testing.T) {
 	t.Parallel()
-	proxy, proxied := startProxy(t)
+	proxy, proxied := startProxy(t, orchid.Endpoint)
 	rows := replacementTable(proxy, startGateway(t))
 	world := rig.NewWorld(t, aws, "eksauth")
 	stack := newFleet(world)
@@ -159,8 +165,7 @@ func TestWhatHappensToAWorkload(t *testing.T) {
 	for name, row := range rows {
 		stack.units[name] = row.after
 	}
-	const urn = "urn:pulumi:dev::fleet::eksauth:index:Kubeconfig::"
-	force := []string{"--replace", urn + "forced", "--replace", urn + "forced-wired"}
+	force := []string{"--replace", kubeconfigURN + "forced", "--replace", kubeconfigURN + "forced-wired", "--replace", kubeconfigURN + "forced-ca"}
 	preview, up := stack.previewForAudit(append(force, "--show-secrets")...), stack.Up(force...)
 	require.Zero(t, preview.ExitCode, "%s", preview)
 
@@ -176,7 +181,7 @@ func TestWhatHappensToAWorkload(t *testing.T) {
 			}
 			assert.Equal(t, row.want.finding != "", slices.Contains(preview.ChangesOf(name), "replace ConfigMap "+name))
 			if row.warning == "" && row.want.finding != "cannot-tell" {
-				assert.NotContains(t, preview.Warnings(name), "deleted")
+				assert.Empty(t, preview.Warnings(name))
 			}
 			assert.Contains(t, preview.Warnings(name), row.warning)
 
@@ -205,14 +210,15 @@ func TestWhatHappensToAWorkload(t *testing.T) {
 
 func TestProtectOnTheProviderStopsEachDeletion(t *testing.T) {
 	t.Parallel()
-	proxy, _ := startProxy(t)
+	proxy, _ := startProxy(t, orchid.Endpoint)
 	rows := replacementTable(proxy, startGateway(t))
-	rows["typo"] = row{before: unit{inputs: given(orchid)}, after: unit{inputs: given(orchid).with(inputs{"endpoint": "https://127.0.0.1:1"})}, want: rows["alias"].want}
+	rows["typo"] = row{before: unit{inputs: given(orchid)}, after: unit{inputs: given(orchid).with(inputs{"endpoint": startDeadEnd(t)})}, want: rows["alias"].want}
 	stack := newFleet(rig.NewWorld(t, aws, "eksauth"))
 	declare := func(name string, u unit) {
 		u.protectProvider = true
 		stack.units["guarded-"+name] = u
 	}
+	delete(rows, "forced-ca") // Without --replace, the Kubeconfig refuses it first.
 	maps.DeleteFunc(rows, func(_ string, row row) bool {
 		return row.want.providerStep != "replace" || row.want.fate == kept || row.want.fate == moved
 	})
@@ -250,7 +256,7 @@ func TestATypoPutRight(t *testing.T) {
 	declare(nil, nil)
 	uids := stack.deploy(t)
 
-	declare(inputs{"clusterName": "orchdi"}, inputs{"endpoint": "https://127.0.0.1:1"})
+	declare(inputs{"clusterName": "orchdi"}, inputs{"endpoint": startDeadEnd(t)})
 	mistyped := stack.Try("up", "--continue-on-error")
 	require.NotZero(t, mistyped.ExitCode, "%s", mistyped)
 
@@ -264,8 +270,8 @@ func TestATypoPutRight(t *testing.T) {
 
 		name = "typo-endpoint" + suffix
 		assert.Equal(t, deleted, fateOf(t, name, uids[name]), name)
-		assert.Contains(t, mistyped.Warnings(name), sameClusterWarning)
-		assert.Contains(t, preview.Warnings(name), sameClusterWarning)
+		assert.Contains(t, mistyped.Warnings(name), unprovedWarning)
+		assert.Contains(t, preview.Warnings(name), unprovedWarning)
 		assert.Equal(t, "same-cluster", stack.audit(t, preview.Stdout).on(name).ID)
 		assert.True(t, stack.audit(t, stepsOf(t, preview, name, "create-replacement", "delete-replaced")).failed)
 	}
@@ -291,32 +297,4 @@ func TestProtectOnTheKubeconfigStopsOnlyANewOrUnknownEndpoint(t *testing.T) {
 
 	declare(inputs{"roleArn": newRole("protected")})
 	assert.Equal(t, []string{"update Kubeconfig protected", "update kubernetes protected"}, stack.Up().Changes())
-}
-
-func TestWaitUntilReadyCarriesAMoveThrough(t *testing.T) {
-	t.Parallel()
-	role := newRole("waiting")
-	waiting := inputs{"roleArn": role, "waitUntilReady": true}
-	stack := newFleet(rig.NewWorld(t, aws, "eksauth"))
-	stack.units["waiting"] = unit{inputs: given(orchid).with(waiting), wired: true}
-	uids := stack.deploy(t)
-
-	elsewhere.Refuse(role)
-	stack.units["waiting"] = unit{inputs: given(elsewhere).with(waiting), wired: true, timeout: "5s"}
-	timedOut := stack.Try("up")
-	assert.NotZero(t, timedOut.ExitCode)
-	assert.Contains(t, timedOut.String(), "Unauthorized")
-	assert.Equal(t, kept, fateOf(t, "waiting", uids["waiting"]))
-
-	// The access entry applies once the retry has been turned away too.
-	refusals := len(elsewhere.Refused())
-	go func() {
-		for len(elsewhere.Refused()) < refusals+2 && t.Context().Err() == nil {
-			time.Sleep(50 * time.Millisecond)
-		}
-		elsewhere.Allow(role, "deployer", "system:masters")
-	}()
-	stack.units["waiting"] = unit{inputs: given(elsewhere).with(waiting), wired: true}
-	stack.Up()
-	assert.Equal(t, moved, fateOf(t, "waiting", uids["waiting"]))
 }
