@@ -96,7 +96,11 @@ func writeMember(page *strings.Builder, name string, m member) {
 		m.InputProperties, m.RequiredInputs, m.Properties = m.Inputs.Properties, m.Inputs.Required, m.Outputs.Properties
 	}
 	writeTable(page, "Input", m.InputProperties, m.RequiredInputs)
-	writeTable(page, "Output", m.Properties, nil)
+	if m.InputProperties == nil { // It is a type.
+		writeTable(page, "Field", m.Properties, nil)
+	} else {
+		writeTable(page, "Output", m.Properties, nil)
+	}
 	if len(m.Enum) > 0 {
 		fmt.Fprintf(page, "\nGive a constant, or its value as a plain string.\n\n| TypeScript | Go | Value | Meaning |\n|---|---|---|---|\n")
 	}

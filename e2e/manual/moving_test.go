@@ -103,11 +103,14 @@ func TestMovingOffEksauth(t *testing.T) {
 	r := newReader(t, "remove.md")
 	r.Install("aws")
 	r.Link("grep", onDevelopersPath(t, "grep"))
+	r.Link("sort", onDevelopersPath(t, "sort"))
 	r.guide.StandsFor("eksauth:"+strings.ToLower(orchidHost), "eksauth:"+strings.TrimPrefix(r.cluster.Endpoint, "https://"))
 	uid := r.deploy(startingProgram(t))
 	r.Run("eksauth", "update-kubeconfig", "--name", "orchid", "--region", awstest.Region)
+	r.Run("kubectl", "config", "set-credentials", "bystander", "--token", "another-clusters-token")
 	r.follow("1.", "2.")
 	assert.Equal(t, uid, r.uid())
+	assert.NotContains(t, r.Run("pulumi", "stack", "export", "--show-secrets"), "another-clusters-token")
 
 	// With the plugin and the CLI gone, the stack and kubectl both still work.
 	r.Run("pulumi", "plugin", "rm", "resource", "eksauth", "--yes")

@@ -20,7 +20,7 @@ import (
 	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awstest"
 )
 
-const noIdentifier = "If the provider has no identifier"
+const noIdentifier = "If eksauth refuses the new CA"
 
 // addCA takes a rotation's first stage, and returns the bundle that EKS then gives.
 func (r *reader) addCA() string {

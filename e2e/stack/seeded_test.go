@@ -112,7 +112,6 @@ func (s *session) answerRefusals() (stuck []*user) {
 		if preview.ExitCode == 0 {
 			return stuck
 		}
-		for _, u := range s.users { if e := preview.Errors(u.name); e != "" { s.t.Logf("DEBUG %s: %.200s", u, e) } }
 		refused := slices.IndexFunc(s.users, func(u *user) bool { return strings.Contains(preview.Errors(u.name), "has a problem") })
 		require.NotEqual(s.t, -1, refused, "%s", preview)
 		if u := s.users[refused]; !s.react(u, preview.Errors(u.name)) {

@@ -25,7 +25,8 @@ anew. Exit 1 if that loses data, if the program does not ask for it, or if audit
 cannot tell. Also exit 1 if an object would go to the wrong cluster.
 
 Given an export, list each Kubernetes provider for EKS and what endangers its
-workloads, and exit 1 if a kubeconfig cannot work.
+workloads. Exit 1 if a kubeconfig cannot work, or if the next update may lose
+workloads.
 
 It runs nothing, and prints no secret.`,
 		Example: "  " + audit.PreviewCommand + " | eksauth audit\n" +

@@ -22,8 +22,8 @@ func newDoctorCommand() *cobra.Command {
 The first failure is the cause. The exit code is 1 if any check fails.
 With no CONTEXT, examine the current one. With --all, examine every EKS context, and group them by their first fault.
 
-It runs the kubeconfig's exec block, as kubectl would. It changes nothing, never prompts or opens a browser, and prints
-no token or key.`,
+It runs the kubeconfig's exec block, as kubectl would. It edits no kubeconfig, never prompts or opens a browser, and
+prints no token or key.`,
 		Example: `  eksauth doctor
   eksauth doctor --all
   eksauth doctor deployer --lookup-profile admin`,
