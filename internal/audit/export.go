@@ -24,7 +24,7 @@ func (e *export) add(r *resource) {
 	if r == nil {
 		return
 	}
-	e.handout.add(r)
+	e.noteHandout(r)
 	switch {
 	case r.URN.kind() == kubeconfigType:
 		e.trusting[r.URN] = settingOf(member(r.Inputs, "clusterIdentifierInUse")).mayBeTrue() || settingOf(member(r.Inputs, "followCaRotation")).mayBeTrue()

@@ -15,8 +15,8 @@ type handout struct {
 	hasKubeconfig, hasProvider bool
 }
 
-// add takes a resource as the state has it.
-func (h *handout) add(r *resource) {
+// noteHandout takes a resource as the state has it.
+func (h *handout) noteHandout(r *resource) {
 	holds := func(value jsontext.Value, text string) bool { return bytes.Contains(value, []byte(text)) }
 	switch r.URN.kind() {
 	case stackType:

@@ -126,7 +126,7 @@ func (p *preview) addStep(s step) {
 	p.outcome.addStep(s)
 	p.addCluster(s)
 	if s.OldState != nil {
-		p.handout.add(s.OldState)
+		p.noteHandout(s.OldState)
 		p.kubeconfigChanges = p.kubeconfigChanges || s.URN.kind() == kubeconfigType && s.Op != "same" && s.Op != "refresh"
 	}
 	switch s.Op {

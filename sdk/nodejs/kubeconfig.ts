@@ -214,7 +214,7 @@ export interface KubeconfigArgs {
      */
     clusterEntryName?: pulumi.Input<string | undefined>;
     /**
-     * Set this to true if every Kubernetes provider that gets this kubeconfig, in any stack, also gets `clusterIdentifier`. The cluster entry, which holds the CA, the address and the proxy, then follows the inputs and EKS. Without it the entry never changes while the endpoint stays: an input that would change it is an error, and a CA that EKS rotates is held back. The update that first sets it still keeps the old entry, because the identifier does not protect the update that adds it.
+     * Set this to true if every Kubernetes provider that gets this kubeconfig, in any stack, also gets `clusterIdentifier`. The cluster entry, which holds the CA, the address and the proxy, then follows the inputs and EKS. Without it or `followCaRotation`, the entry never changes while the endpoint stays: an input that would change it is an error, and a CA that EKS rotates is held back. The update that first sets it still keeps the old entry, because the identifier does not protect the update that adds it.
      *
      * Example: `true`
      */
