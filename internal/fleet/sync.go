@@ -126,7 +126,7 @@ func (s Sync) write(ctx context.Context, survey *survey, out *Outcome) error {
 	s.Progress("Writing the kubeconfig", 0, 0)
 	change := synced.Sync{
 		List: s.List, Contexts: contexts, Given: s.ExecOptions, ForNewUsers: survey.ExecOptions,
-		AWSFiles: survey.AWSFiles, CABundle: survey.caBundle, Judge: survey.judge, Prune: s.Prune,
+		AWSFiles: survey.AWSFiles, MatchFiles: matchFilesWith(survey.AWSFiles), CABundle: survey.caBundle, Judge: survey.judge, Prune: s.Prune,
 	}
 	apply := func(doc *kubeconfig.Document) (err error) {
 		if out.Result, err = change.Apply(doc); err == nil && out.Backup != nil && !s.DryRun {

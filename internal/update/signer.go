@@ -32,7 +32,7 @@ func (r Request) differencesFrom(old authenticator.Block) authenticator.Differen
 
 // signsLike reports whether the request asks for the same credentials and role as a block, from the same AWS files.
 func (u *updating) signsLike(other authenticator.Block) bool {
-	return !u.differencesFrom(other).SomeoneElse() && (maps.Equal(awscreds.FileVariablesIn(other.Env), u.filesToRecord()) || u.needsOtherFiles())
+	return !u.differencesFrom(other).SomeoneElse() && (maps.Equal(identity.FileVariablesIn(other.Env), u.filesToRecord()) || u.needsOtherFiles())
 }
 
 func (u *updating) execOf(user string) *authenticator.Exec {

@@ -38,13 +38,6 @@ func FileVariables(id identity.Identity) map[string]string {
 	return files
 }
 
-// FileVariablesIn returns those of an exec block's variables that say where the AWS files are.
-func FileVariablesIn(env map[string]string) map[string]string {
-	files := maps.Clone(env)
-	maps.DeleteFunc(files, func(name, _ string) bool { return identity.EffectOf(name) != identity.LocatesFiles })
-	return files
-}
-
 // EnvForFiles returns the Options.Env that reads the files which the variables name, and otherwise the usual ones,
 // whatever this process's own variables say.
 func EnvForFiles(files map[string]string) map[string]string {

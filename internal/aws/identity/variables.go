@@ -1,6 +1,9 @@
 package identity
 
-import "strings"
+import (
+	"maps"
+	"strings"
+)
 
 // Variable is an environment variable that has a say in who signs.
 type Variable string
@@ -103,6 +106,13 @@ func Variables() (names []Variable) {
 
 // EffectOf returns how the named variable has a say in who signs. It ignores letter case, as Windows does.
 func EffectOf(name string) Effect { return rowOf(name).effect }
+
+// FileVariablesIn returns those of an exec block's variables that say where the AWS files are.
+func FileVariablesIn(env map[string]string) map[string]string {
+	files := maps.Clone(env)
+	maps.DeleteFunc(files, func(name, _ string) bool { return EffectOf(name) != LocatesFiles })
+	return files
+}
 
 func rowOf(name string) variableRow {
 	for _, row := range variables {

@@ -2,11 +2,10 @@ package synced
 
 import (
 	"fmt"
-	"maps"
 	"strings"
 
 	"github.com/pulumieksauth/pulumi-eksauth/internal/authenticator"
-	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/yamledit"
 )
@@ -20,10 +19,8 @@ func (s *syncing) whyNotOurs(origin Origin, user *yamledit.Node, block authentic
 	if edits := editsTo(origin, user, block); len(edits) > 0 {
 		return fmt.Sprintf("its user was changed by hand (%s)", strings.Join(edits, ", "))
 	}
-	if files := awscreds.FileVariablesIn(block.Env); !maps.Equal(files, s.AWSFiles) && !s.lacksItsFiles(origin, block) {
-		if own := s.credentialsIn(files, origin); own == (awscreds.Origin{}) || own != s.credentialsIn(s.AWSFiles, origin) {
-			return "its user takes its credentials from other AWS files than this run reads"
-		}
+	if s.filesOf(origin, block) == OtherFiles {
+		return "its user takes its credentials from other AWS files than this run reads"
 	}
 	return ""
 }
@@ -39,7 +36,7 @@ func editsTo(origin Origin, user *yamledit.Node, block authenticator.Block) (nam
 		return append(names, "exec")
 	}
 	written := origin.login()
-	written.Env = awscreds.FileVariablesIn(block.Env)
+	written.Env = identity.FileVariablesIn(block.Env)
 	for _, d := range authenticator.Compare(written.Block(origin.target(block.OutpostClusterID)), block) {
 		isOutranked := d.Option == "env" && d.Aspect == authenticator.Precedence // Our flags win over such a variable.
 		if d.Option == "authenticator" || d.Aspect != authenticator.Setting && !isOutranked {
@@ -49,20 +46,20 @@ func editsTo(origin Origin, user *yamledit.Node, block authenticator.Block) (nam
 	return names
 }
 
-// lacksItsFiles reports whether a block names no AWS files, and can sign only with those that this run reads. Releases
-// before 0.4.0 wrote such blocks.
-func (s *syncing) lacksItsFiles(origin Origin, block authenticator.Block) bool {
-	return len(s.AWSFiles) > 0 && len(awscreds.FileVariablesIn(block.Env)) == 0 && s.credentialsIn(nil, origin) == awscreds.Origin{}
-}
+// FilesMatch says how the AWS files that a user names stand to those that this run reads.
+type FilesMatch int
 
-// credentialsIn returns where the origin's profile or SSO role leads in some AWS files, or the zero value. It makes no call.
-func (s *syncing) credentialsIn(files map[string]string, origin Origin) awscreds.Origin {
-	login := origin.login()
-	key := fmt.Sprint(files, login.Identity)
-	if _, isKnown := s.credentials[key]; !isKnown {
-		s.credentials[key], _ = awscreds.Find(awscreds.Options{Identity: login.Identity, Env: awscreds.EnvForFiles(files)})
-	}
-	return s.credentials[key]
+const (
+	// OtherFiles may lead to other credentials.
+	OtherFiles FilesMatch = iota
+	// AlikeFiles lead to the same credentials.
+	AlikeFiles
+	// LacksFiles is for a user that names none, and can sign only with this run's. Releases before 0.4.0 wrote such users.
+	LacksFiles
+)
+
+func (s *syncing) filesOf(origin Origin, block authenticator.Block) FilesMatch {
+	return s.MatchFiles(origin.login().Identity, identity.FileVariablesIn(block.Env))
 }
 
 // whyUserIsNotOurs is whyNotOurs for the origin's user as the file has it now.

@@ -4,7 +4,7 @@ package synced
 import (
 	"strconv"
 
-	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/awscreds"
+	"github.com/pulumieksauth/pulumi-eksauth/internal/aws/identity"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/merge"
 	"github.com/pulumieksauth/pulumi-eksauth/internal/kubeconfig/yamledit"
@@ -34,6 +34,8 @@ type Sync struct {
 	// needs in order to reach AWS, and would not find by itself.
 	AWSFiles map[string]string
 	CABundle string
+	// MatchFiles compares the files that an identity's user names with AWSFiles.
+	MatchFiles func(id identity.Identity, files map[string]string) FilesMatch
 	// Judge says what is known of an entry's origin. Those that are proved gone are removed if Prune is set.
 	Judge func(Record) Verdict
 	Prune bool
@@ -73,15 +75,13 @@ type syncing struct {
 	usualCommand string
 	// takenNames has the names that contexts were to get, and that others have.
 	takenNames []string
-	// credentials remembers the answers of credentialsIn.
-	credentials map[string]awscreds.Origin
 }
 
 // Apply changes doc, which is one of the list's files.
 func (s Sync) Apply(doc *kubeconfig.Document) (Result, error) {
 	run := syncing{
 		Sync: s, doc: doc, writer: merge.NewWriter(s.List, doc),
-		renamedFrom: map[Origin]string{}, changed: map[kubeconfig.Key]bool{}, credentials: map[string]awscreds.Origin{},
+		renamedFrom: map[Origin]string{}, changed: map[kubeconfig.Key]bool{},
 	}
 	run.own, run.usualCommand = ownContexts(doc), s.commandForNewUsers(doc)
 	run.prune() // This comes first, since it may free a name.

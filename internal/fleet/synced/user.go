@@ -72,7 +72,7 @@ func (s *syncing) userBody(want Context, startURL string, old *authenticator.Exe
 		exec.Env = old.Env
 	}
 	needed := map[string]string{}
-	if old == nil || s.lacksItsFiles(want.Origin, block) {
+	if old == nil || s.filesOf(want.Origin, block) == LacksFiles {
 		maps.Copy(needed, s.AWSFiles)
 	}
 	if _, hasBundle := block.Env[caBundleVariable]; s.CABundle != "" && !hasBundle {
