@@ -198,7 +198,9 @@ func (a app) declareObject(ctx *pulumi.Context, options []pulumi.ResourceOption)
 	case helmRelease:
 		return []pulumi.Resource{custom}, ctx.RegisterResource(a.token(), name, a.helmInputs(pulumi.Map{"object": object}), custom, options...)
 	case helmChart:
-		return []pulumi.Resource{component}, ctx.RegisterRemoteComponentResource(a.token(), name, prefixed(a.helmInputs(pulumi.Map{"object": object})), component, options...)
+		// The provider notices an unknown only near the top of the values. It renders the chart without a deeper one.
+		values := pulumi.Map{"object": object, "unused": text(ctx, "", a.unknownValue)}
+		return []pulumi.Resource{component}, ctx.RegisterRemoteComponentResource(a.token(), name, prefixed(a.helmInputs(values)), component, options...)
 	case configGroup:
 		manifest := object.ToMapOutput().ApplyT(func(object map[string]any) (string, error) {
 			text, err := json.Marshal(object)

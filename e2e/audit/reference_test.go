@@ -38,7 +38,7 @@ func TestTheReferenceShowsEveryFinding(t *testing.T) {
 			{id: "printers", form: plain, provider: gatewayed}, {id: "fixtures", form: plain, provider: moved},
 			{id: "limits", form: plain, provider: pinned}, {id: "policies", form: plain, provider: vault},
 			{id: "banner", provider: legacy, custom: configMapThenRelease}, {id: "sensors", form: plain, provider: remote},
-			{id: "database", form: helmRelease, kind: claimKind, provider: shared}, {id: "uploads", form: plain, kind: claimKind, provider: shared},
+			{id: "database", form: helmRelease, kind: claimKind, provider: shared}, {id: "uploads", form: autoNamed, kind: claimKind, provider: shared},
 			{id: "orchid", custom: standInForACluster},
 		},
 	}

@@ -87,7 +87,9 @@ func (r *round) run(t *testing.T, count func(what string)) {
 		story := fmt.Sprintf("%s, a %s, was %s and is %q, after: %s", old.id, old.objectKind(), old.form, r.after.apps[i].form, strings.Join(r.edits[i], "; "))
 		own := r.previewOf(t, i, preview)
 		o.check(t, world, own, story)
-		o.check(t, world, withoutExtraSteps(t, own), story+", without the extra steps")
+		if !old.patched { // Only --show-sames, which audit asks for, shows a Patch that has not changed.
+			o.check(t, world, withoutExtraSteps(t, own), story+", without the extra steps")
+		}
 		if len(o.gone) > 0 {
 			assert.True(t, slices.ContainsFunc(o.gone, whole.names), "%s: the whole preview's audit must name it", story)
 		}

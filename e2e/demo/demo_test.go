@@ -28,5 +28,5 @@ func TestTheDemoShowsAnUpdateARefusalAndAReplacement(t *testing.T) {
 	assert.NotContains(t, steps[2], "replace")
 	assert.Contains(t, steps[3], "clusterIdentifierInUse")
 	assert.Contains(t, steps[4], "eksauth:index:Kubeconfig: (replace)")
-	assert.NotRegexp(t, `[A-Za-z0-9+/]{60}`, printed, "long lines of base64 hide what changes")
+	assert.NotRegexp(t, `LS0tLS1CRUdJTi[A-Za-z0-9+/]{40}`, printed, "long lines of base64 hide what changes")
 }

@@ -86,7 +86,7 @@ func TestMovingOverFromPulumiEKSsProvider(t *testing.T) {
 	r.Run("pulumi", "up", "--yes", "--skip-preview")
 	assert.Equal(t, uid, r.uid())
 	assert.Equal(t, awsAuth, r.cluster.UIDIn(t, "kube-system", "aws-auth"))
-	assert.NotContains(t, r.Run("pulumi", "stack", "export"), r.cluster.CA.Base64())
+	assert.Contains(t, r.Run("pulumi", "stack", "export"), rotating.Base64())
 }
 
 func TestMovingOverFromTheDefaultProvider(t *testing.T) {

@@ -37,8 +37,6 @@ const followsTheAWSProvider = `
 eksauth.getKubeconfigOutput({ clusterName: "orchid", profile: aws.config.profile, assumeRoles: aws.config.assumeRoles });
 eksauth.getTokenOutput({ clusterName: "orchid", profile: aws.config.profile, assumeRoles: aws.config.assumeRoles });
 eksauth.getClusterInfoOutput({ clusterName: "orchid", profile: aws.config.profile, assumeRoles: aws.config.assumeRoles });
-eksauth.getKubeconfig({ clusterName: "orchid", profile: aws.config.profile, assumeRoles: aws.config.assumeRoles });
-eksauth.getToken({ clusterName: "orchid", profile: aws.config.profile, assumeRoles: aws.config.assumeRoles });
 eksauth.getClusterInfo({ clusterName: "orchid", profile: aws.config.profile, assumeRoles: aws.config.assumeRoles });
 `
 

@@ -63,12 +63,13 @@ func TestClientGoReadsBackEveryValueAsGiven(t *testing.T) {
 			}
 			require.Subset(t, env, s.Env, document)
 			require.Equal(t, s.Wrapper, append([]string{exec.Command}, exec.Args[:2]...), document)
-			require.Contains(t, exec.Args, s.ClusterName, document)
+			nameFlag := map[bool]string{false: "--cluster-name", true: "-i"}[slices.Contains(exec.Args[3:], "token")]
+			require.Equal(t, s.ClusterName, valueOf(nameFlag, exec.Args[3:]), document)
 			require.Equal(t, authority.PEM, string(cluster.CertificateAuthorityData))
 			for _, pair := range [][2]string{
 				{s.Endpoint, cluster.Server}, {s.TLSServerName, cluster.TLSServerName}, {s.ProxyURL, cluster.ProxyURL}, {s.Command, exec.Args[2]},
 				{s.ContextName, loaded.CurrentContext}, {s.ClusterEntryName, context.Cluster}, {s.UserName, context.AuthInfo},
-				{s.Profile, exec.Args[slices.Index(exec.Args, "--profile")+1]},
+				{s.Profile, valueOf("--profile", exec.Args[3:])},
 			} {
 				if pair[0] != "" {
 					require.Equal(t, pair[0], pair[1], document)
@@ -77,4 +78,17 @@ func TestClientGoReadsBackEveryValueAsGiven(t *testing.T) {
 		}
 	}
 	require.Greater(t, accepted, 1000)
+}
+
+// valueOf returns a flag's value, be it the next word or joined to the flag.
+func valueOf(flag string, args []string) string {
+	for i, word := range args {
+		if word == flag {
+			return args[i+1]
+		}
+		if value, isJoined := strings.CutPrefix(word, flag+"="); isJoined {
+			return value
+		}
+	}
+	return ""
 }

@@ -17,7 +17,9 @@ const (
 	caData = "certificateAuthorityData"
 	inUse  = "clusterIdentifierInUse"
 	// kubeconfigURN lacks only the name of a Kubeconfig in a fleet.
-	kubeconfigURN = "urn:pulumi:dev::fleet::eksauth:index:Kubeconfig::"
+	kubeconfigURN = "urn:pulumi:dev::fleet::" + kubeconfigNamed
+	// kubeconfigNamed, before a name, leaves the provider and the workload of that name out of a result's messages.
+	kubeconfigNamed = "eksauth:index:Kubeconfig::"
 
 	entryRefusal     = "would change the cluster entry"
 	postponedWarning = "this update keeps the old cluster entry"

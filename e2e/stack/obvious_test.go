@@ -87,7 +87,7 @@ func TestTheObviousProgramTakesAnEntryChangeInTwoUpdates(t *testing.T) {
 		}
 		assert.Equal(t, entryAskedFor(t, asked), entryIn(t, outputs[name]), name)
 		assert.Contains(t, second.ChangesOf(name), "update ConfigMap "+name, "the new entry must work")
-		assert.Empty(t, preview.Warnings(name)+second.Warnings(name), name)
+		assert.Empty(t, preview.Warnings(kubeconfigNamed+name)+second.Warnings(name), name)
 	}
 }
 
@@ -147,8 +147,8 @@ func TestAnUpdateThatSavesTheWordButNotTheIdentifier(t *testing.T) {
 
 	// This leaves the state as an update does that fails before it gets to the provider.
 	changed := safe(unit{inputs: given(orchid).with(inputs{"connectVia": orchid.Alias})})
-	stack.units[name] = unit{inputs: changed.inputs, kubeconfigOnly: true}
-	assert.Contains(t, stack.Up("--target", kubeconfigURN+name).Warnings(name), "after an update that failed")
+	stack.units[name] = unit{inputs: changed.inputs}
+	assert.Contains(t, stack.Up().Warnings(name), "after an update that failed")
 
 	stack.units[name] = changed
 	exported := stack.audit(t, stack.Export())

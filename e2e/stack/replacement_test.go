@@ -181,7 +181,7 @@ func TestWhatHappensToAWorkload(t *testing.T) {
 			}
 			assert.Equal(t, row.want.finding != "", slices.Contains(preview.ChangesOf(name), "replace ConfigMap "+name))
 			if row.warning == "" && row.want.finding != "cannot-tell" {
-				assert.Empty(t, preview.Warnings(name))
+				assert.Empty(t, preview.Warnings(kubeconfigNamed+name))
 			}
 			assert.Contains(t, preview.Warnings(name), row.warning)
 

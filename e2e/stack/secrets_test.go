@@ -43,7 +43,7 @@ func TestAPlantedSecretShowsNowhere(t *testing.T) {
 	world := rig.NewWorld(t, own)
 	world.DropKeys()
 
-	proxy, name := "http://me:PLANTED-1@127.0.0.1:1", record.Name
+	proxy, name, inUse := "http://me:PLANTED-1@127.0.0.1:1", record.Name, false
 	stack := world.GoStack("secrets", func(ctx *pulumi.Context) error {
 		provider, err := eksauth.NewProvider(ctx, "keys", &eksauth.ProviderArgs{
 			AccessKey: pulumi.String(keys.AccessKeyID), SecretKey: pulumi.String(keys.SecretAccessKey), Region: pulumi.String("eu-west-1"),
@@ -60,7 +60,10 @@ func TestAPlantedSecretShowsNowhere(t *testing.T) {
 		ctx.Export("function", eksauth.LookupKubeconfigOutput(ctx, given, pulumi.Provider(provider)).Kubeconfig())
 		for resource, args := range map[string]*eksauth.KubeconfigArgs{
 			"looked-up": {ClusterName: secretName},
-			"given":     {ClusterName: given.ClusterName, Endpoint: given.Endpoint, SystemTrust: given.SystemTrust, Env: given.Env, ProxyUrl: pulumi.String(proxy)},
+			"given": {
+				ClusterName: given.ClusterName, Endpoint: given.Endpoint, SystemTrust: given.SystemTrust, Env: given.Env,
+				ProxyUrl: pulumi.String(proxy), ClusterIdentifierInUse: pulumi.Bool(inUse),
+			},
 		} {
 			kc, err := eksauth.NewKubeconfig(ctx, resource, args, pulumi.Provider(provider))
 			if err != nil {
@@ -91,7 +94,11 @@ func TestAPlantedSecretShowsNowhere(t *testing.T) {
 	assert.Equal(t, keys.ARN, identity.ARN)
 
 	proxy = "http://me:PLANTED-3@127.0.0.1:1"
+	assert.Contains(t, run("up", false), entryRefusal)
+	inUse = true
+	assert.Contains(t, run("up", true), postponedWarning)
 	run("up", true)
+	assert.Contains(t, stack.Outputs()["given"], "PLANTED-3")
 	proxy = "ftp://me:PLANTED-4@127.0.0.1:1"
 	assert.Contains(t, run("up", false), "proxyUrl is not an http")
 	proxy, name = "http://127.0.0.1:1", "PLANTED-missing"

@@ -101,14 +101,12 @@ func (s *session) disturb(u *user) {
 func (s *session) answerRefusals() (stuck []*user) {
 	for {
 		clear(s.platform.units)
-		targets := []string{"--target", kubeconfigURN + "**-nobody"} // With no target, the preview would delete what is left out.
 		for _, u := range s.users {
 			if !slices.Contains(stuck, u) && !u.control {
 				s.platform.units[u.name] = unit{inputs: u.unit().inputs, kubeconfigOnly: true}
-				targets = append(targets, "--target", kubeconfigURN+u.name)
 			}
 		}
-		preview := s.platform.Try("preview", targets...)
+		preview := s.platform.Try("preview")
 		if preview.ExitCode == 0 {
 			return stuck
 		}
@@ -228,7 +226,12 @@ func (s *session) assertEachChangeIsMade() {
 	}
 	for _, u := range s.users {
 		if !u.control {
-			assert.Equal(s.t, entryAskedFor(s.t, u.passedInputs()), entryIn(s.t, outputs[u.name]), "%s", u)
+			asked, written := entryAskedFor(s.t, u.passedInputs()), entryIn(s.t, outputs[u.name])
+			if u.lookedUp && !u.inUse && !u.follows { // Keeping a CA that EKS has retired breaks nothing, so no message asks for that change.
+				assert.Subset(s.t, written.certificates, asked.certificates, "%s", u)
+				written.certificates = asked.certificates
+			}
+			assert.Equal(s.t, asked, written, "%s", u)
 			assert.Equal(s.t, s.revision, labels[u.name], "%s", u)
 			assert.NotContains(s.t, s.last.Changes(), "update Kubeconfig "+u.name, "%s", u)
 		}

@@ -141,6 +141,8 @@ func TestARoleThatSTSRefusesInTheLookUpIsNotSaved(t *testing.T) {
 
 	role.Trusts = []string{}
 	world.AWS.AddRole(role)
+	world.Install("eksauth")
+	world.Run("eksauth", "cache", "clear")
 	assert.Contains(t, stack.Up().Warnings("kc"), "keeping the endpoint and CA", "an update that leaves the signer alone goes on")
 }
 

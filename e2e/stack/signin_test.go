@@ -85,6 +85,7 @@ func TestTheGoConstantsAndACAGivenAsAnObject(t *testing.T) {
 		ctx.Export("function", eksauth.LookupKubeconfigOutput(ctx, eksauth.LookupKubeconfigOutputArgs{
 			ClusterName: pulumi.String("orchid"), Region: pulumi.String("eu-west-1"),
 			Authenticator: eksauth.AuthenticatorEksauth, ExecApiVersion: eksauth.ExecApiVersionV1, InteractiveMode: eksauth.InteractiveModeNever,
+			ClusterIdentifierInUse: pulumi.Bool(true),
 		}).Kubeconfig())
 		return nil
 	})
