@@ -158,6 +158,14 @@ func (r *round) addApp(before app, providerEdit string, random *rand.Rand) {
 		edits, asksForLoss = append(edits, appEdits[i].name), asksForLoss || appEdits[i].asksForLoss
 		r.count++
 	}
+	// The provider fails the whole preview if an immutable field changes under a fixed name.
+	if (before.kind == claimKind || before.kind == statefulKind) && after.value != before.value && after.form != autoNamed {
+		before.kind, after.kind = noteKind, noteKind
+	}
+	// A provider that only renders cannot look a custom kind up, which ends the whole program.
+	if before.kind == noteKind && r.after.providers[before.provider].renderTo != "" {
+		before.kind, after.kind = configMapKind, configMapKind
+	}
 	// Helm would otherwise refuse to install over the object. That stops a real update before it deletes anything.
 	if after.form == helmRelease && before.form != helmRelease {
 		from := r.before.providers[before.provider]

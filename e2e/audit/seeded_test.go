@@ -78,6 +78,13 @@ func (r *round) run(t *testing.T, count func(what string)) {
 	// Some edits make Helm fail, which must not stop the others.
 	update := stack.Try("up", "--continue-on-error")
 	after := liveObjects(t)
+	t.Cleanup(func() {
+		for _, d := range update.Diagnostics {
+			if t.Failed() && d.Severity == "error" {
+				t.Logf("the update said of %q: %s", d.URN, d.Message)
+			}
+		}
+	})
 
 	whole := runAudit(t, world, preview)
 	require.NotContains(t, whole.ids(), "preview-failed")
