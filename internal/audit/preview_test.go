@@ -101,6 +101,9 @@ func TestWhichStepsCount(t *testing.T) {
 func TestANewSignerIsNotedAndNeverFails(t *testing.T) {
 	const deployer = "arn:aws:iam::111122223333:role/deployer"
 	as := func(user fields) fields { return fields{"kubeconfig": encode(config(entry(orchid, "orchid"), user))} }
+	ours := func(words ...string) fields {
+		return as(fields{"exec": fields{"apiVersion": authenticator.ExecV1Beta1, "command": "eksauth", "args": append(words, "--cluster-name", "orchid")}})
+	}
 	withRole := as(exec(authenticator.ExecV1Beta1, "--role-arn", deployer))
 	for name, c := range map[string]struct {
 		before, after fields
@@ -108,6 +111,7 @@ func TestANewSignerIsNotedAndNeverFails(t *testing.T) {
 	}{
 		"the role is forgotten": {withRole, as(healthyUser()), "and role " + deployer + " now, and with "},
 		"a stored token":        {as(fields{"token": "hunter22"}), withRole, "credentials that the kubeconfig holds now"},
+		"another order":         {ours("token"), ours("eks", "get-token"), "it still signs with the default credentials, but"},
 		"another spelling":      {withRole, as(exec(authenticator.ExecV1, "--role", deployer, "--region", "eu-west-1")), ""},
 	} {
 		report := runWith(t, Policy{Strict: true}, previewOf(providerUpdate(c.before, c.after)))

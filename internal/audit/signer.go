@@ -44,6 +44,9 @@ func (p *preview) signerNotes() (notes []Finding) {
 func signerChange(was, now kubeconfig.User) (note Finding, changes bool) {
 	differences := authenticator.Compare(authenticator.ReadBlock(was.Exec), authenticator.ReadBlock(now.Exec))
 	note = finding(Note, signerChanged, "it signs with %s now, and with %s after this update").about(signerOf(was), signerOf(now))
+	if signerOf(was) == signerOf(now) {
+		note = finding(Note, signerChanged, "it still signs with %s, but this update changes how it gets them, which can pick another identity").about(signerOf(now))
+	}
 	note.Fields = differences.In(authenticator.Credentials, authenticator.Role, authenticator.Session, authenticator.Precedence).Names()
 	return note, len(note.Fields) > 0 || signerOf(was) != signerOf(now)
 }
