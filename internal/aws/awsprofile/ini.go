@@ -7,8 +7,6 @@ import (
 	"unicode/utf8"
 )
 
-const separators = "=:"
-
 type lineKind int
 
 const (
@@ -23,6 +21,8 @@ type line struct {
 	number int
 	// content has no space around it, and onward is the text from this line on.
 	content, onward string
+	// separator is the index of the = or : in the content of a setting.
+	separator int
 }
 
 // heading returns what is between the brackets of a heading.
@@ -30,12 +30,11 @@ func (l line) heading() string { return l.content[1:strings.LastIndexByte(l.cont
 
 // setting splits a line that has a separator.
 func (l line) setting() setting {
-	separator := strings.IndexAny(l.content, separators)
-	name := strings.TrimRightFunc(l.content[:separator], isSpace)
+	name := strings.TrimRightFunc(l.content[:l.separator], isSpace)
 	if utf8.ValidString(name) { // ToLower would hide that it is not.
 		name = strings.ToLower(name)
 	}
-	return setting{name: name, value: strings.TrimLeftFunc(l.content[separator+1:], isSpace), line: l.number}
+	return setting{name: name, value: strings.TrimLeftFunc(l.content[l.separator+1:], isSpace), line: l.number}
 }
 
 // lines says what Python's configparser takes each line for, but for blank lines and comments.
@@ -50,6 +49,7 @@ func lines(text string, firstNumber int) iter.Seq[line] {
 			unindented := strings.TrimLeftFunc(whole, isSpace)
 			l.content = strings.TrimRightFunc(unindented, isSpace)
 			depth := utf8.RuneCountInString(whole[:len(whole)-len(unindented)])
+			l.separator = strings.IndexFunc(l.content, func(r rune) bool { return r == '=' || r == ':' })
 			switch content := l.content; {
 			case content == "" || content[0] == '#' || content[0] == ';':
 				continue
@@ -57,7 +57,7 @@ func lines(text string, firstNumber int) iter.Seq[line] {
 				l.kind, depth = continuation, lastDepth
 			case content[0] == '[' && strings.LastIndexByte(content, ']') > 1:
 				l.kind, inSection, inValue = headingLine, true, false
-			case inSection && strings.IndexAny(content, separators) > 0:
+			case inSection && l.separator > 0:
 				l.kind, inValue = settingLine, true
 			default:
 				l.kind = badLine
@@ -70,4 +70,6 @@ func lines(text string, firstNumber int) iter.Seq[line] {
 }
 
 // isSpace is Python's idea of white space, which takes in four separators that Go's leaves out.
-func isSpace(r rune) bool { return unicode.IsSpace(r) || r >= 0x1c && r <= 0x1f }
+func isSpace(r rune) bool {
+	return (r <= ' ' || r >= utf8.RuneSelf) && (unicode.IsSpace(r) || r >= 0x1c && r <= 0x1f)
+}
