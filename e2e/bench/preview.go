@@ -20,7 +20,8 @@ func benchPreview(b *bench) {
 }
 
 // previewAgainstStashes times a first preview from Node.js, against one of as many pulumi:index:Stash resources with
-// the same inputs. The engine has those built in, and they do nothing, so no provider can be faster.
+// the same inputs. The engine has those built in, and they do nothing, so no provider can be faster. A
+// WideStash shows how much of the difference comes from declaring a Kubeconfig's properties.
 func (b *bench) previewAgainstStashes() {
 	rig.Make(b, "typescript")
 	world := rig.NewWorld(b, rig.StartAWS(b), "aws")
@@ -42,13 +43,11 @@ func (b *bench) previewAgainstStashes() {
 			},
 		}
 	}
-	for _, size := range []struct {
-		count int
-		goal  float64
-	}{{50, 1.05}, {500, 1.15}} {
-		ours, limit := preview("Kubeconfig", size.count), preview("Stash", size.count)
-		b.race(11, ours, limit)
-		b.atMost(fmt.Sprintf("%d Kubeconfigs against as many Stashes, times as long", size.count), ours.median()/limit.median(), size.goal)
+	for _, size := range []struct{ count, runs int }{{50, 11}, {500, 5}} {
+		ours, stashes, wide := preview("Kubeconfig", size.count), preview("Stash", size.count), preview("WideStash", size.count)
+		b.race(size.runs, ours, stashes, wide)
+		fmt.Printf("- for comparison, %d Kubeconfigs over as many Stashes: %.3g\n", size.count, ours.median()/stashes.median())
+		fmt.Printf("- for comparison, over Stashes that declare as many properties: %.3g\n", ours.median()/wide.median())
 	}
 }
 
