@@ -73,12 +73,6 @@ func (all Differences) SomeoneElse() bool { return all.Has(Credentials, Role) }
 // SameSigner reports whether the blocks sign as the same user, in the same session, on every machine.
 func (all Differences) SameSigner() bool { return !all.Has(Credentials, Role, Session, Precedence) }
 
-// OtherCluster reports whether the blocks sign for different names, or name different regions. A region that only one
-// of them names is no other cluster.
-func (all Differences) OtherCluster() bool {
-	return all.Has(Cluster) || slices.ContainsFunc(all.In(Region), func(d Difference) bool { return !d.Dropped && !d.Added })
-}
-
 // Dropped returns what would be lost if the second block took the place of the first.
 func (all Differences) Dropped() Differences {
 	return slices.DeleteFunc(slices.Clone(all), func(d Difference) bool { return !d.Dropped })

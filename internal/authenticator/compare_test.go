@@ -89,14 +89,6 @@ func TestCompareClassesEachDifference(t *testing.T) {
 	}
 }
 
-func TestARegionThatOnlyOneBlockNamesIsNoOtherCluster(t *testing.T) {
-	const aws = "aws eks get-token --cluster-name orchid"
-	ireland := blockOfLine(aws + " --region eu-west-1")
-	assert.False(t, Compare(blockOfLine(aws), ireland).OtherCluster())
-	assert.False(t, Compare(blockOfLine("AWS_REGION=eu-west-1 "+aws), ireland).OtherCluster())
-	assert.True(t, Compare(blockOfLine("AWS_REGION=us-east-1 "+aws), ireland).OtherCluster())
-}
-
 func TestNoBlockReadsAsTheDefaultCredentials(t *testing.T) {
 	found := Compare(ReadBlock(nil), blockOfLine("aws eks get-token --cluster-name orchid"))
 	assert.True(t, found.SameSigner())
